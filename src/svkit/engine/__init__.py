@@ -1,0 +1,1 @@
+"""What every stage shares: settings, configs, the up-to-date check and the parallel map."""

@@ -1,0 +1,130 @@
+"""What a stage takes on its command line beside its settings, and how each kind is loaded and digested."""
+
+import hashlib
+import os
+from collections.abc import Mapping
+from dataclasses import KW_ONLY, dataclass
+from pathlib import Path
+from typing import Any
+
+from svkit.errors import UserError, examples
+from svkit.io.archive import Archive
+from svkit.io.datadir import DataDir, read_data_dir
+from svkit.io.writer import digest_of
+
+
+@dataclass(frozen=True)
+class Argument:
+    """Text, passed to `run` under its name. A config cannot set it, and it has no part in the match."""
+
+    name: str
+    help: str = ""
+    _: KW_ONLY
+    many: bool = False  # `run` gets a list
+    option: bool = False  # given as --name VALUE; if it is left out, `run` gets None or an empty list
+    required: bool = False  # for an option
+
+    def load(self, value: Any, given: Mapping[str, Any]) -> Any:
+        return value
+
+    def digest(self, loaded: Any) -> str | None:
+        """What stands for the input in the up-to-date check."""
+        return None
+
+
+class Switch(Argument):
+    """A flag without a value."""
+
+
+class Location(Argument):
+    """A path that the stage deals with itself."""
+
+    def load(self, value: Any, given: Mapping[str, Any]) -> Any:
+        return Path(value)
+
+
+class WritesFile(Location):
+    """An output that is no archive. It may replace an earlier one, but never an input or an HDF5 file."""
+
+
+@dataclass(frozen=True)
+class WritesArchive(Location):
+    """The stage's archive; `run` gets a `Writer`. A stage that has one is skipped when it is up to date."""
+
+    kind: str = ""
+
+
+class ReadsFile(Location):
+    def load(self, value: Any, given: Mapping[str, Any]) -> Any:
+        if not Path(value).exists() or Path(value).is_dir():
+            raise UserError(f"{value}: no such file. Check the path given as {self.name.upper()}.")
+        return Path(value)
+
+    def digest(self, loaded: Path) -> str:
+        if not loaded.is_file():
+            raise UserError(f"{loaded} is a pipe, and this stage reads {self.name.upper()} twice. Give a file.")
+        with loaded.open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()[:32]
+
+
+class ReadsTrials(ReadsFile):
+    """A trial list with the `spk2group` beside it; `run` gets None for the word `all`."""
+
+    def load(self, value: Any, given: Mapping[str, Any]) -> Any:
+        return None if value == "all" else super().load(value, given)
+
+    def digest(self, loaded: Path | None) -> str:
+        if loaded is None:
+            return "all"
+        groups = loaded.with_name("spk2group")
+        return digest_of([super().digest(loaded), super().digest(groups) if groups.is_file() else None])
+
+
+@dataclass(frozen=True)
+class ReadsArchive(Location):
+    """`run` gets an `Archive` of one of the `kinds`, which are written with '|' between them."""
+
+    kinds: str = ""
+    related: bool = True  # its origin must agree with the other inputs', and passes to the output
+
+    def load(self, value: Any, given: Mapping[str, Any]) -> Archive:
+        return Archive.open(Path(value), *filter(None, self.kinds.split("|")))
+
+    def digest(self, loaded: Archive) -> str:
+        return loaded.digest
+
+
+class ReadsData(Location):
+    """`run` gets a `DataDir`. The digest covers the lists, and each audio file's size and time."""
+
+    def load(self, value: Any, given: Mapping[str, Any]) -> DataDir:
+        root = given.get(AUDIO_ROOT.name)
+        return read_data_dir(Path(value), Path(root) if root else None)
+
+    def digest(self, loaded: DataDir) -> str:
+        stamps, missing = {}, []
+        for source in sorted({utterance.source for utterance in loaded.utterances}):
+            # Of a command, the words that name files are all that can be watched.
+            words = [word.strip("'\"|") for word in source.split()] if source.endswith("|") else [source]
+            stamps[source] = [stamp for word in words if (stamp := _stamp(word))]
+            if not stamps[source] and not source.endswith("|"):
+                missing.append(source)
+        if missing:
+            raise UserError(
+                f"{loaded.path / 'wav.scp'}: {len(missing):,} of its {len(stamps):,} audio files do not exist: "
+                f"{examples(missing)}. Relative paths start at --audio-root, or else at the current folder."
+            )
+        return digest_of([loaded.utterances, loaded.spk2gender, loaded.model2utt, loaded.utt2channel, stamps])
+
+
+def _stamp(path: str) -> tuple[int, int] | None:
+    try:
+        status = os.stat(path)  # noqa: PTH116 (building a Path costs more than the call)
+    except OSError:
+        return None
+    return status.st_size, status.st_mtime_ns
+
+
+AUDIO_ROOT = Location("audio_root", "Where relative paths in wav.scp start; by default, here.", option=True)
+ALLOW_PIPES = Switch("allow_pipes", "Run the shell commands in wav.scp.", option=True)
+TRIALS = ReadsTrials("trials", "lines of 'model test [target|nontarget]', or the word 'all' for every pair")

@@ -1,0 +1,65 @@
+"""What a running stage may ask of its surroundings."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from svkit.engine import console
+from svkit.engine.parallel import Result, Shared, Task, thread_map, usable_cores
+
+if TYPE_CHECKING:
+    from svkit.engine.cluster import Cluster
+
+
+@dataclass
+class Job:
+    """One run of a stage. Nothing in it changes the result."""
+
+    stage: str
+    threads: int = field(default_factory=usable_cores)
+    cluster: Path | None = None
+    force: bool = False
+    reuse: Path | None = None
+    config: Path | None = None
+    system: str | None = None
+    quiet: bool = False
+    status: int = 0  # the exit status; errors exit with 2
+    key: str = ""  # the digest of the stage, its settings and its inputs
+    cleanup: ExitStack = field(default_factory=ExitStack)
+
+    def map(
+        self,
+        function: Callable[[Shared, Task], Result],
+        shared: Shared,
+        tasks: Sequence[Task],
+        label: str = "",
+        *,
+        local: bool = False,
+    ) -> Iterator[Result]:
+        """`function(shared, task)` for each task, in order, on threads or on the cluster.
+
+        The function is a module's own, and all three can be pickled. `shared` (a model) is sent to each
+        worker once; a task says what to read. Tasks that carry their data should stay `local`.
+        """
+        if self.cluster and not local:
+            results = self._workers.map(function, shared, tasks)
+        else:
+            results = thread_map(function, shared, tasks, self.threads)
+        return console.progress(results, len(tasks), "" if self.quiet else label)
+
+    def note(self, message: str) -> None:
+        if not self.quiet:
+            console.note(self.stage, message)
+
+    def warn(self, message: str) -> None:
+        self.note(f"warning: {message}")
+
+    @cached_property
+    def _workers(self) -> "Cluster":
+        from svkit.engine.cluster import connect
+
+        assert self.cluster
+        return self.cleanup.enter_context(connect(self.cluster))

@@ -1,0 +1,41 @@
+"""The parallel map, on threads."""
+
+import os
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any, TypeVar
+
+Shared = TypeVar("Shared")
+Task = TypeVar("Task")
+Result = TypeVar("Result")
+
+
+def usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def in_order(submit: Callable[[Task], Any], tasks: Iterable[Task], window: int) -> Iterator[Any]:
+    """The results of futures in the order of their tasks. At most `window` are held, which bounds memory."""
+    pending: deque[Any] = deque()
+    try:
+        for task in tasks:
+            pending.append(submit(task))
+            if len(pending) >= window:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
+    finally:
+        for future in pending:
+            future.cancel()
+
+
+def thread_map(
+    function: Callable[[Shared, Task], Result], shared: Shared, tasks: Iterable[Task], threads: int
+) -> Iterator[Result]:
+    if threads == 1:
+        yield from (function(shared, task) for task in tasks)
+        return
+    from concurrent.futures import ThreadPoolExecutor
+
+    with ThreadPoolExecutor(threads) as pool:
+        yield from in_order(lambda task: pool.submit(function, shared, task), tasks, 2 * threads)

@@ -1,0 +1,73 @@
+"""A setting is defined once, as a dataclass field; its flag, YAML key and help all come from that."""
+
+import math
+from dataclasses import dataclass, field, fields
+from typing import Any, TypeVar, cast
+
+from svkit.errors import suggestion
+
+T = TypeVar("T", bool, int, float, str)
+
+BOOLEANS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
+
+
+@dataclass(frozen=True)
+class Setting:
+    """What a field of a `Settings` class accepts. Its type is that of the default."""
+
+    default: bool | int | float | str
+    help: str
+    choices: tuple[str, ...] = ()
+    minimum: float = -math.inf
+    above: float = -math.inf
+    maximum: float = math.inf
+
+    def parse(self, text: str) -> bool | int | float | str:
+        """The value that a flag or a YAML scalar spells; a ValueError says what was expected."""
+        text = text.strip()
+        if isinstance(self.default, bool):
+            if text.lower() not in BOOLEANS:
+                raise ValueError(f"expected true or false, found '{text}'.")
+            return BOOLEANS[text.lower()]
+        if isinstance(self.default, str):
+            if self.choices and text.lower() not in self.choices:
+                raise ValueError(f"'{text}' is not a choice. {suggestion(text, self.choices)}")
+            return text.lower() if self.choices else text
+        whole = isinstance(self.default, int)
+        try:
+            value = float(text)
+        except ValueError:
+            value = math.nan
+        in_range = self.minimum <= value <= self.maximum and value > self.above
+        if not (math.isfinite(value) and in_range) or (whole and not value.is_integer()):
+            wanted = " ".join(["a whole number" if whole else "a number", self.bounds]).strip()
+            raise ValueError(f"expected {wanted}, found '{text}'.")
+        return int(value) if whole else value
+
+    @property
+    def bounds(self) -> str:
+        limits = {"from": self.minimum, "above": self.above, "up to": self.maximum}
+        return " ".join(f"{word} {limit:.10g}" for word, limit in limits.items() if math.isfinite(limit))
+
+
+def setting(default: T, help: str, **limits: Any) -> T:
+    """A field of a stage's `Settings`; `limits` are those of `Setting`."""
+    return cast(T, field(default=default, metadata={"setting": Setting(default, help, **limits)}))
+
+
+def definitions(settings: type) -> dict[str, Setting]:
+    """A class's settings by the name that flags and YAML use."""
+    return {item.name.replace("_", "-"): item.metadata["setting"] for item in fields(settings)}
+
+
+def to_values(settings: Any) -> dict[str, Any]:
+    return {item.name.replace("_", "-"): getattr(settings, item.name) for item in fields(settings)}
+
+
+def from_values(settings: type, values: dict[str, Any]) -> Any:
+    return settings(**{name.replace("-", "_"): value for name, value in values.items()})
+
+
+@dataclass(frozen=True)
+class NoSettings:
+    pass

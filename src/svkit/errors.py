@@ -1,0 +1,28 @@
+"""The error that a user can mend, and the phrases that its messages share."""
+
+from collections.abc import Collection, Iterable
+from itertools import islice
+
+
+class UserError(Exception):
+    """A mistake in the input. The message names the file or id, the cause and the remedy."""
+
+
+def examples(items: Collection[object], limit: int = 3) -> str:
+    """The first few items, as in `a, b, c and 7 more`."""
+    shown = ", ".join(str(item) for item in islice(items, limit))
+    return shown if len(items) <= limit else f"{shown} and {len(items) - limit:,} more"
+
+
+def counted(number: int, noun: str) -> str:
+    """`1 trial`, `20,800 trials`."""
+    return f"{number:,} {noun}" + ("" if number == 1 else "s")
+
+
+def suggestion(word: str, known: Iterable[str]) -> str:
+    """The nearest known word as a question, or all of them where none is near."""
+    from difflib import get_close_matches
+
+    known = list(known)
+    nearest = get_close_matches(word, known, n=1)
+    return f"Did you mean '{nearest[0]}'?" if nearest else f"Known: {', '.join(known) or 'none'}."

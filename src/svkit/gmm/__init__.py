@@ -1,0 +1,1 @@
+"""Diagonal Gaussian mixtures: the likelihood kernel, EM and MAP."""

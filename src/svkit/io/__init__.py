@@ -1,0 +1,1 @@
+"""Files: audio, data directories, lists, HDF5 archives and other toolkits' formats."""

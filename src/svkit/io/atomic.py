@@ -1,0 +1,36 @@
+"""Write under a temporary name, then rename: readers see the old file or the whole new one."""
+
+import glob
+import os
+import socket
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """A temporary path that becomes `path` when the block ends without an error."""
+    if path.is_char_device() or path.is_fifo():  # /dev/stdout and the like cannot be renamed over
+        yield path
+        return
+    path.parent.mkdir(parents=True, exist_ok=True)
+    prefix = f".{path.name}.{socket.gethostname()}."
+    _remove_orphans(path.parent, prefix)
+    temporary = path.with_name(f"{prefix}{os.getpid()}.tmp")
+    try:
+        yield temporary
+        temporary.replace(path)
+    finally:
+        temporary.unlink(missing_ok=True)
+
+
+def _remove_orphans(folder: Path, prefix: str) -> None:
+    """Delete what killed writers on this host left behind."""
+    for leftover in folder.glob(f"{glob.escape(prefix)}*.tmp"):
+        try:
+            os.kill(int(leftover.suffixes[-2][1:]), 0)
+        except ProcessLookupError:
+            leftover.unlink(missing_ok=True)
+        except (PermissionError, ValueError):  # another user's live process, or not a name of ours
+            pass

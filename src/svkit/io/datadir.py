@@ -1,0 +1,166 @@
+"""Kaldi data directories."""
+
+import math
+import re
+from collections.abc import Collection
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from svkit.errors import UserError, counted, examples
+from svkit.io.labels import Labels
+from svkit.io.text import read_lines, read_map
+
+CHANNELS = {"a": 0, "b": 1, "1": 0, "2": 1}
+GENDERS = {"m": "m", "f": "f", "male": "m", "female": "f"}
+MAX_ID = 255
+SPH2PIPE = re.compile(r"(?:\S*/)?sph2pipe(?: +-f +(?:wav|rif)| +-p| +-c +([12]))+ +([^-\s][^\s|;&$`]*) *\|")
+
+
+class Utterance(NamedTuple):
+    id: str
+    speaker: str
+    recording: str
+    source: str  # a path, or a shell command that ends in '|'
+    channel: int | None = None  # counted from 0
+    start: float = 0.0  # seconds
+    end: float | None = None
+
+    @property
+    def is_pipe(self) -> bool:
+        return self.source.endswith("|")
+
+
+@dataclass(frozen=True)
+class DataDir:
+    utterances: list[Utterance]  # sorted by id
+    spk2gender: dict[str, str] = field(default_factory=dict)
+    model2utt: dict[str, list[str]] = field(default_factory=dict)  # empty means one model per speaker
+    utt2channel: dict[str, str] = field(default_factory=dict)
+    path: Path = Path()
+
+    def labels(self) -> Labels:
+        return Labels(
+            ids=np.array([u.id for u in self.utterances]),
+            speakers=np.array([u.speaker for u in self.utterances]),
+            genders=np.array([self.spk2gender.get(u.speaker, "") for u in self.utterances]),
+            channels=np.array([self.utt2channel.get(u.id, "") for u in self.utterances]),
+        )
+
+    def model_pairs(self) -> np.ndarray | None:
+        """`model2utt` as archives hold it: sorted (model, utterance) rows."""
+        pairs = sorted((model, id_) for model, ids in self.model2utt.items() for id_ in ids)
+        return np.array(pairs) if pairs else None
+
+
+def read_data_dir(path: Path, audio_root: Path | None = None) -> DataDir:
+    """Read the lists and check that they agree. Relative audio paths start at `audio_root`, else here."""
+    for name in ("wav.scp", "utt2spk"):
+        if not (path / name).is_file():
+            raise UserError(f"{path} is not a data directory: it has no {name}.")
+    sources = _read_sources(path, (audio_root or Path()).resolve())
+    utt2spk = read_map(path / "utt2spk", "utterance speaker")
+    if not utt2spk:
+        raise UserError(f"{path / 'utt2spk'} lists no utterances.")
+    if long := [name for pair in utt2spk.items() for name in pair if len(name) > MAX_ID]:
+        raise UserError(f"{path / 'utt2spk'}: the id '{long[0][:40]}...' is longer than {MAX_ID} characters.")
+
+    listing = "segments" if (path / "segments").exists() else "wav.scp"
+    if listing == "segments":
+        spans = _read_segments(path / "segments", sources)
+    else:
+        spans = {name: (name, channel, 0.0, None) for name, (_, channel) in sources.items()}
+    _require_listed(utt2spk, spans, "utterance", path / "utt2spk", path / listing)
+    _require_listed(spans, utt2spk, "utterance", path / listing, path / "utt2spk")
+
+    utterances = [
+        Utterance(name, utt2spk[name], recording, sources[recording][0], channel, start, end)
+        for name, (recording, channel, start, end) in sorted(spans.items())
+    ]
+    utt2channel = _optional_map(path / "utt2channel", "utterance channel")
+    if utt2channel:
+        _require_listed(utt2spk, utt2channel, "utterance", path / "utt2spk", path / "utt2channel")
+    return DataDir(utterances, _read_genders(path, utt2spk), _read_models(path, utt2spk), utt2channel, path)
+
+
+def _read_sources(path: Path, root: Path) -> dict[str, tuple[str, int | None]]:
+    """Each recording's file or command, and its channel."""
+    sides = _optional_map(path / "reco2channel", "recording A|B")
+    if wrong := [f"{name} {side}" for name, side in sides.items() if side.lower() not in CHANNELS]:
+        raise UserError(f"{path / 'reco2channel'}: a channel is A, B, 1 or 2, unlike in: {examples(wrong)}.")
+    sources = {}
+    for name, source in read_map(path / "wav.scp", "recording path", spaces=True).items():
+        side = sides.get(name, "")
+        if command := SPH2PIPE.fullmatch(source):  # read directly, so that nothing needs to run
+            side, source = command[1] or side, command[2]
+        if not source.endswith("|"):
+            source = source[1:-1] if source[0] == source[-1] == '"' else source
+            source = source if source.startswith("/") else f"{root}/{source}"
+        sources[name] = source, CHANNELS.get(side.lower())
+    _require_listed(sides, sources, "recording", path / "reco2channel", path / "wav.scp")
+    return sources
+
+
+def _read_segments(
+    path: Path, sources: dict[str, tuple[str, int | None]]
+) -> dict[str, tuple[str, int | None, float, float | None]]:
+    spans: dict[str, tuple[str, int | None, float, float | None]] = {}
+    for number, line in read_lines(path):
+        try:
+            name, recording, first, last, *side = line.split()
+            start, end = float(first), None if float(last) == -1 else float(last)
+            (channel,) = map(int, side) if side else (None,)
+            if not 0 <= start < (math.inf if end is None else end) or end == math.inf or (channel or 0) < 0:
+                raise ValueError
+        except ValueError:
+            raise UserError(
+                f"{path}:{number}: expected 'utterance recording start end', in seconds with a decimal "
+                f"point and the start before the end; found '{line[:200]}'."
+            ) from None
+        if name in spans:
+            raise UserError(f"{path}:{number}: '{name}' is listed twice. Keep one of its lines.")
+        if recording not in sources:
+            raise UserError(f"{path}:{number}: the recording '{recording}' is not in wav.scp. Add it there.")
+        spans[name] = recording, sources[recording][1] if channel is None else channel, start, end
+    return spans
+
+
+def _read_genders(path: Path, utt2spk: dict[str, str]) -> dict[str, str]:
+    genders = _optional_map(path / "spk2gender", "speaker m|f")
+    if wrong := [f"{name} {gender}" for name, gender in genders.items() if gender.lower() not in GENDERS]:
+        raise UserError(f"{path / 'spk2gender'}: a gender is m or f, unlike in: {examples(wrong)}.")
+    if not genders:
+        return {}
+    speakers = sorted(set(utt2spk.values()))
+    _require_listed(speakers, genders, "speaker", path / "utt2spk", path / "spk2gender")
+    return {speaker: GENDERS[genders[speaker].lower()] for speaker in speakers}
+
+
+def _read_models(path: Path, utt2spk: dict[str, str]) -> dict[str, list[str]]:
+    """A model's utterances may stand on one line or on several."""
+    listing = path / "model2utt"
+    models: dict[str, set[str]] = {}
+    for number, line in read_lines(listing) if listing.exists() else ():
+        model, *ids = line.split()
+        if not ids or len(model) > MAX_ID:
+            raise UserError(f"{listing}:{number}: expected 'model utterance...', found '{line[:200]}'.")
+        models.setdefault(model, set()).update(ids)
+    _require_listed(set().union(*models.values()), utt2spk, "utterance", listing, path / "utt2spk")
+    for model, members in models.items():
+        if len(speakers := sorted({utt2spk[id_] for id_ in members})) > 1:
+            raise UserError(f"{listing}: the model '{model}' mixes speakers: {examples(speakers)}.")
+    return {model: sorted(members) for model, members in sorted(models.items())}
+
+
+def _optional_map(path: Path, layout: str) -> dict[str, str]:
+    return read_map(path, layout) if path.exists() else {}
+
+
+def _require_listed(ids: Collection[str], listed: Collection[str], noun: str, here: Path, there: Path) -> None:
+    if missing := sorted(id_ for id_ in ids if id_ not in listed):
+        raise UserError(
+            f"{there} lacks {counted(len(missing), noun)} of {here}: {examples(missing)}. "
+            f"Its own look like {examples(sorted(listed), 1) or 'nothing'}. Make the two lists agree."
+        )

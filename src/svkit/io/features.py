@@ -1,0 +1,108 @@
+"""Feature archives: the speech frames of every utterance, end to end."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Self
+
+import numpy as np
+
+from svkit.io.archive import Archive
+from svkit.io.labels import Groups, Labels, group_rows
+from svkit.io.writer import Writer
+
+# Work is cut at fixed places, so that sums do not depend on the number of threads or workers.
+SLICE_FRAMES = 32_768
+
+
+@dataclass(frozen=True)
+class Slice:
+    """A task for the parallel map: stretches of frames, each from one utterance, that a worker reads itself."""
+
+    archive: Archive
+    rows: np.ndarray  # the utterance of each stretch
+    starts: np.ndarray
+    stops: np.ndarray
+
+    @property
+    def offsets(self) -> np.ndarray:
+        """Where each stretch starts in what `read` returns, and where the last one ends."""
+        return np.concatenate([[0], np.cumsum(self.stops - self.starts)])
+
+    def read(self) -> np.ndarray:
+        gaps = np.flatnonzero(self.starts[1:] != self.stops[:-1]) + 1
+        with self.archive.file() as file:
+            frames = file["frames"]
+            runs = [frames[self.starts[a] : self.stops[b - 1]] for a, b in pairwise([0, *gaps, len(self.rows)])]
+        return runs[0] if len(runs) == 1 else np.concatenate(runs)
+
+    def utterances(self) -> list[np.ndarray]:
+        return np.split(self.read(), self.offsets[1:-1])
+
+
+@dataclass(frozen=True)
+class Features:
+    """A feature archive's index. An utterance with no speech has no frames."""
+
+    archive: Archive
+    labels: Labels
+    offsets: np.ndarray
+    model2utt: np.ndarray | None
+    dimension: int
+
+    @classmethod
+    def open(cls, archive: Archive) -> Self:
+        labels, offsets = archive.get(Labels), archive.read("offsets")
+        return cls(archive, labels, offsets, archive.find("model2utt"), archive.shape("frames")[1])
+
+    @property
+    def frame_counts(self) -> np.ndarray:
+        return np.diff(self.offsets)
+
+    def models(self) -> Groups:
+        return group_rows(self.labels, self.model2utt)
+
+    def speakers(self) -> Groups:
+        return group_rows(self.labels)
+
+    def select(self, rows: np.ndarray) -> Slice:
+        """These utterances, whole."""
+        return Slice(self.archive, rows, self.offsets[rows], self.offsets[rows + 1])
+
+    def slices(self, rows: np.ndarray | None = None, *, frames: int = SLICE_FRAMES, whole: bool = False) -> list[Slice]:
+        """The utterances (or `rows`) in order, in slices of about `frames` frames.
+
+        A longer utterance is cut into several stretches, unless it must stay `whole`.
+        """
+        rows = np.arange(len(self.labels)) if rows is None else rows
+        starts, stops = self.offsets[rows], self.offsets[rows + 1]
+        if not whole:
+            pieces = np.maximum(1, -((starts - stops) // frames))
+            within = np.arange(pieces.sum()) - np.repeat(np.cumsum(pieces) - pieces, pieces)
+            rows, starts = np.repeat(rows, pieces), np.repeat(starts, pieces) + within * frames
+            stops = np.minimum(np.repeat(stops, pieces), starts + frames)
+        return [Slice(self.archive, rows[a:b], starts[a:b], stops[a:b]) for a, b in runs(stops - starts, frames)]
+
+
+def runs(sizes: np.ndarray | Sequence[int], total: int) -> Iterator[tuple[int, int]]:
+    """The bounds of consecutive runs of items whose sizes add up to about `total`."""
+    bins = (np.cumsum(sizes) - sizes) // total
+    return pairwise([0, *(np.flatnonzero(np.diff(bins)) + 1).tolist(), len(sizes)] if len(sizes) else [])
+
+
+def write_features(
+    writer: Writer,
+    labels: Labels,
+    model2utt: np.ndarray | None,
+    batches: Iterable[tuple[np.ndarray, np.ndarray]],
+) -> np.ndarray:
+    """Stream batches of (frames, frame count of each utterance) in the order of `labels`; return the counts."""
+    counts = []
+    for frames, batch_counts in batches:
+        writer.append("frames", frames.astype(np.float32, copy=False))
+        counts.append(batch_counts)
+    offsets = np.concatenate([[0], np.cumsum(np.concatenate(counts), dtype=np.int64)])
+    writer.put("offsets", offsets)
+    writer.put("", labels)
+    writer.put("model2utt", model2utt)
+    return np.diff(offsets)

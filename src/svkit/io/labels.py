@@ -1,0 +1,59 @@
+"""Who speaks in each row of an archive, and which rows make up each model."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+
+from svkit.errors import UserError, examples
+
+
+@dataclass(frozen=True)
+class Labels:
+    """Arrays of text, a row each, sorted by id. An unknown gender or channel is ''."""
+
+    ids: np.ndarray
+    speakers: np.ndarray
+    genders: np.ndarray
+    channels: np.ndarray  # the handset or line, from `utt2channel`
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    def __getitem__(self, rows: Any) -> Self:
+        return type(self)(self.ids[rows], self.speakers[rows], self.genders[rows], self.channels[rows])
+
+    def find(self, ids: np.ndarray, what: str, where: object) -> np.ndarray:
+        """The row of each id. `what` and `where` word the error, as 'models in trials' and a path."""
+        rows = np.searchsorted(self.ids, ids).clip(max=len(self) - 1)
+        missing = ids[self.ids[rows] != ids]
+        if len(missing):
+            raise UserError(
+                f"{len(missing):,} of the {len(ids):,} {what} are not in {where}: {examples(missing)}. "
+                f"Its ids look like {examples(self.ids, 1)}. Make the two lists agree, in case too."
+            )
+        return rows
+
+
+@dataclass(frozen=True)
+class Groups:
+    """Labelled sets of rows: the models of an enrolment list, or the speakers of any list."""
+
+    labels: Labels
+    rows: tuple[np.ndarray, ...]
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+
+def group_rows(labels: Labels, model2utt: np.ndarray | None = None) -> Groups:
+    """One group per model of the (model, utterance id) pairs; without pairs, one per speaker."""
+    if model2utt is None:
+        names, rows = labels.speakers, np.arange(len(labels))
+    else:
+        names, rows = model2utt[:, 0], np.searchsorted(labels.ids, model2utt[:, 1])
+    order = np.lexsort((rows, names))
+    ids, starts = np.unique(names[order], return_index=True)
+    first = labels[rows[order][starts]]
+    groups = tuple(np.split(rows[order], starts[1:]))
+    return Groups(Labels(ids, first.speakers, first.genders, first.channels), groups)

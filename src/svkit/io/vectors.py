@@ -1,0 +1,45 @@
+"""Vector archives: a row per utterance or per model."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from svkit.io.archive import Archive
+from svkit.io.labels import Groups, Labels, group_rows
+from svkit.io.writer import Writer
+
+
+@dataclass(frozen=True)
+class Vectors:
+    """A vector archive's index. The matrix stays on disk until it is read."""
+
+    archive: Archive
+    labels: Labels
+    no_speech: np.ndarray  # such a row is all zeros
+    model2utt: np.ndarray | None
+    dimension: int
+
+    @classmethod
+    def open(cls, archive: Archive) -> Self:
+        labels, no_speech = archive.get(Labels), archive.read("no_speech")
+        return cls(archive, labels, no_speech, archive.find("model2utt"), archive.shape("vectors")[1])
+
+    def read(self, rows: slice = slice(None)) -> np.ndarray:
+        return self.archive.read("vectors", rows).astype(np.float64)
+
+    def with_speech(self) -> tuple[np.ndarray, Labels]:
+        """The rows that may be trained on."""
+        return self.read()[~self.no_speech], self.labels[~self.no_speech]
+
+    def models(self) -> Groups:
+        """Each model's rows that have speech, which may be none."""
+        models = group_rows(self.labels, self.model2utt)
+        return Groups(models.labels, tuple(rows[~self.no_speech[rows]] for rows in models.rows))
+
+
+def write_vector_index(writer: Writer, labels: Labels, no_speech: np.ndarray, model2utt: np.ndarray | None) -> None:
+    """Everything but the matrix, which the caller puts or appends as `vectors`."""
+    writer.put("", labels)
+    writer.put("no_speech", no_speech)
+    writer.put("model2utt", model2utt)

@@ -1,0 +1,149 @@
+"""Writing archives."""
+
+import json
+import math
+import os
+import shutil
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, fields, is_dataclass
+from pathlib import Path
+from typing import Any
+
+import h5py
+import numpy as np
+from xxhash import xxh3_128
+
+from svkit import __version__
+from svkit.errors import UserError
+from svkit.io.archive import FORMAT_VERSION, Archive
+from svkit.io.atomic import replacing
+
+CHUNK_BYTES = 1 << 17
+
+
+@dataclass(frozen=True)
+class Provenance:
+    """How an archive is made. The fields are those of `Archive`."""
+
+    kind: str
+    stage: str
+    stage_version: int
+    settings: dict[str, Any]
+    inputs: dict[str, list[dict[str, str]]]
+
+
+class Writer:
+    """An archive being written. It starts with its inputs' `origin`, to which a stage may add."""
+
+    def __init__(self, path: Path, file: h5py.File, origin: dict[str, dict[str, Any]]) -> None:
+        self.path = path
+        self.origin = dict(origin)
+        self._file = file
+        self._hashes: dict[str, xxh3_128] = {}
+
+    def put(self, name: str, value: Any) -> None:
+        """Store an array, a number or text; a dataclass or tuple becomes a group (the root for name '')."""
+        if is_dataclass(value):
+            for field in fields(value):
+                self.put(f"{name}/{field.name}", getattr(value, field.name))
+        elif isinstance(value, tuple):
+            self._file.require_group(name)
+            for index, item in enumerate(value):
+                self.put(f"{name}/{index}", item)
+        elif value is not None:
+            array = self._admit(name, value)
+            layout = _layout(array, len(array)) if array.ndim and array.size else {}
+            with _disk_errors(self.path):
+                self._file.create_dataset(name, data=array, **layout)
+
+    def append(self, name: str, rows: np.ndarray) -> None:
+        """Add rows of numbers to a dataset that grows."""
+        rows = self._admit(name, rows)
+        with _disk_errors(self.path):
+            if name not in self._file:
+                row = rows.shape[1:]
+                self._file.create_dataset(name, (0, *row), rows.dtype, maxshape=(None, *row), **_layout(rows))
+            dataset = self._file[name]
+            start = len(dataset)
+            dataset.resize(start + len(rows), axis=0)
+            dataset[start:] = rows
+
+    def digest(self, settings: dict[str, Any]) -> str:
+        content = {name: hashed.hexdigest() for name, hashed in self._hashes.items()}
+        return digest_of([content, settings, self.origin])
+
+    def _admit(self, name: str, value: Any) -> np.ndarray:
+        """The array as it is stored, checked and added to the digest."""
+        array, name = np.asarray(value, order="C"), name.lstrip("/")
+        if array.dtype.kind == "U":
+            encoded = np.array([item.encode() for item in array.ravel().tolist()], dtype=bytes)
+            array = encoded.view(h5py.string_dtype("utf-8", encoded.itemsize)).reshape(array.shape)
+        elif array.dtype.kind == "f" and array.size and np.isnan(array.min()):
+            raise UserError(f"{self.path} was not written: '{name}' would hold NaN. Check the inputs.")
+        header = f"{array.dtype.str}{array.shape[1:]}".encode()
+        self._hashes.setdefault(name, xxh3_128(header)).update(array.reshape(-1).view(np.uint8).data)
+        return array
+
+
+@contextmanager
+def create_archive(path: Path, made: Provenance, origin: dict[str, dict[str, Any]]) -> Iterator[Writer]:
+    """A writer whose file takes the name `path` only when the block ends without an error."""
+    started = time.perf_counter()
+    with replacing(path) as temporary:
+        # With a chunk cache, HDF5 crashes on a full disk. Format 1.10 has checksums on its own structures.
+        with _disk_errors(path):
+            file = h5py.File(temporary, "w", locking=False, rdcc_nbytes=0, libver=("v110", "v110"))
+        try:
+            writer = Writer(path, file, origin)
+            yield writer
+            attributes = vars(made) | {
+                "format_version": FORMAT_VERSION,
+                "svkit_version": __version__,
+                "origin": writer.origin,
+                "digest": writer.digest(made.settings),
+                "seconds": time.perf_counter() - started,
+            }
+            with _disk_errors(path):
+                for name, value in attributes.items():
+                    file.attrs[name] = json.dumps(value) if isinstance(value, dict) else value
+                file.close()
+        finally:
+            with suppress(OSError, RuntimeError):  # the first error is the one to report
+                file.close()
+
+
+def adopt_archive(source: Archive, path: Path, inputs: dict[str, list[dict[str, str]]]) -> None:
+    """Give `path` the content of `source`, with its inputs as they are seen from the new place."""
+    with replacing(path) as temporary:
+        if source.inputs == inputs:
+            with suppress(OSError):  # archives never change in place, so they can share their bytes
+                os.link(source.path, temporary)
+                return
+        shutil.copyfile(source.path, temporary)
+        with _disk_errors(path), h5py.File(temporary, "r+", locking=False) as file:
+            file.attrs["inputs"] = json.dumps(inputs)
+
+
+def digest_of(value: Any) -> str:
+    """The digest of anything that JSON can hold."""
+    return xxh3_128(json.dumps(value, sort_keys=True).encode()).hexdigest()
+
+
+def _layout(array: np.ndarray, most_rows: float = math.inf) -> dict[str, Any]:
+    """Checksummed chunks of whole rows."""
+    row_bytes = array.itemsize * math.prod(array.shape[1:])
+    return {
+        "chunks": (min(max(1, CHUNK_BYTES // row_bytes), most_rows), *array.shape[1:]),
+        "fletcher32": True,
+    }
+
+
+@contextmanager
+def _disk_errors(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except (OSError, RuntimeError) as error:
+        cause = os.strerror(error.errno) if isinstance(error, OSError) and error.errno else error
+        raise UserError(f"Cannot write {path}: {cause}. Check the free space and the permissions.") from None

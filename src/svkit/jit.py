@@ -1,0 +1,34 @@
+"""The decorator for compiled inner loops.
+
+numba does not notice when a kernel's helper changes in another file, so kernels that call each other share one.
+"""
+
+import os
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+
+from svkit.errors import UserError
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def kernel(function: Function) -> Function:
+    """Compile once and cache. The GIL is released, and sums may be reordered: inputs must be finite."""
+    jit = numba.njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+    try:
+        return cast(Function, jit(function))
+    except RuntimeError:  # neither the install nor the home folder is writable
+        vars(numba.config)["CACHE_DIR"] = os.environ["NUMBA_CACHE_DIR"] = str(_private_cache())
+        return cast(Function, jit(function))
+
+
+def _private_cache() -> Path:
+    folder = Path(tempfile.gettempdir(), f"svkit-cache-{os.getuid()}")
+    folder.mkdir(mode=0o700, exist_ok=True)
+    if folder.lstat().st_uid != os.getuid():  # the cache holds machine code
+        raise UserError(f"{folder} belongs to another user. Set NUMBA_CACHE_DIR to a folder of your own.")
+    return folder

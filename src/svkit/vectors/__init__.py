@@ -1,0 +1,1 @@
+"""From frames to one vector: location vectors, score spaces, supervectors and i-vectors."""
