@@ -1,0 +1,59 @@
+"""Frames of several utterances, end to end, so that short utterances cost no more per frame than long ones."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Self
+
+import numpy as np
+
+BLOCK = 512  # rows whose temporaries stay in the cache
+
+
+@dataclass(frozen=True)
+class Batch:
+    frames: np.ndarray
+    counts: np.ndarray  # of each utterance, and possibly 0
+
+    @property
+    def offsets(self) -> np.ndarray:
+        return np.concatenate([[0], np.cumsum(self.counts)])
+
+    def with_frames(self, frames: np.ndarray) -> Self:
+        return type(self)(frames, self.counts)
+
+    def select(self, mask: np.ndarray) -> Self:
+        if mask.all():
+            return self
+        rows = np.flatnonzero(mask)
+        return type(self)(self.frames.take(rows, axis=0), np.diff(np.searchsorted(rows, self.offsets)))
+
+    def utterances(self) -> Iterator[np.ndarray]:
+        """Views of those that have frames."""
+        return (self.frames[start:stop] for start, stop in pairwise(self.offsets.tolist()) if stop > start)
+
+    def each(self, function: Callable[[np.ndarray], np.ndarray]) -> Self:
+        """Apply a function that keeps the shape to each utterance."""
+        return self.with_frames(np.concatenate([self.frames[:0], *map(function, self.utterances())]))
+
+    def means(self) -> np.ndarray:
+        """Each utterance's mean frame, once for each of its frames."""
+        counts, starts = self.counts[self.counts > 0], self.offsets[:-1][self.counts > 0]
+        sums = np.add.reduceat(self.frames, starts, dtype=np.float64)
+        return np.repeat((sums.T / counts).T.astype(self.frames.dtype), counts, axis=0)
+
+
+def blockwise(function: Callable[[np.ndarray], np.ndarray], rows: np.ndarray, size: int = BLOCK) -> np.ndarray:
+    """A function of each row, computed on blocks of one size.
+
+    BLAS and the FFT round differently at a ragged edge, which would make a frame depend on its place in the batch.
+    """
+    whole = len(rows) - len(rows) % size
+    last = np.ones((size, *rows.shape[1:]), rows.dtype)
+    last[: len(rows) - whole] = rows[whole:]
+    tail = function(last)
+    result = np.empty((len(rows), *tail.shape[1:]), tail.dtype)
+    result[whole:] = tail[: len(rows) - whole]
+    for start in range(0, whole, size):
+        result[start : start + size] = function(rows[start : start + size])
+    return result
