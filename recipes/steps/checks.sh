@@ -1,15 +1,27 @@
 # shellcheck shell=bash
-# What is checked before any training.
+# Stage 0, and what is checked before any training.
 
-used= # the data directories that the chosen systems read
+used=            # the data directories that the chosen systems read
+own_split=false  # a recipe that splits the speakers itself sets this: overlap with training is then an error
+
+# prepare CORPUS ARGUMENT...: write the corpus's data directories into $data.
+prepare() {
+  local corpus=$1
+  shift
+  if in_range 0; then logged "prepare-$corpus" prepare "$corpus" "$data" "$@"; fi
+}
 
 use_data() {
   contains "$used" "$1" || used="$used $1"
 }
 
 check_data() {
-  local name
+  local name arguments=("$data/enroll" "$data/test" "$data/trials")
   for name in $used; do
     [ -d "$data/$name" ] || die "the chosen systems need the data directory $data/$name, which does not exist."
+    contains "enroll test" "$name" || arguments+=(--train "$data/$name")
   done
+  if $own_split; then arguments+=(--strict); fi
+  if $allow_pipes; then arguments+=(--allow-pipes); fi
+  logged check-protocol check-protocol "${arguments[@]}" ${audio_root:+--audio-root "$audio_root"}
 }

@@ -1,4 +1,4 @@
-"""Kaldi data directories."""
+"""Kaldi data directories. `prepared.py` writes them."""
 
 import math
 import re
@@ -54,6 +54,32 @@ class DataDir:
         pairs = sorted((model, id_) for model, ids in self.model2utt.items() for id_ in ids)
         return np.array(pairs) if pairs else None
 
+    def speakers(self) -> dict[str, list[Utterance]]:
+        grouped: dict[str, list[Utterance]] = {}
+        for utterance in self.utterances:
+            grouped.setdefault(utterance.speaker, []).append(utterance)
+        return dict(sorted(grouped.items()))
+
+    def models(self) -> dict[str, list[Utterance]]:
+        if not self.model2utt:
+            return self.speakers()
+        by_id = {utterance.id: utterance for utterance in self.utterances}
+        return {model: [by_id[id_] for id_ in ids] for model, ids in self.model2utt.items()}
+
+    def subset(self, utterances: Collection[Utterance]) -> "DataDir":
+        """Those utterances, with their labels. A model keeps what is left of its utterances."""
+        ids, speakers = {u.id for u in utterances}, {u.speaker for u in utterances}
+        models = {model: [id_ for id_ in members if id_ in ids] for model, members in self.model2utt.items()}
+        return DataDir(
+            sorted(utterances),
+            {speaker: gender for speaker, gender in self.spk2gender.items() if speaker in speakers},
+            {model: members for model, members in models.items() if members},
+            {id_: channel for id_, channel in self.utt2channel.items() if id_ in ids},
+        )
+
+    def describe(self) -> str:
+        return f"{counted(len(self.utterances), 'utterance')} of {counted(len(self.speakers()), 'speaker')}"
+
 
 def read_data_dir(path: Path, audio_root: Path | None = None) -> DataDir:
     """Read the lists and check that they agree. Relative audio paths start at `audio_root`, else here."""
@@ -72,8 +98,8 @@ def read_data_dir(path: Path, audio_root: Path | None = None) -> DataDir:
         spans = _read_segments(path / "segments", sources)
     else:
         spans = {name: (name, channel, 0.0, None) for name, (_, channel) in sources.items()}
-    _require_listed(utt2spk, spans, "utterance", path / "utt2spk", path / listing)
-    _require_listed(spans, utt2spk, "utterance", path / listing, path / "utt2spk")
+    require_listed(utt2spk, spans, "utterance", path / "utt2spk", path / listing)
+    require_listed(spans, utt2spk, "utterance", path / listing, path / "utt2spk")
 
     utterances = [
         Utterance(name, utt2spk[name], recording, sources[recording][0], channel, start, end)
@@ -81,7 +107,7 @@ def read_data_dir(path: Path, audio_root: Path | None = None) -> DataDir:
     ]
     utt2channel = _optional_map(path / "utt2channel", "utterance channel")
     if utt2channel:
-        _require_listed(utt2spk, utt2channel, "utterance", path / "utt2spk", path / "utt2channel")
+        require_listed(utt2spk, utt2channel, "utterance", path / "utt2spk", path / "utt2channel")
     return DataDir(utterances, _read_genders(path, utt2spk), _read_models(path, utt2spk), utt2channel, path)
 
 
@@ -99,7 +125,7 @@ def _read_sources(path: Path, root: Path) -> dict[str, tuple[str, int | None]]:
             source = source[1:-1] if source[0] == source[-1] == '"' else source
             source = source if source.startswith("/") else f"{root}/{source}"
         sources[name] = source, CHANNELS.get(side.lower())
-    _require_listed(sides, sources, "recording", path / "reco2channel", path / "wav.scp")
+    require_listed(sides, sources, "recording", path / "reco2channel", path / "wav.scp")
     return sources
 
 
@@ -134,7 +160,7 @@ def _read_genders(path: Path, utt2spk: dict[str, str]) -> dict[str, str]:
     if not genders:
         return {}
     speakers = sorted(set(utt2spk.values()))
-    _require_listed(speakers, genders, "speaker", path / "utt2spk", path / "spk2gender")
+    require_listed(speakers, genders, "speaker", path / "utt2spk", path / "spk2gender")
     return {speaker: GENDERS[genders[speaker].lower()] for speaker in speakers}
 
 
@@ -147,7 +173,7 @@ def _read_models(path: Path, utt2spk: dict[str, str]) -> dict[str, list[str]]:
         if not ids or len(model) > MAX_ID:
             raise UserError(f"{listing}:{number}: expected 'model utterance...', found '{line[:200]}'.")
         models.setdefault(model, set()).update(ids)
-    _require_listed(set().union(*models.values()), utt2spk, "utterance", listing, path / "utt2spk")
+    require_listed(set().union(*models.values()), utt2spk, "utterance", listing, path / "utt2spk")
     for model, members in models.items():
         if len(speakers := sorted({utt2spk[id_] for id_ in members})) > 1:
             raise UserError(f"{listing}: the model '{model}' mixes speakers: {examples(speakers)}.")
@@ -158,7 +184,7 @@ def _optional_map(path: Path, layout: str) -> dict[str, str]:
     return read_map(path, layout) if path.exists() else {}
 
 
-def _require_listed(ids: Collection[str], listed: Collection[str], noun: str, here: Path, there: Path) -> None:
+def require_listed(ids: Collection[str], listed: Collection[str], noun: str, here: Path, there: Path) -> None:
     if missing := sorted(id_ for id_ in ids if id_ not in listed):
         raise UserError(
             f"{there} lacks {counted(len(missing), noun)} of {here}: {examples(missing)}. "

@@ -1,0 +1,8 @@
+# Both papers' systems on the synthetic corpus, with models small enough for its half hour of speech.
+extends: default.yaml
+
+recipe:
+  systems: [anchor, kernel]
+
+train-ubm:
+  gaussians: 64

@@ -1,0 +1,17 @@
+#!/usr/bin/env bash
+# shellcheck source=../steps/common.sh
+source "$(dirname "$0")/../steps/common.sh"
+
+usage="Usage: $0 [options]
+
+Synthesises a small corpus and runs both papers' systems on it. It needs no download."
+config=$root/conf/demo.yaml
+parse_options "$@"
+expect_arguments 0
+
+own_split=true
+corpus_note="The speech is synthetic. These error rates show the toolkit at work, and say nothing about real voices."
+
+start_experiment
+prepare demo ${reuse:+--audio-from "$reuse/data"}
+run_systems
