@@ -3,7 +3,7 @@
 
 # After it, $data holds the data directories and `trials`; a recipe may point $data and $audio_root elsewhere.
 start_experiment() {
-  plan=$(svk list-systems --plan --config "$config" ${systems:+--systems "$systems"})
+  read_plan
   data=$exp/data
   audio_root=
   if [ -n "$(ls -A "$exp" 2>/dev/null)" ] && [ ! -d "$exp/log" ] && has_own_files; then
@@ -15,6 +15,14 @@ start_experiment() {
   trap 'exit 130' INT
   trap 'exit 143' TERM HUP
   move_results "$exp" "$exp/previous" # they come back, to be checked, when this run reaches its results
+}
+
+# Call it again after changing $config.
+read_plan() {
+  plan=$(svk list-systems --plan --config "$config" ${systems:+--systems "$systems"})
+}
+
+save_config() {
   if [ ! "$config" -ef "$exp/config.yaml" ]; then
     svk show-config --config "$config" >"$exp/.config.yaml"
     cmp -s "$exp/.config.yaml" "$exp/config.yaml" || cp "$exp/.config.yaml" "$exp/config.yaml"
@@ -51,7 +59,7 @@ finish_experiment() {
 # move_results FROM TO
 move_results() {
   local file
-  for file in "$1"/results.{tsv,md,tex} "$1"/report.html "$1"/det{,-*}.{png,pdf,svg} "$1"/histograms.{png,pdf,svg}; do
+  for file in "$1"/results.{tsv,md,tex} "$1"/{report.html,submission.txt} "$1"/{det,det-*,histograms}.{png,pdf,svg}; do
     if [ -e "$file" ]; then
       mkdir -p "$2"
       mv "$file" "$2/"

@@ -1,6 +1,6 @@
 # shellcheck shell=bash
 # The command line that all recipes share. Before parse_options, a recipe sets `usage`, may change the defaults,
-# and may name further options: --model-key sets $model_key, and a repeatable one adds to an array.
+# and may name further options: --model-key sets $model_key, and a repeatable one adds its words to an array.
 
 recipe=$(basename "$(CDPATH='' cd "$(dirname "$0")" && pwd)")
 exp=exp/$recipe
@@ -63,8 +63,15 @@ parse_options() {
     fi
     contains "$options $repeatable" "$name" || die "unknown option $option. See $0 --help."
     [ -n "${1:-}" ] || die "$option needs a value."
-    if contains "$repeatable" "$name"; then eval "$name+=(\"\$1\")"; else printf -v "$name" %s "$1"; fi
-    shift
+    if contains "$repeatable" "$name"; then
+      while [ $# -gt 0 ] && [ "${1#-}" = "$1" ]; do
+        eval "$name+=(\"\$1\")"
+        shift
+      done
+    else
+      printf -v "$name" %s "$1"
+      shift
+    fi
   done
   case $stage,$stop_stage in [0-7],[0-7]) ;; *) die "--stage and --stop-stage take a number from 0 to 7." ;; esac
   [ "$stage" -le "$stop_stage" ] || die "--stage $stage comes after --stop-stage $stop_stage."

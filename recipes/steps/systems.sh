@@ -41,6 +41,7 @@ score_system() {
 run_systems() {
   local name
   chosen=$(setting recipe systems)
+  save_config
 
   planning=true # a dry run, in which the steps only note the data directories that they use
   for name in $chosen; do score_system "$name"; done

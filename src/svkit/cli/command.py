@@ -1,5 +1,6 @@
 """Turn a stage's arguments and settings into a click command with its help."""
 
+import math
 from pathlib import Path
 from typing import Any
 
@@ -7,6 +8,7 @@ import click
 from click.core import ParameterSource
 
 from svkit.engine import arguments
+from svkit.engine.catalogue import command_name
 from svkit.engine.job import Job
 from svkit.engine.settings import Setting, definitions, from_values
 from svkit.engine.stage import Stage
@@ -23,6 +25,23 @@ class StageCommand(click.Command):
         params = [*map(_parameter, stage.arguments), *self.settings.values(), *self.job_options]
         text, _, self.example = stage.help.partition("\nExample:\n")
         super().__init__(name, params=params, help=text)
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        """`--root A B`, as a glob gives it, is `--root A --root B` once the arguments are complete."""
+        positional = [argument for argument in self.stage.arguments if not argument.option]
+        lists = {_flag(argument) for argument in self.stage.arguments if argument.option and argument.many}
+        complete = math.inf if any(argument.many for argument in positional) else len(positional)
+        spread: list[str] = []
+        given, flag = 0, ""
+        for word in args:
+            if word.startswith("-"):
+                flag = word
+            elif not flag:
+                given += 1
+            elif flag in lists and spread[-1] != flag and given >= complete:
+                spread.append(flag)
+            spread.append(word)
+        return super().parse_args(ctx, spread)
 
     def invoke(self, ctx: click.Context) -> None:
         given = ctx.params
@@ -85,10 +104,14 @@ def _parameter(argument: arguments.Argument) -> click.Parameter:
     kind = click.Path(readable=False) if isinstance(argument, arguments.Location) else click.STRING
     if not argument.option:
         return click.Argument([argument.name], type=kind, nargs=-1 if argument.many else 1, required=True)
-    names = [f"--{argument.name.rstrip('_').replace('_', '-')}", argument.name]
+    names = [_flag(argument), argument.name]
     if isinstance(argument, arguments.Switch):
         return click.Option(names, is_flag=True, help=argument.help)
     return click.Option(names, type=kind, multiple=argument.many, required=argument.required, help=argument.help)
+
+
+def _flag(argument: arguments.Argument) -> str:
+    return f"--{command_name(argument.name)}"
 
 
 def _job_options(stage: Stage) -> list[click.Option]:

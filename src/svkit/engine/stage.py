@@ -1,6 +1,7 @@
 """A stage: its settings and arguments, and the steps around its `run` that are the same for all."""
 
 import os
+import resource
 import sys
 import time
 from collections.abc import Callable, Mapping
@@ -70,7 +71,7 @@ class Stage:
         started = time.perf_counter()
         with job.cleanup, create_archive(path, made, origin) as writer:
             summary = self.run(job, settings, **values | {self.output.name: writer})
-        job.note(f"wrote {path}: {summary} ({time.perf_counter() - started:.1f} s)")
+        job.note(f"wrote {path}: {summary} ({time.perf_counter() - started:.1f} s, {_peak_megabytes():,} MB)")
 
     def _inputs(self, loaded: dict[str, list[Any]], output: Path) -> dict[str, list[dict[str, str]]]:
         inputs: dict[str, list[dict[str, str]]] = {}
@@ -107,6 +108,10 @@ def stage(settings: type, *arguments: Argument, version: int = 1, heavy: bool = 
     --cluster.
     """
     return lambda run: Stage(run, settings, arguments, version, heavy)
+
+
+def _peak_megabytes() -> int:
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss >> (20 if sys.platform == "darwin" else 10)
 
 
 def _listed(argument: Argument, given: Mapping[str, Any]) -> list[Any]:

@@ -41,6 +41,17 @@ class Slice:
 
 
 @dataclass(frozen=True)
+class Pools:
+    """A task whose frames fall into pools, each a whole utterance or all the speech of a model."""
+
+    slice: Slice
+    offsets: np.ndarray  # where each pool starts in the frames, and where the last one ends
+
+    def read(self) -> np.ndarray:
+        return self.slice.read()
+
+
+@dataclass(frozen=True)
 class Features:
     """A feature archive's index. An utterance with no speech has no frames."""
 
@@ -82,6 +93,16 @@ class Features:
             rows, starts = np.repeat(rows, pieces), np.repeat(starts, pieces) + within * frames
             stops = np.minimum(np.repeat(stops, pieces), starts + frames)
         return [Slice(self.archive, rows[a:b], starts[a:b], stops[a:b]) for a, b in runs(stops - starts, frames)]
+
+    def pools(self, groups: Groups | None = None, *, most: int = 4096) -> list[Pools]:
+        """A pool per group, or else per utterance, in tasks of about one slice and at `most` so many pools."""
+        rows = np.concatenate(groups.rows) if groups else np.arange(len(self.labels))
+        bounds = np.cumsum([0, *map(len, groups.rows)]) if groups else np.arange(len(rows) + 1)
+        offsets = self.select(rows).offsets[bounds]
+        return [
+            Pools(self.select(rows[bounds[a] : bounds[b]]), offsets[a : b + 1] - offsets[a])
+            for a, b in runs(np.maximum(np.diff(offsets), -(-SLICE_FRAMES // most)), SLICE_FRAMES)
+        ]
 
 
 def runs(sizes: np.ndarray | Sequence[int], total: int) -> Iterator[tuple[int, int]]:

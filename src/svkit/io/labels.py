@@ -1,6 +1,7 @@
 """Who speaks in each row of an archive, and which rows make up each model."""
 
 from dataclasses import dataclass
+from itertools import compress
 from typing import Any, Self
 
 import numpy as np
@@ -44,6 +45,13 @@ class Groups:
 
     def __len__(self) -> int:
         return len(self.rows)
+
+    def __getitem__(self, mask: np.ndarray) -> Self:
+        return type(self)(self.labels[mask], tuple(compress(self.rows, mask)))
+
+    def totals(self, values: np.ndarray) -> np.ndarray:
+        """The sum of each group's rows of `values`."""
+        return np.array([values[rows].sum(axis=0) for rows in self.rows])
 
 
 def group_rows(labels: Labels, model2utt: np.ndarray | None = None) -> Groups:

@@ -9,6 +9,9 @@ from svkit.io.archive import Archive
 from svkit.io.labels import Groups, Labels, group_rows
 from svkit.io.writer import Writer
 
+BLOCK_ROWS = 4096
+BLOCK_VALUES = 1 << 22
+
 
 @dataclass(frozen=True)
 class Vectors:
@@ -25,8 +28,13 @@ class Vectors:
         labels, no_speech = archive.get(Labels), archive.read("no_speech")
         return cls(archive, labels, no_speech, archive.find("model2utt"), archive.shape("vectors")[1])
 
-    def read(self, rows: slice = slice(None)) -> np.ndarray:
-        return self.archive.read("vectors", rows).astype(np.float64)
+    def read(self) -> np.ndarray:
+        return self.archive.read("vectors").astype(np.float64)
+
+    def blocks(self) -> list[slice]:
+        """Ranges of rows, as tasks for the parallel map."""
+        step = max(1, min(BLOCK_ROWS, BLOCK_VALUES // self.dimension))
+        return [slice(start, start + step) for start in range(0, len(self.labels), step)]
 
     def with_speech(self) -> tuple[np.ndarray, Labels]:
         """The rows that may be trained on."""

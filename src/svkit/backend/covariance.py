@@ -1,0 +1,61 @@
+"""The covariance of vectors around their own speaker's mean."""
+
+import numpy as np
+
+from svkit.errors import UserError
+
+MAX_DIMENSION = 4096
+SINGULAR = 1e-12  # an eigenvalue this far below the largest is rounding error
+
+
+def within_speaker_contrasts(vectors: np.ndarray, speakers: np.ndarray) -> np.ndarray:
+    """Utterances − speakers uncorrelated rows whose scatter is the within-speaker scatter (Helmert contrasts).
+
+    Residuals from the speakers' means have the same scatter, but are correlated, which misleads shrinkage.
+    """
+    order = np.argsort(speakers, kind="stable")
+    _, starts = np.unique(speakers[order], return_index=True)
+    contrasts = []
+    for rows in np.split(order, starts[1:]):
+        own, before = vectors[rows], np.arange(1, len(rows))[:, None]
+        contrasts.append((own[1:] - np.cumsum(own[:-1], axis=0) / before) * np.sqrt(before / (before + 1)))
+    result = np.concatenate(contrasts)
+    if len(result) < 2 or np.abs(result).max() <= SINGULAR * np.abs(vectors).max():
+        raise UserError(
+            f"{len(vectors):,} development vectors of {len(starts):,} speakers do not show how a speaker varies. "
+            "Give several different utterances per speaker, with the true speakers in utt2spk."
+        )
+    return result
+
+
+def within_speaker_covariance(vectors: np.ndarray, speakers: np.ndarray, estimate: str = "shrunk") -> np.ndarray:
+    """The `plain` estimate, or that `shrunk` towards a multiple of the identity."""
+    dimension = vectors.shape[1]
+    if dimension > MAX_DIMENSION:
+        raise UserError(f"A full covariance is limited to {MAX_DIMENSION:,} dimensions; these have {dimension:,}.")
+    contrasts = within_speaker_contrasts(vectors, speakers)
+    plain = contrasts.T @ contrasts / len(contrasts)
+    if estimate == "shrunk":
+        weight = ledoit_wolf_weight(contrasts, plain)
+        return (1 - weight) * plain + weight * np.trace(plain) / dimension * np.eye(dimension)
+    if len(contrasts) < dimension:
+        raise UserError(
+            f"The plain within-speaker covariance is singular: utterances minus speakers is {len(contrasts):,}, "
+            f"below the {dimension:,} dimensions. Use the shrunk covariance, or more development speech."
+        )
+    return plain
+
+
+def ledoit_wolf_weight(samples: np.ndarray, covariance: np.ndarray) -> float:
+    """The estimate's own squared error, over its squared distance from the scaled identity; at most 1."""
+    squared_norm = np.sum(covariance**2)
+    error = (np.mean(np.sum(samples**2, axis=1) ** 2) - squared_norm) / len(samples)
+    distance = squared_norm - np.trace(covariance) ** 2 / len(covariance)
+    return float(max(error, 0) / distance) if distance > max(error, 0) else 1.0
+
+
+def inverse_root(covariance: np.ndarray) -> np.ndarray:
+    """The symmetric Σ^(−1/2), since C after VZ is not invariant to rotation. Directions without variance go."""
+    values, axes = np.linalg.eigh(covariance)
+    kept = values > SINGULAR * values[-1]
+    return (axes[:, kept] / np.sqrt(values[kept])) @ axes[:, kept].T

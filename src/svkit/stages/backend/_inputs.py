@@ -1,0 +1,42 @@
+"""What the stages on vectors share: their normalisation, and their training data."""
+
+import numpy as np
+
+from svkit.backend.norm import Norm
+from svkit.engine.arguments import ReadsArchive
+from svkit.engine.job import Job
+from svkit.errors import UserError
+from svkit.io.archive import Archive
+from svkit.io.labels import Labels
+from svkit.io.vectors import Vectors
+from svkit.stages._speech import warn_silent
+
+NORM = ReadsArchive("norm", "Normalise the vectors with this archive from estimate-norm.", "norm", option=True)
+
+
+def load_norm(holder: Archive | None, *vectors: Archive) -> Norm:
+    """The chain that `holder` keeps as `norm`, for vectors that it can be applied to.
+
+    Either all the archives rest on the same apply-norm and the chain is empty, or none does.
+    """
+    norm = holder.get(Norm, "norm") if holder else Norm()
+    archives = [*vectors, *filter(None, [holder])]
+    normalised = [archive for archive in archives if "norm" in archive.origin]
+    if normalised and norm.links and holder:
+        raise UserError(
+            f"{normalised[0].path} rests on normalised vectors, and {holder.path} would normalise them again. "
+            "Give the raw vectors; one chain can have several links."
+        )
+    if normalised and (raw := [archive for archive in archives if archive not in normalised]):
+        raise UserError(
+            f"{normalised[0].path} rests on normalised vectors, and {raw[0].path} on raw ones. "
+            "Give raw vectors throughout, or apply the same normalisation to all."
+        )
+    return norm
+
+
+def training_vectors(job: Job, archive: Archive) -> tuple[np.ndarray, Labels]:
+    """The rows that have speech."""
+    vectors = Vectors.open(archive)
+    warn_silent(job, vectors.labels.ids, vectors.no_speech, "vector", archive.path)
+    return vectors.with_speech()

@@ -1,0 +1,47 @@
+"""Estimate a chain of normalisations on development vectors.
+
+\b
+C      subtract the mean of the vector's own components
+E      scale to unit length
+SHIFT  subtract the development mean
+WCCN   whiten with the within-speaker covariance
+VZ     SHIFT, then WCCN
+
+Example:
+  svk estimate-norm exp/vectors/background.h5 exp/norm.h5 --chain VZ,C,E
+"""
+
+from dataclasses import dataclass
+
+from svkit.backend.norm import Norm, parse_chain
+from svkit.engine.arguments import ReadsArchive, WritesArchive
+from svkit.engine.job import Job
+from svkit.engine.settings import setting
+from svkit.engine.stage import stage
+from svkit.errors import UserError, counted
+from svkit.io.archive import Archive
+from svkit.io.writer import Writer
+from svkit.stages.backend._inputs import training_vectors
+
+
+@dataclass(frozen=True)
+class Settings:
+    chain: str = setting("VZ,E", "The links in order, with commas, or `none`.")
+    covariance: str = setting(
+        "shrunk", "Ledoit-Wolf shrinkage, or the paper's plain estimate.", choices=("shrunk", "plain")
+    )
+
+
+@stage(
+    Settings,
+    ReadsArchive("vectors", "raw development vectors, several per speaker", "vectors"),
+    WritesArchive("norm", "the chain", "norm"),
+)
+def run(job: Job, settings: Settings, vectors: Archive, norm: Writer) -> str:
+    chain = parse_chain(settings.chain)
+    if chain and "norm" in vectors.origin:
+        raise UserError(f"{vectors.path} is normalised already. Give raw vectors; one chain can have several links.")
+    matrix, labels = training_vectors(job, vectors)
+    norm.put("norm", Norm.estimate(chain, matrix, labels.speakers, settings.covariance))
+    speakers = counted(len(set(labels.speakers)), "speaker")
+    return f"{','.join(chain) or 'no normalisation'} from {counted(len(labels), 'vector')} of {speakers}"

@@ -1,0 +1,27 @@
+"""Streaming one MAP-adapted model per group of utterances into an archive."""
+
+import numpy as np
+
+from svkit.engine.job import Job
+from svkit.gmm.adaptation import adapt_means
+from svkit.gmm.model import Gmm
+from svkit.gmm.statistics import utterance_statistics
+from svkit.io.features import Features, Pools
+from svkit.io.labels import Groups
+from svkit.io.writer import Writer
+
+MODELS_PER_TASK = 32
+
+
+def write_adapted(job: Job, ubm: Gmm, features: Features, groups: Groups, relevance: float, writer: Writer) -> None:
+    """Write `ubm`, the groups' labels and their `means`, groups × G × D."""
+    writer.put("ubm", ubm)
+    writer.put("", groups.labels)
+    for means in job.map(_adapt, (ubm, relevance), features.pools(groups, most=MODELS_PER_TASK), "adapting"):
+        writer.append("means", means)
+
+
+def _adapt(shared: tuple[Gmm, float], pools: Pools) -> np.ndarray:
+    ubm, relevance = shared
+    stats = utterance_statistics(ubm, pools.read(), pools.offsets, second=False)
+    return adapt_means(ubm, stats, relevance).astype(np.float32)

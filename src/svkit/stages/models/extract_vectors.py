@@ -1,0 +1,67 @@
+"""Turn each utterance, or each model's speech, into one vector.
+
+Anchor models give location vectors.
+
+Example:
+  svk extract-vectors exp/anchors.h5 exp/features/enroll.h5 exp/vectors/enroll.h5 --per model
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from svkit.engine.arguments import ReadsArchive, WritesArchive
+from svkit.engine.job import Job
+from svkit.engine.settings import setting
+from svkit.engine.stage import stage
+from svkit.errors import counted, examples
+from svkit.gmm.model import Gmm
+from svkit.io.archive import Archive
+from svkit.io.features import Features, Pools
+from svkit.io.vectors import write_vector_index
+from svkit.io.writer import Writer
+
+Extractor = Callable[[np.ndarray, np.ndarray], np.ndarray]  # frames and offsets in, a row per pool out
+
+
+@dataclass(frozen=True)
+class Settings:
+    per: str = setting(
+        "utterance", "With `model`, a model's utterances are pooled into one vector.", choices=("utterance", "model")
+    )
+    top: int = setting(5, "Location vectors: how many of the UBM's best Gaussians score a frame.", minimum=1)
+
+
+@stage(
+    Settings,
+    ReadsArchive("model", "anchors", "anchors"),
+    ReadsArchive("feats", "the features to describe", "features"),
+    WritesArchive("vectors", "a vector each", "vectors"),
+    heavy=True,
+)
+def run(job: Job, settings: Settings, model: Archive, feats: Archive, vectors: Writer) -> str:
+    features = Features.open(feats)
+    models = features.models() if settings.per == "model" else None
+    labels = models.labels if models else features.labels
+    no_speech = (models.totals(features.frame_counts) if models else features.frame_counts) == 0
+    if no_speech.any():
+        job.warn(f"{counted(int(no_speech.sum()), settings.per)} without speech: {examples(labels.ids[no_speech])}")
+
+    for rows in job.map(_extract, _extractor(model, settings), features.pools(models), "extracting"):
+        vectors.append("vectors", rows)
+    model2utt = np.column_stack([labels.ids, labels.ids]) if models else features.model2utt
+    write_vector_index(vectors, labels, no_speech, model2utt)
+    vectors.origin["model"] = model.identity() | {"top": settings.top}
+    return f"{counted(len(labels), 'vector')} of {counted(rows.shape[1], 'dimension')}"
+
+
+def _extractor(model: Archive, settings: Settings) -> Extractor:
+    from svkit.gmm.bank import Bank
+    from svkit.vectors.anchor import AnchorSpace
+
+    return AnchorSpace(Bank.of(model.get(Gmm, "ubm"), model.read("means")), settings.top)
+
+
+def _extract(extractor: Extractor, pools: Pools) -> np.ndarray:
+    return extractor(pools.read(), pools.offsets).astype(np.float32)

@@ -1,0 +1,50 @@
+"""Adapt one anchor model per speaker from the UBM, by MAP.
+
+Example:
+  svk train-anchors exp/ubm.h5 exp/features/anchors.h5 exp/anchors.h5
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from svkit.engine.arguments import ReadsArchive, WritesArchive
+from svkit.engine.job import Job
+from svkit.engine.settings import setting
+from svkit.engine.stage import stage
+from svkit.errors import UserError, counted
+from svkit.gmm.model import Gmm
+from svkit.io.archive import Archive
+from svkit.io.features import Features
+from svkit.io.writer import Writer
+from svkit.stages._speech import warn_silent
+
+
+@dataclass(frozen=True)
+class Settings:
+    relevance: float = setting(8.0, "Frames that a Gaussian needs to move halfway to their mean.", above=0)
+    count: int = setting(0, "Use this many of the speakers, chosen at random; 0 uses all.", minimum=0)
+    seed: int = setting(0, "Seed of that choice.", minimum=0)
+
+
+@stage(
+    Settings,
+    ReadsArchive("ubm", "from train-ubm", "ubm"),
+    ReadsArchive("feats", "the anchor speakers' features", "features"),
+    WritesArchive("anchors", "the anchor models, with their UBM", "anchors"),
+    heavy=True,
+)
+def run(job: Job, settings: Settings, ubm: Archive, feats: Archive, anchors: Writer) -> str:
+    from svkit.stages.models._adapting import write_adapted
+
+    features = Features.open(feats)
+    speakers = features.speakers()
+    silent = speakers.totals(features.frame_counts) == 0
+    warn_silent(job, speakers.labels.ids, silent, "speaker", feats.path)
+    speakers = speakers[~silent]
+    if settings.count > len(speakers):
+        raise UserError(f"{feats.path} has {counted(len(speakers), 'speaker')}, so count cannot be {settings.count}.")
+    if settings.count:
+        speakers = speakers[np.random.default_rng(settings.seed).permutation(len(speakers)) < settings.count]
+    write_adapted(job, ubm.get(Gmm, "ubm"), features, speakers, settings.relevance, anchors)
+    return counted(len(speakers), "anchor model")

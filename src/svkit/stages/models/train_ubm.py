@@ -1,0 +1,59 @@
+"""Train a universal background model by EM.
+
+The model grows by splitting on a sample of the frames; then each pass streams all of them. An interrupted run
+resumes after its last finished pass.
+
+Example:
+  svk train-ubm exp/features/anchors.h5 exp/features/background.h5 exp/ubm.h5 --gaussians 512
+"""
+
+from dataclasses import dataclass
+
+from svkit.engine.arguments import ReadsArchive, WritesArchive
+from svkit.engine.checkpoint import Checkpoint
+from svkit.engine.job import Job
+from svkit.engine.settings import setting
+from svkit.engine.stage import stage
+from svkit.gmm.model import MAX_GAUSSIANS
+from svkit.io.archive import Archive
+from svkit.io.features import Features
+from svkit.io.writer import Writer
+from svkit.stages._speech import warn_silent
+
+
+@dataclass(frozen=True)
+class Settings:
+    gaussians: int = setting(256, "Size of the model.", minimum=1, maximum=MAX_GAUSSIANS)
+    passes: int = setting(8, "EM passes over all the frames.", minimum=1, maximum=1000)
+    variance_floor: float = setting(0.01, "Least variance, as a fraction of the data's.", above=0, maximum=1)
+    seed: int = setting(0, "Seed of the sample and of the splits.", minimum=0)
+
+
+@stage(
+    Settings,
+    ReadsArchive("feats", "training features", "features", many=True),
+    WritesArchive("ubm", "the model", "ubm"),
+    heavy=True,
+)
+def run(job: Job, settings: Settings, feats: list[Archive], ubm: Writer) -> str:
+    from svkit.gmm.em import require_frames
+    from svkit.stages.models._training import Training, next_pass, start
+
+    slices, frames = [], 0
+    for archive in sorted(feats, key=lambda archive: archive.digest):  # their order must not change the sums
+        features = Features.open(archive)
+        warn_silent(job, features.labels.ids, features.frame_counts == 0, "utterance", archive.path)
+        slices += features.slices()
+        frames += int(features.offsets[-1])
+    require_frames(frames, settings.gaussians, ", ".join(str(archive.path) for archive in feats))
+
+    checkpoint = Checkpoint(job, ubm.path, Training)
+    if training := checkpoint.load():
+        job.note(f"resuming after pass {training.passes}")
+    else:
+        training = start(job, slices, settings.gaussians, settings.variance_floor, settings.seed)
+    while training.passes < settings.passes:
+        checkpoint.save(training)
+        training = next_pass(job, slices, training, settings.seed, f"pass {training.passes + 1} of {settings.passes}")
+    ubm.put("ubm", training.gmm)
+    return f"{settings.gaussians:,} Gaussians on {frames:,} frames, log-likelihood {training.log_likelihood:.3f}"
