@@ -1,0 +1,63 @@
+"""A client's own mixture: trained by EM on its speech alone, or adapted from the world model."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from svkit.gmm import em
+from svkit.gmm.adaptation import adapt_means
+from svkit.gmm.kernel import log_likelihoods
+from svkit.gmm.model import Gmm
+from svkit.gmm.statistics import statistics
+
+LEAST_FRAMES = 20  # per Gaussian; a client with less speech gets a smaller model
+
+
+def client_size(frames: int, gaussians: int) -> int:
+    return max(1, min(gaussians, frames // LEAST_FRAMES))
+
+
+@dataclass(frozen=True)
+class EmTrainer:
+    """Every client starts from the same seed, so its model depends on nothing but its own speech."""
+
+    world: Gmm
+    gaussians: int
+    variance_floor: float  # a fraction of the world's variance, since a short enrolment has none to speak of
+    passes: int
+    seed: int
+
+    def __call__(self, frames: np.ndarray) -> Gmm:
+        mean, variance = self.world.moments()
+        if not len(frames):
+            return Gmm(np.ones(1), mean[None], variance[None])
+        floor, rng = self.variance_floor * variance, np.random.default_rng(self.seed)
+        gmm = em.grow(frames, client_size(len(frames), self.gaussians), floor, rng)
+        for _ in range(self.passes):
+            gmm = em.maximise(statistics(gmm, frames), floor, rng)
+        return gmm
+
+
+@dataclass(frozen=True)
+class MapTrainer:
+    world: Gmm
+    relevance: float
+
+    def __call__(self, frames: np.ndarray) -> Gmm:
+        stats = statistics(self.world, frames, second=False)
+        return replace(self.world, means=adapt_means(self.world, stats, self.relevance))
+
+
+def mean_log_likelihoods(gmm: Gmm, frames: np.ndarray, offsets: np.ndarray) -> np.ndarray:
+    """Equation 1, (1/N) Σ log p(x | M), for each utterance; zero for one without frames."""
+    counts = np.diff(offsets)
+    owners = np.repeat(np.arange(len(counts)), counts)
+    return np.bincount(owners, log_likelihoods(gmm, frames), len(counts)) / np.maximum(counts, 1)
+
+
+def pick_utterances(frames: np.ndarray, offsets: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The frames and offsets of some of the utterances; `rows` ascend."""
+    if len(rows) == len(offsets) - 1:
+        return frames, offsets
+    picked = np.concatenate([frames[offsets[row] : offsets[row + 1]] for row in rows])
+    return picked, np.concatenate([[0], np.cumsum(np.diff(offsets)[rows])])

@@ -1,0 +1,96 @@
+"""Train a mixture for each enrolled model, by EM or by MAP.
+
+EM uses the client's speech alone, and gives a client with little of it fewer Gaussians. MAP moves the means of the
+UBM, and is the better choice for short enrolments. The UBM is kept as the world model.
+
+Example:
+  svk train-clients exp/ubm.h5 exp/features/enroll.h5 exp/clients.h5 --gaussians 200
+"""
+
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from svkit.engine.arguments import ReadsArchive, WritesArchive
+from svkit.engine.job import Job
+from svkit.engine.settings import setting, to_values
+from svkit.engine.stage import stage
+from svkit.errors import counted, examples
+from svkit.gmm.model import MAX_GAUSSIANS, Gmm
+from svkit.io.archive import Archive
+from svkit.io.clients import append_clients
+from svkit.io.features import Features, Pools
+from svkit.io.labels import Groups
+from svkit.io.writer import Writer
+from svkit.stages._speech import warn_silent
+
+if TYPE_CHECKING:
+    from svkit.gmm.clients import EmTrainer, MapTrainer
+
+
+@dataclass(frozen=True)
+class Settings:
+    method: str = setting("em", "Train on the client's speech alone, or adapt the UBM's means.", choices=("em", "map"))
+    gaussians: int = setting(32, "EM: size of a model; see select-gmm-size.", minimum=1, maximum=MAX_GAUSSIANS)
+    variance_floor: float = setting(0.3, "EM: least variance, as a fraction of the UBM's total.", above=0, maximum=1)
+    passes: int = setting(4, "EM: passes after the model has grown to its size.", minimum=1, maximum=1000)
+    seed: int = setting(0, "EM: seed of the splits.", minimum=0)
+    relevance: float = setting(8.0, "MAP: frames that a Gaussian needs to move halfway to their mean.", above=0)
+
+    def trainer(self, world: Gmm) -> "EmTrainer | MapTrainer":
+        from svkit.gmm.clients import EmTrainer, MapTrainer
+
+        if self.method == "map":
+            return MapTrainer(world, self.relevance)
+        return EmTrainer(world, self.gaussians, self.variance_floor, self.passes, self.seed)
+
+
+@stage(
+    Settings,
+    ReadsArchive("ubm", "the world model, from train-ubm", "ubm"),
+    ReadsArchive("feats", "enrolment features", "features"),
+    WritesArchive("clients", "a mixture per model, with the world model", "clients"),
+    heavy=True,
+)
+def run(job: Job, settings: Settings, ubm: Archive, feats: Archive, clients: Writer) -> str:
+    from svkit.stages.models._adapting import write_adapted
+
+    features, world = Features.open(feats), ubm.get(Gmm, "ubm")
+    models = features.models()
+    silent = models.totals(features.frame_counts) == 0
+    warn_silent(job, models.labels.ids, silent, "model", feats.path)
+    if settings.method == "map":
+        write_adapted(job, world, features, models, settings.relevance, clients)
+    else:
+        sizes = _write_trained(job, settings, world, features, models, clients)
+        if len(small := models.labels.ids[(sizes < settings.gaussians) & ~silent]):
+            job.warn(
+                f"{counted(len(small), 'model')} with too little speech for {settings.gaussians:,} Gaussians got "
+                f"fewer: {examples(small)}. Lower gaussians, or use the method map."
+            )
+    clients.put("no_speech", silent)
+    # Not this archive's digest: clients of a cohort, made in the same way, belong with these.
+    clients.origin["model"] = {"kind": "clients", **to_values(settings), "ubm": ubm.digest}
+    return f"{counted(len(models), 'client model')} by {settings.method.upper()}"
+
+
+def _write_trained(
+    job: Job, settings: Settings, world: Gmm, features: Features, models: Groups, clients: Writer
+) -> np.ndarray:
+    """Stream the EM clients into the archive, and return their sizes."""
+    sizes: list[int] = []
+    for batch in job.map(_train, (settings, world), features.pools(models, most=64), "training"):
+        append_clients(clients, batch)
+        sizes += map(len, batch)
+    clients.put("offsets", np.cumsum([0, *sizes]))
+    clients.put("ubm", world)
+    clients.put("", models.labels)
+    return np.array(sizes)
+
+
+def _train(shared: tuple[Settings, Gmm], pools: Pools) -> list[Gmm]:
+    settings, world = shared
+    train, frames = settings.trainer(world), pools.read()
+    return [train(frames[start:stop]) for start, stop in pairwise(pools.offsets)]

@@ -1,0 +1,42 @@
+"""The two log-likelihoods of a trial: under the client's model and under the world model."""
+
+import numpy as np
+
+from svkit.gmm.bank import Bank, mean_log_ratios
+from svkit.gmm.clients import mean_log_likelihoods, pick_utterances
+from svkit.io.clients import Clients
+from svkit.stages.scoring._frames import TrialTask
+
+BANK_VALUES = 1 << 24  # adapted means held at a time
+EM_MODELS = 64
+
+
+def weighted_scores(shared: tuple[Clients, int, np.ndarray], task: TrialTask) -> np.ndarray:
+    """Equation 3, a log p(X | M) − b log p(X | Ω) + c. The world model is run only if it counts."""
+    clients, top, (a, b, c) = shared
+    frames, offsets = task.speech.read(), task.speech.offsets
+    if clients.adapted:  # a bank gives the ratio, in which the world is already subtracted once
+        scores, b = a * _adapted_ratios(clients, top, frames, task) + c, b - a
+    else:
+        scores = a * _own_likelihoods(clients, frames, task) + c
+    return scores - b * mean_log_likelihoods(clients.world, frames, offsets)[task.tests] if b else scores
+
+
+def _adapted_ratios(clients: Clients, top: int, frames: np.ndarray, task: TrialTask) -> np.ndarray:
+    ratios = np.empty(len(task.models))
+    for trials, rows, places in task.blocks(max(1, BANK_VALUES // clients.world.means.size)):
+        bank = Bank.of(clients.world, clients.adapted_means(rows))
+        needed, tests = np.unique(task.tests[trials], return_inverse=True)
+        ratios[trials] = mean_log_ratios(bank, *pick_utterances(frames, task.speech.offsets, needed), top)[
+            tests, places
+        ]
+    return ratios
+
+
+def _own_likelihoods(clients: Clients, frames: np.ndarray, task: TrialTask) -> np.ndarray:
+    values, offsets = [], task.speech.offsets
+    for trials, rows, places in task.blocks(EM_MODELS):
+        for place, gmm in enumerate(clients.models(rows)):
+            needed = task.tests[trials][places == place]
+            values.append(mean_log_likelihoods(gmm, *pick_utterances(frames, offsets, needed)))
+    return np.concatenate(values)

@@ -1,0 +1,59 @@
+"""Score trials by the likelihood under each client's mixture.
+
+The score is the mean log-likelihood ratio against the world model, or the mean log-likelihood alone. With --weights
+it is the weighted ratio that train-gmm-svm learnt.
+
+Example:
+  svk score-gmm exp/clients.h5 exp/features/test.h5 data/trials exp/scores/gmm-lr.h5
+"""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from svkit.engine.arguments import TRIALS, ReadsArchive, WritesArchive
+from svkit.engine.job import Job
+from svkit.engine.settings import setting
+from svkit.engine.stage import stage
+from svkit.io.archive import Archive
+from svkit.io.clients import Clients
+from svkit.io.writer import Writer
+from svkit.stages.scoring._frames import score_frames
+
+WEIGHTS = {"likelihood": (1.0, 0.0, 0.0), "ratio": (1.0, 1.0, 0.0)}  # equations 1 and 2, as cases of equation 3
+
+
+@dataclass(frozen=True)
+class Settings:
+    score: str = setting("ratio", "What is scored without --weights.", choices=tuple(WEIGHTS))
+    top: int = setting(5, "MAP clients: how many of the UBM's best Gaussians score a frame.", minimum=1)
+
+
+@stage(
+    Settings,
+    ReadsArchive("clients", "from train-clients", "clients"),
+    ReadsArchive("feats", "test features", "features"),
+    TRIALS,
+    WritesArchive("scores", "a score per trial", "scores"),
+    ReadsArchive(
+        "weights", "Weigh the two log-likelihoods with this archive from train-gmm-svm.", "gmm-svm", option=True
+    ),
+    heavy=True,
+)
+def run(
+    job: Job,
+    settings: Settings,
+    clients: Archive,
+    feats: Archive,
+    trials: Path | None,
+    scores: Writer,
+    weights: Archive | None,
+) -> str:
+    from svkit.stages.scoring._likelihoods import weighted_scores
+
+    models = Clients.open(clients)
+    abc = weights.read("weights") if weights else np.array(WEIGHTS[settings.score])
+    result = score_frames(job, weighted_scores, (models, settings.top, abc), models, feats, trials)
+    scores.put("", result)
+    return result.summary()
