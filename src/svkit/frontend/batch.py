@@ -37,19 +37,28 @@ class Batch:
         return self.with_frames(np.concatenate([self.frames[:0], *map(function, self.utterances())]))
 
     def means(self) -> np.ndarray:
-        """Each utterance's mean frame, once for each of its frames."""
+        """The mean frame of each utterance that has frames."""
+        means = [np.einsum("td->d", frames, dtype=np.float64) / len(frames) for frames in self.utterances()]
+        return np.array(means, self.frames.dtype).reshape(-1, self.frames.shape[1])
+
+    def spread(self, values: np.ndarray) -> np.ndarray:
+        """From a row for each utterance that has frames, a row for each frame."""
+        return np.repeat(values, self.counts[self.counts > 0], axis=0)
+
+    def quantiles(self, *fractions: float) -> list[np.ndarray]:
+        """For each fraction, the nearest order statistic of each utterance that has frames."""
+        ordered = self.each(lambda frames: np.sort(frames, axis=0)).frames
         counts, starts = self.counts[self.counts > 0], self.offsets[:-1][self.counts > 0]
-        sums = np.add.reduceat(self.frames, starts, dtype=np.float64)
-        return np.repeat((sums.T / counts).T.astype(self.frames.dtype), counts, axis=0)
+        return [ordered[starts + np.rint(fraction * (counts - 1)).astype(int)] for fraction in fractions]
 
 
 def blockwise(function: Callable[[np.ndarray], np.ndarray], rows: np.ndarray, size: int = BLOCK) -> np.ndarray:
     """A function of each row, computed on blocks of one size.
 
-    BLAS and the FFT round differently at a ragged edge, which would make a frame depend on its place in the batch.
+    BLAS rounds differently at a ragged edge, which would make a frame depend on its place in the batch.
     """
     whole = len(rows) - len(rows) % size
-    last = np.ones((size, *rows.shape[1:]), rows.dtype)
+    last = np.zeros((size, *rows.shape[1:]), rows.dtype)
     last[: len(rows) - whole] = rows[whole:]
     tail = function(last)
     result = np.empty((len(rows), *tail.shape[1:]), tail.dtype)

@@ -5,43 +5,52 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from svkit.frontend import mfcc, vad
-from svkit.frontend.batch import Batch, blockwise
+from svkit.frontend import vad
+from svkit.frontend.batch import Batch
 from svkit.frontend.deltas import with_deltas
+from svkit.frontend.mfcc import Mfcc
+from svkit.frontend.mlp_vad import MlpDetector
 from svkit.frontend.normalise import normalise
-from svkit.frontend.spectrum import Framing, band_energies, power_weights
+from svkit.frontend.plp import Plp
+from svkit.frontend.spectrum import Framing, log_energies
 
 
 @dataclass(frozen=True)
 class Extractor:
     framing: Framing
-    bands: np.ndarray
-    cepstra: int
-    lifter: int
+    cepstra: Mfcc | Plp
+    detector: vad.EnergyDetector | MlpDetector | None
     energy: bool
+    rasta: bool
     deltas: int
-    delta_window: int
-    vad: str
-    vad_threshold: float
-    vad_range: float
+    delta_width: int
     normalize: str
+    normalize_window: int
 
     def __call__(self, signals: Sequence[np.ndarray]) -> Batch:
-        bands = np.vstack([self.bands, np.ones(self.bands.shape[1]), power_weights(self.framing)])
-        logs = band_energies(signals, self.framing, bands)
-        np.log(logs.frames, out=logs.frames)
-        if self.vad != "none":
-            logs = logs.select(logs.frames[:, -1] * (10 / np.log(10)) > vad.DIGITAL_SILENCE)
-        levels = logs.with_frames(logs.frames[:, -1] * np.float32(10 / np.log(10)))
-        speech = (
-            np.ones(len(logs.frames), bool)
-            if self.vad == "none"
-            else vad.energetic(levels, self.vad_threshold, self.vad_range)
-        )
-        matrix = (
-            mfcc.cosine_transform(len(self.bands), self.cepstra) * mfcc.lifter_weights(self.cepstra, self.lifter)
-        ).astype(np.float32)
-        cepstra = blockwise(lambda block: block[:, :-2] @ matrix, logs.frames)
+        """No utterance's frames depend on the others."""
+        logs, speech = self._analyse(signals)
+        frames = with_deltas(self._statics(logs), self.deltas, self.delta_width, speech)
+        return normalise(frames, self.normalize, self.normalize_window)
+
+    def _analyse(self, signals: Sequence[np.ndarray]) -> tuple[Batch, np.ndarray]:
+        """The log energy of each band and then of the whole frame, and which frames are speech."""
+        own = np.vstack([self.cepstra.bands, np.ones(len(self.framing.frequencies))])
+        if self.detector is None:
+            logs = log_energies(signals, self.framing, own)
+            return logs, np.ones(len(logs.frames), bool)
+        logs = log_energies(signals, self.framing, np.vstack([own, self.detector.bands(self.framing)]))
+        # The log of digital silence is arbitrary, and must not reach its neighbours through the filters.
+        logs = logs.select(vad.levels(logs).frames > vad.DIGITAL_SILENCE)
+        speech = self.detector(logs.with_frames(logs.frames[:, len(own) :]), self.framing)
+        return logs.with_frames(logs.frames[:, : len(own)]), speech
+
+    def _statics(self, logs: Batch) -> Batch:
+        if self.rasta:
+            from svkit.frontend.rasta import rasta  # numba is slow to start
+
+            logs = rasta(logs.with_frames(np.ascontiguousarray(logs.frames)))
+        cepstra = self.cepstra(logs.frames[:, :-1])
         if self.energy:
-            cepstra[:, 0] = logs.frames[:, -2]
-        return normalise(with_deltas(logs.with_frames(cepstra), self.deltas, self.delta_window, speech), self.normalize)
+            cepstra[:, 0] = logs.frames[:, -1]
+        return logs.with_frames(cepstra)

@@ -1,20 +1,28 @@
 """Mel cepstra as python_speech_features defines them."""
 
+from dataclasses import dataclass
+from typing import Self
+
 import numpy as np
 from python_speech_features import get_filterbanks, lifter
 from scipy.fft import dct
 
+from svkit.frontend.batch import blockwise
 from svkit.frontend.spectrum import Framing
 
-
-def mel_bands(framing: Framing, filters: int, low: float, high: float) -> np.ndarray:
-    return get_filterbanks(filters, framing.fft_size, framing.rate, low, high)
+FILTERS = 26
 
 
-def cosine_transform(bands: int, cepstra: int) -> np.ndarray:
-    """The matrix that takes log energies to cepstra."""
-    return dct(np.eye(bands), norm="ortho")[:, :cepstra]
+@dataclass(frozen=True)
+class Mfcc:
+    bands: np.ndarray  # bands × FFT bins
+    transform: np.ndarray  # bands × cepstra
 
+    @classmethod
+    def design(cls, framing: Framing, filters: int, low: float, high: float, cepstra: int, liftering: int) -> Self:
+        bands = get_filterbanks(filters or FILTERS, framing.fft_size, framing.rate, low, high)
+        cosines = dct(np.eye(len(bands)), norm="ortho")[:, :cepstra]
+        return cls(bands, lifter(cosines, liftering).astype(np.float32))
 
-def lifter_weights(cepstra: int, length: int) -> np.ndarray:
-    return lifter(np.ones((1, cepstra)), length)[0]
+    def __call__(self, log_bands: np.ndarray) -> np.ndarray:
+        return blockwise(lambda block: block @ self.transform, log_bands)

@@ -1,25 +1,40 @@
 """Speech detection by energy. Levels are in dB above one step of a 16-bit sample."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from svkit.frontend.batch import Batch
+from svkit.frontend.spectrum import Framing, flat_weights
 
+DECIBELS = np.float32(10 / np.log(10))  # in one unit of log energy
 DIGITAL_SILENCE = -20.0  # far below rounding noise, so the samples are constant
 QUIETEST_SPEECH = 3.0  # dither alone stays below this
 NOISE_QUANTILE, SPEECH_QUANTILE = 0.1, 0.98
 LEAST_RANGE = 6.0  # a steady sound has no pauses to remove
 
 
-def noise_and_speech(levels: Batch) -> np.ndarray:
-    """Two rows: for each frame, a low and a high quantile of its utterance's levels."""
-    ordered = levels.each(np.sort).frames
-    counts, starts = levels.counts[levels.counts > 0], levels.offsets[:-1][levels.counts > 0]
-    ranks = np.rint(np.outer([NOISE_QUANTILE, SPEECH_QUANTILE], counts - 1)).astype(int)
-    return np.repeat(ordered[starts + ranks], counts, axis=1)
+def levels(logs: Batch) -> Batch:
+    """Each frame's level, from log energies whose last band is `flat_weights`."""
+    return logs.with_frames(logs.frames[:, -1] * DECIBELS)
 
 
-def energetic(levels: Batch, threshold: float, most_range: float) -> np.ndarray:
-    """The frames beyond `threshold` of the way from the noise level to the speech level, and within range of that."""
-    noise, speech = noise_and_speech(levels)
-    depth = np.minimum(np.maximum((1 - threshold) * (speech - noise), LEAST_RANGE), most_range)
-    return (levels.frames > speech - depth) & (speech > QUIETEST_SPEECH)
+def noise_and_speech(level: Batch) -> list[np.ndarray]:
+    """For each frame, a low and a high quantile of its utterance's levels."""
+    return [level.spread(quantile) for quantile in level.quantiles(NOISE_QUANTILE, SPEECH_QUANTILE)]
+
+
+@dataclass(frozen=True)
+class EnergyDetector:
+    threshold: float  # where speech starts, from the noise level (0) to the speech level (1)
+    range: float  # no frame that lies further below the speech level is speech
+
+    def bands(self, framing: Framing) -> np.ndarray:
+        return flat_weights(framing)[None]
+
+    def __call__(self, logs: Batch, framing: Framing) -> np.ndarray:
+        """Which frames are speech."""
+        level = levels(logs)
+        noise, speech = noise_and_speech(level)
+        depth = np.minimum(np.maximum((1 - self.threshold) * (speech - noise), LEAST_RANGE), self.range)
+        return (level.frames > speech - depth) & (speech > QUIETEST_SPEECH)

@@ -1,0 +1,69 @@
+"""From the settings of extract-features to a front end, refusing those that would give poor frames."""
+
+from typing import TYPE_CHECKING
+
+from svkit.errors import UserError, counted
+from svkit.frontend.extractor import Extractor
+from svkit.frontend.mfcc import Mfcc
+from svkit.frontend.mlp_vad import EDGES_HZ, MlpDetector
+from svkit.frontend.plp import Plp
+from svkit.frontend.spectrum import Framing
+from svkit.frontend.vad import EnergyDetector
+from svkit.io.archive import Archive
+
+if TYPE_CHECKING:
+    from svkit.stages.features.extract_features import Settings
+
+
+def design_extractor(settings: "Settings", vad_model: Archive | None) -> Extractor:
+    framing = _framing(settings)
+    return Extractor(
+        framing,
+        _cepstra(settings, framing),
+        _detector(settings, vad_model),
+        settings.energy,
+        settings.rasta,
+        settings.deltas,
+        settings.delta_width,
+        settings.normalize,
+        settings.normalize_window,
+    )
+
+
+def _framing(settings: "Settings") -> Framing:
+    length, shift = (round(ms * settings.sample_rate / 1000) for ms in (settings.frame_ms, settings.shift_ms))
+    fft_size = settings.fft_size or 1 << (length - 1).bit_length()
+    if fft_size < length:
+        raise UserError(f"An FFT of {fft_size} points would cut frames of {length} samples. Set fft-size to 0.")
+    preemphasis = settings.preemphasis if settings.type == "mfcc" else 0.0
+    return Framing(settings.sample_rate, length, shift, fft_size, settings.window, preemphasis)
+
+
+def _cepstra(settings: "Settings", framing: Framing) -> Mfcc | Plp:
+    low, high = settings.low_hz, settings.high_hz or framing.rate / 2
+    if not low < high <= framing.rate / 2:
+        raise UserError(
+            f"The filters cannot run from {low:g} to {high:g} Hz. Keep low-hz below high-hz, and that at most "
+            f"half the sample rate, {framing.rate / 2:g} Hz."
+        )
+    design = Mfcc.design if settings.type == "mfcc" else Plp.design
+    cepstra = design(framing, settings.filters, low, high, settings.cepstra, settings.lifter)
+    filters = len(cepstra.bands)
+    if empty := int((~cepstra.bands.any(axis=1)).sum()):
+        raise UserError(
+            f"{empty} of the {filters} filters cover no bin of the {framing.fft_size}-point FFT. "
+            "Use fewer filters, or a larger fft-size."
+        )
+    if settings.cepstra > filters:
+        raise UserError(f"{counted(filters, 'filter')} cannot give {settings.cepstra} cepstra. Use more filters.")
+    return cepstra
+
+
+def _detector(settings: "Settings", model: Archive | None) -> EnergyDetector | MlpDetector | None:
+    if (settings.vad == "mlp") != (model is not None):
+        raise UserError("--vad mlp and --vad-model go together. `svk train-vad` makes the model.")
+    if model is None:
+        return EnergyDetector(settings.vad_threshold, settings.vad_range) if settings.vad == "energy" else None
+    if settings.sample_rate < 2 * EDGES_HZ[-1]:
+        raise UserError(f"The MLP detector listens up to {EDGES_HZ[-1]:.0f} Hz. Raise sample-rate to 8000.")
+    return model.get(MlpDetector)

@@ -1,0 +1,81 @@
+"""Apply a feature map, a normalisation and HLDA, in that order.
+
+Each is optional. The map and the projection must have been trained on frames like those that reach them here.
+
+Example:
+  svk transform-features raw/test.h5 features/test.h5 --map map.h5 --normalize heq --hlda hlda.h5
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from svkit.engine.arguments import ReadsArchive, WritesArchive
+from svkit.engine.job import Job
+from svkit.engine.matching import shared_origin
+from svkit.engine.stage import stage
+from svkit.errors import UserError, counted
+from svkit.frontend.batch import Batch
+from svkit.frontend.normalise import normalise
+from svkit.io.archive import Archive
+from svkit.io.features import Features, Slice, write_features
+from svkit.io.writer import Writer
+from svkit.stages.features._settings import normalize_setting, window_setting
+
+Transform = Callable[[np.ndarray], np.ndarray]
+
+
+@dataclass(frozen=True)
+class Settings:
+    normalize: str = normalize_setting("none")
+    normalize_window: int = window_setting()
+
+
+@stage(
+    Settings,
+    ReadsArchive("feats", "features", kinds="features"),
+    WritesArchive("out", "the transformed features", kind="features"),
+    ReadsArchive("map", "A feature map, from train-feature-map.", option=True, kinds="feature-map"),
+    ReadsArchive("hlda", "A projection, from train-hlda.", option=True, kinds="hlda", related=False),
+    heavy=True,
+)
+def run(job: Job, settings: Settings, feats: Archive, out: Writer, map: Archive | None, hlda: Archive | None) -> str:
+    mapping = projection = None
+    if map:
+        from svkit.frontend.mapping import FeatureMap
+
+        mapping = map.get(FeatureMap)
+        _record(out, f"feature map {map.digest}")
+    if settings.normalize != "none":
+        sliding = settings.normalize.startswith(("sliding", "warp"))
+        _record(out, settings.normalize + (f" over {settings.normalize_window}" if sliding else ""))
+    if hlda:
+        from svkit.frontend.hlda import Hlda
+
+        shared_origin([replace(feats, origin=out.origin), hlda])  # the frames as they reach it
+        projection = hlda.get(Hlda)
+        _record(out, f"HLDA {hlda.digest}")
+    if out.origin == feats.origin:
+        raise UserError("There is nothing to apply. Give --map, --normalize or --hlda.")
+
+    index = Features.open(feats)
+    batches = job.map(transform, (mapping, settings, projection), index.slices(whole=True), "transforming")
+    counts = write_features(out, index.labels, index.model2utt, batches)
+    return f"{counted(len(counts), 'utterance')}, {counted(counts.sum(), 'frame')}"
+
+
+def transform(
+    shared: tuple[Transform | None, Settings, Transform | None], part: Slice
+) -> tuple[np.ndarray, np.ndarray]:
+    mapping, settings, projection = shared
+    batch = Batch(part.read(), part.stops - part.starts)
+    batch = normalise(batch.each(mapping) if mapping else batch, settings.normalize, settings.normalize_window)
+    return projection(batch.frames) if projection else batch.frames, batch.counts
+
+
+def _record(out: Writer, step: str) -> None:
+    front_end: dict[str, Any] = out.origin.get("front end", {})
+    steps = ", ".join(filter(None, [front_end.get("transforms"), step]))
+    out.origin["front end"] = front_end | {"transforms": steps}
