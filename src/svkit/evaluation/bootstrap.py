@@ -1,0 +1,95 @@
+"""Confidence intervals and paired tests, by resampling speakers.
+
+Trials that share a speaker are not independent. So speakers are drawn with replacement, and a trial counts once
+for each draw of its speaker, or for each pairing of the draws of its two speakers.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from svkit.evaluation.costs import Costs
+from svkit.evaluation.metrics import eer, min_dcf
+from svkit.evaluation.roc import Roc
+from svkit.evaluation.trials import Scored
+
+LEVEL = 0.95
+MIN_SPEAKERS = 5  # with target trials; fewer give no interval
+FEW_SPEAKERS = 30  # below this, intervals are too narrow
+MAX_THRESHOLDS = 1000
+BLOCK = 250  # resamples at a time
+
+
+@dataclass(frozen=True)
+class Resampled:
+    """A value per resample. Systems that share their trials and the seed share their resamples."""
+
+    eer: np.ndarray
+    min_dcf: np.ndarray
+
+
+def target_speakers(trials: Scored) -> int:
+    return 0 if trials.speakers is None else int(np.count_nonzero(np.bincount(trials.speakers[0, trials.is_target])))
+
+
+def resample(trials: Scored, costs: Costs, resamples: int, seed: int) -> Resampled | None:
+    if trials.speakers is None or not trials.has_both_classes or target_speakers(trials) < MIN_SPEAKERS:
+        return None
+    present = np.bincount(trials.speakers.ravel()) > 0
+    speakers, count = (np.cumsum(present, dtype=np.int32) - 1)[trials.speakers], int(present.sum())
+    thresholds = _thresholds(trials.curve)
+    bins = np.searchsorted(thresholds, trials.scores, side="right") - 1
+    targets, nontargets = (
+        _Tally(bins[rows], speakers[:, rows], len(thresholds), count) for rows in (trials.is_target, ~trials.is_target)
+    )
+    rng = np.random.default_rng(seed)
+    values = []
+    for start in range(0, resamples, BLOCK):
+        draws = rng.multinomial(count, np.full(count, 1 / count), min(BLOCK, resamples - start))
+        misses, rejected = targets.below(draws), nontargets.below(draws)
+        usable = (misses[:, -1] > 0) & (rejected[:, -1] > 0)
+        curves = Roc(thresholds, misses[usable], (rejected[:, -1:] - rejected)[usable])
+        values.append([eer(curves), min_dcf(curves, costs)])
+    return Resampled(*np.concatenate(values, axis=1))
+
+
+def interval(values: np.ndarray) -> tuple[float, float]:
+    """The percentile interval."""
+    low, high = np.quantile(values, [(1 - LEVEL) / 2, (1 + LEVEL) / 2])
+    return float(low), float(high)
+
+
+def p_value(differences: np.ndarray) -> float:
+    """Two-sided: twice the share of resamples in which the difference vanishes or has its rarer sign."""
+    rarer = min(np.count_nonzero(differences <= 0), np.count_nonzero(differences >= 0))
+    return min(1.0, 2 * (int(rarer) + 1) / (len(differences) + 1))
+
+
+def _thresholds(curve: Roc) -> np.ndarray:
+    """All that can be best in a resample. Of very many, the hull's and a spread that is densest at the ends."""
+    corners = curve.outer_corners()
+    chosen = corners.thresholds
+    if len(chosen) > MAX_THRESHOLDS:
+        rates = np.sin(np.linspace(0, np.pi / 2, MAX_THRESHOLDS)) ** 2
+        chosen = np.append(chosen[np.searchsorted(corners.p_miss, rates)], corners.hull().thresholds)
+    return np.union1d(chosen, [-np.inf, np.inf])
+
+
+class _Tally:
+    """Counts trials below each threshold under many draws at once, as two sparse products."""
+
+    def __init__(self, bins: np.ndarray, speakers: np.ndarray, thresholds: int, count: int) -> None:
+        from scipy.sparse import csr_array
+
+        models, tests = speakers
+        cells, cell_of = np.unique(bins * count + models, return_inverse=True)  # a bin and a model's speaker
+        partners = np.where(models == tests, count, tests)  # one speaker on both sides is drawn once
+        self.models = cells % count
+        self.partners = csr_array((np.ones(len(bins), np.int32), (cell_of, partners)), (len(cells), count + 1))
+        self.bins = csr_array(
+            (np.ones(len(cells)), (cells // count + 1, np.arange(len(cells)))), (thresholds, len(cells))
+        )
+
+    def below(self, draws: np.ndarray) -> np.ndarray:
+        weights = np.ascontiguousarray(np.vstack([draws.T, np.ones(len(draws))]), np.int32)
+        return np.cumsum((self.bins @ (self.partners @ weights * weights[self.models])).T, axis=1)

@@ -1,0 +1,128 @@
+"""A row of results. Its fields are the columns of results.tsv and the keys of `svk evaluate --json`."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from svkit.evaluation import metrics
+from svkit.evaluation.bootstrap import LEVEL, Resampled, interval, p_value
+from svkit.evaluation.costs import EQUAL_COSTS, Costs
+from svkit.evaluation.trials import Scored
+
+EER_RULES = ("hull", "interpolated", "kaldi")
+
+Row = dict[str, str | int | float | None]
+
+
+@dataclass
+class Result:
+    """Rates are in percent, and DCFs are normalised unless they are `raw`. None is what the trials cannot give."""
+
+    system: str
+    targets: int
+    nontargets: int
+    eer: float | None = None
+    eer_low: float | None = None
+    eer_high: float | None = None
+    min_dcf: float | None = None
+    min_dcf_low: float | None = None
+    min_dcf_high: float | None = None
+    min_dcf_raw: float | None = None
+    act_dcf: float | None = None
+    act_dcf_raw: float | None = None
+    cllr: float | None = None
+    min_cllr: float | None = None
+    hter: float | None = None
+    min_hter: float | None = None
+    no_speech_targets: int = 0
+    no_speech_nontargets: int = 0
+    eer_misses: int | None = None
+    eer_false_alarms: int | None = None
+    min_dcf_misses: int | None = None
+    min_dcf_false_alarms: int | None = None
+    act_dcf_misses: int | None = None
+    act_dcf_false_alarms: int | None = None
+    hter_misses: int | None = None
+    hter_false_alarms: int | None = None
+    min_hter_misses: int | None = None
+    min_hter_false_alarms: int | None = None
+
+
+def measure(system: str, trials: Scored, costs: Costs, resampled: Resampled | None = None) -> Result:
+    targets, nontargets = trials.targets, trials.nontargets
+    row = Result(system, len(targets), len(nontargets))
+    row.no_speech_targets = int(np.isneginf(targets).sum())
+    row.no_speech_nontargets = int(np.isneginf(nontargets).sum())
+    if not trials.has_both_classes:
+        return row
+
+    hull = trials.curve.hull()
+    cheapest = [metrics.cheapest_point(hull, weights) for weights in (costs, EQUAL_COSTS)]
+    counts = [(int(hull.misses[point]), int(hull.false_alarms[point])) for point in cheapest]
+    (row.min_dcf_misses, row.min_dcf_false_alarms), (row.min_hter_misses, row.min_hter_false_alarms) = counts
+    row.eer = 100 * float(metrics.eer(hull))
+    row.eer_misses, row.eer_false_alarms = metrics.errors_at(targets, nontargets, _equal_error_threshold(trials))
+    row.min_dcf = float(metrics.min_dcf(hull, costs))
+    row.min_dcf_raw = row.min_dcf * costs.normaliser
+    row.min_hter = 100 * metrics.min_hter(hull)
+
+    row.act_dcf_misses, row.act_dcf_false_alarms = metrics.errors_at(targets, nontargets, costs.bayes_threshold)
+    row.act_dcf = float(costs.dcf(row.act_dcf_misses / row.targets, row.act_dcf_false_alarms / row.nontargets))
+    row.act_dcf_raw = row.act_dcf * costs.normaliser
+    row.cllr, row.min_cllr = metrics.cllr(targets, nontargets), metrics.min_cllr(targets, nontargets)
+
+    if trials.accepted is not None:
+        row.hter_misses = int(np.count_nonzero(trials.is_target & ~trials.accepted))
+        row.hter_false_alarms = int(np.count_nonzero(~trials.is_target & trials.accepted))
+        row.hter = 50 * (row.hter_misses / row.targets + row.hter_false_alarms / row.nontargets)
+    if resampled:
+        row.eer_low, row.eer_high = interval(100 * resampled.eer)
+        row.min_dcf_low, row.min_dcf_high = interval(resampled.min_dcf)
+    return row
+
+
+def differences(first: tuple[Result, Resampled], second: tuple[Result, Resampled]) -> list[Row]:
+    """The paired test: a row for the EER and one for minDCF. The two systems must share their resamples."""
+    rows: list[Row] = []
+    for metric, scale in (("eer", 100), ("min_dcf", 1)):
+        values = [getattr(result, metric) for result, _ in (first, second)]
+        gaps = (scale * (getattr(first[1], metric) - getattr(second[1], metric))).round(12)
+        (low, high), p = interval(gaps), p_value(gaps)
+        lower = (first if high + low < 0 else second)[0].system
+        rows.append(
+            {
+                "metric": metric,
+                "first": first[0].system,
+                "second": second[0].system,
+                "first_value": values[0],
+                "second_value": values[1],
+                "difference": values[0] - values[1],
+                "low": low,
+                "high": high,
+                "p": p,
+                "better": lower if p < 1 - LEVEL else None,
+            }
+        )
+    return rows
+
+
+def other_eer(trials: Scored, rule: str) -> Row:
+    """The column that a rule other than the hull adds."""
+    if rule == "hull":
+        return {}
+    if not trials.has_both_classes:
+        return {f"eer_{rule}": None}
+    if rule == "kaldi":
+        return {"eer_kaldi": 100 * metrics.kaldi_eer(trials.targets, trials.nontargets)}
+    return {"eer_interpolated": 100 * metrics.interpolated_eer(trials.curve)}
+
+
+def _equal_error_threshold(trials: Scored) -> float:
+    """The real threshold at which the two rates are nearest. It may lie along a straight part of the curve."""
+    curve, nontargets = trials.curve, trials.nontargets
+    rank = round(len(nontargets) * (1 - metrics.interpolated_eer(curve)))
+    crossing = int(np.searchsorted(curve.p_miss - curve.p_fa, 0))
+    candidates = np.append(curve.thresholds[crossing - 1 : crossing + 1], nontargets[min(rank, len(nontargets) - 1)])
+    p_miss = np.searchsorted(trials.targets, candidates) / len(trials.targets)
+    p_fa = 1 - np.searchsorted(nontargets, candidates) / len(nontargets)
+    return float(candidates[np.abs(p_miss - p_fa).argmin()])

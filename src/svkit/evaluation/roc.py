@@ -1,0 +1,55 @@
+"""The errors at every threshold. A trial is accepted when its score is at or above the threshold."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+
+
+@dataclass(frozen=True)
+class Roc:
+    """Error counts along the last axis, from accepting all trials to rejecting all. Any axis before it is resamples."""
+
+    thresholds: np.ndarray
+    misses: np.ndarray
+    false_alarms: np.ndarray
+
+    def __getitem__(self, points: Any) -> Self:
+        return type(self)(self.thresholds[points], self.misses[..., points], self.false_alarms[..., points])
+
+    @cached_property
+    def p_miss(self) -> np.ndarray:
+        return self.misses / self.misses[..., -1:]
+
+    @cached_property
+    def p_fa(self) -> np.ndarray:
+        return self.false_alarms / self.false_alarms[..., :1]
+
+    def outer_corners(self) -> Self:
+        """Without the points that a neighbour beats on one kind of error and equals on the other."""
+        beaten = (np.diff(self.misses)[1:] == 0) | (np.diff(self.false_alarms)[:-1] == 0)
+        return self[np.concatenate([[True], ~beaten, [True]])]
+
+    def hull(self) -> Self:
+        """The vertices of the convex hull: pool adjacent violators, all at once, until none is left."""
+        curve = self.outer_corners()
+        while True:
+            targets, nontargets = np.diff(curve.misses), -np.diff(curve.false_alarms)
+            rising = targets[:-1] * nontargets[1:] < targets[1:] * nontargets[:-1]
+            if rising.all():
+                return curve
+            curve = curve[np.concatenate([[True], rising, [True]])]
+
+
+def roc(targets: np.ndarray, nontargets: np.ndarray) -> Roc:
+    """Every corner of the curve, which lie at and just above each target score. Tied trials move together."""
+    targets, nontargets = np.sort(np.asarray(targets, float)), np.sort(np.asarray(nontargets, float))
+    starts = np.flatnonzero(np.concatenate([[True], targets[1:] != targets[:-1]]))
+    scores = targets[starts]
+    thresholds = np.concatenate([[-np.inf], np.column_stack([scores, np.nextafter(scores, np.inf)]).ravel(), [np.inf]])
+    misses = np.repeat(np.append(starts, len(targets)), 2)
+    false_alarms = len(nontargets) - np.searchsorted(nontargets, thresholds)
+    distinct = np.concatenate([[True], (np.diff(misses) != 0) | (np.diff(false_alarms) != 0)])
+    # Of equal points keep the last, whose threshold is a target's own score.
+    return Roc(thresholds, misses, false_alarms)[np.roll(distinct, -1)]

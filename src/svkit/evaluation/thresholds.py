@@ -1,0 +1,36 @@
+"""Thresholds that are set on some trials for use on others."""
+
+import numpy as np
+
+from svkit.evaluation.costs import EQUAL_COSTS, Costs
+from svkit.evaluation.metrics import cheapest_point
+from svkit.evaluation.trials import Scored
+
+
+def fit_threshold(trials: Scored, costs: Costs) -> float | None:
+    """The threshold of the lowest cost, midway between the scores on either side; None without both classes."""
+    spoken = trials[trials.scores > -np.inf]
+    if not spoken.has_both_classes:
+        return None
+    threshold = spoken.curve.thresholds[cheapest_point(spoken.curve, costs)]
+    rejected, accepted = spoken.scores[spoken.scores < threshold], spoken.scores[spoken.scores >= threshold]
+    if not len(rejected):
+        return float(accepted.min())
+    just_above = np.nextafter(rejected.max(), np.inf)
+    return float(max(just_above, rejected.max() / 2 + accepted.min() / 2) if len(accepted) else just_above)
+
+
+def held_out_decisions(trials: Scored, model_groups: np.ndarray, test_groups: np.ndarray) -> np.ndarray | None:
+    """Decide each group's models at the minimum-HTER threshold of the trials that lie wholly in another group.
+
+    Groups are numbers from 0. The result is None where some group has no such trials to learn from.
+    """
+    accepted = np.zeros(len(trials.scores), bool)
+    within = model_groups == test_groups
+    for group in np.flatnonzero(np.bincount(model_groups)):
+        own = model_groups == group
+        threshold = fit_threshold(trials[within & ~own], EQUAL_COSTS)
+        if threshold is None:
+            return None
+        accepted |= own & (trials.scores >= threshold)
+    return accepted

@@ -1,0 +1,111 @@
+"""Features and vectors by id, from and to Kaldi's and NumPy's files."""
+
+import zipfile
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+from tokenize import TokenError
+from typing import Any
+from zlib import error as ZlibError
+
+import numpy as np
+
+from svkit.errors import UserError, counted, examples
+from svkit.io.archive import Archive
+from svkit.io.atomic import replacing
+from svkit.io.features import Features
+from svkit.io.foreign import kaldi
+from svkit.io.text import read_lines
+from svkit.io.vectors import Vectors
+
+MAX_VALUE = 1e18  # its square fits a float32
+OPEN_FILES = 64
+NUMPY_ERRORS = (ValueError, EOFError, OSError, RuntimeError, SyntaxError, TokenError, ZlibError, zipfile.BadZipFile)
+
+
+@dataclass(frozen=True)
+class Arrays:
+    """A source whose arrays stay on disk until they are read."""
+
+    path: Path
+    places: dict[str, Any]
+    load: Callable[[Any], np.ndarray]
+    files: list[Path]  # all that hold its content
+
+    def read(self, name: str) -> np.ndarray:
+        try:
+            array = np.asarray(self.load(self.places[name]))
+        except NUMPY_ERRORS as error:
+            raise UserError(f"{self.path}: '{name}' is damaged, or no array of numbers ({error})") from None
+        if array.dtype.kind not in "fiu" or not np.abs(array, dtype=float).max(initial=0) <= MAX_VALUE:
+            raise UserError(f"{self.path}: '{name}' holds NaN, inf, huge values or no numbers. Make it again.")
+        return array
+
+
+def open_arrays(path: Path, ids: Path | None = None) -> Arrays:
+    """An .scp, an .npz of an array per id, an .npy whose rows `ids` names, a folder of ID.npy, or else an ark."""
+    suffix = path.suffix.lower()
+    if (suffix == ".npy") != (ids is not None):
+        raise UserError("A single .npy matrix, and no other source, needs --ids: a file with each row's id on a line.")
+    if path.is_dir():
+        files = sorted(path.rglob("*.npy"))
+        names = [file.relative_to(path).as_posix().removesuffix(".npy") for file in files]
+        return _arrays(path, zip(names, files, strict=True), np.load, files)
+    if not path.is_file():
+        raise UserError(f"{path}: no such file or folder. Give a plain path, without 'ark:' or 'scp:' or a pipe.")
+    if suffix in (".npy", ".npz"):
+        return _open_numpy(path, ids)
+    entries = kaldi.index_scp(path) if suffix == ".scp" else kaldi.index_ark(path)
+    mapped = lru_cache(OPEN_FILES)(kaldi.mapped)
+    files = sorted({path, *(entry.path for _, entry in entries)})
+    return _arrays(path, entries, lambda entry: kaldi.read_entry(mapped(entry.path), entry), files)
+
+
+def export_arrays(archive: Archive, path: Path) -> str:
+    """An utterance without speech has no frames, or a vector of zeros. The result is a summary."""
+    if path.suffix not in (".ark", ".npz"):
+        raise UserError(f"{path}: {archive.kind} are exported to a name that ends in .ark or .npz.")
+    count = counted(archive.shape("ids")[0], "array")
+    if path.suffix == ".ark":
+        return f"wrote {path} and {kaldi.write_ark(path, _rows(archive))}: {count}"
+    with replacing(path) as temporary, zipfile.ZipFile(temporary, "w") as bundle:
+        for name, array in _rows(archive):  # np.savez would hold them all in memory
+            with bundle.open(f"{name}.npy", "w", force_zip64=True) as member:
+                np.save(member, array)
+    return f"wrote {path}: {count}"
+
+
+def _rows(archive: Archive) -> Iterator[tuple[str, np.ndarray]]:
+    if archive.kind == "features":
+        features = Features.open(archive)
+        for part in features.slices(whole=True):
+            yield from zip(features.labels.ids[part.rows].tolist(), part.utterances(), strict=True)
+    else:
+        vectors = Vectors.open(archive)
+        for block in vectors.blocks():
+            yield from zip(vectors.labels.ids[block].tolist(), archive.read("vectors", block), strict=True)
+
+
+def _open_numpy(path: Path, ids: Path | None) -> Arrays:
+    try:
+        content = np.load(path, mmap_mode="r", allow_pickle=False)
+    except NUMPY_ERRORS:
+        raise UserError(f"{path} is damaged, or no NumPy file of plain arrays. Pickled objects are not read.") from None
+    if ids is None and not isinstance(content, np.ndarray):
+        return _arrays(path, [(name, name) for name in content.files], content.__getitem__, [path])
+    names = [line.split()[0] for _, line in read_lines(ids)] if ids else []
+    if not (ids and isinstance(content, np.ndarray)) or content.shape[:1] != (len(names),):
+        shape = getattr(content, "shape", "a zip file")
+        raise UserError(f"{path} must have a row for each of the {len(names):,} lines of --ids, but is {shape}.")
+    return _arrays(path, [(name, row) for row, name in enumerate(names)], content.__getitem__, [path, ids])
+
+
+def _arrays(path: Path, places: Iterable[tuple[str, Any]], load: Callable[[Any], Any], files: list[Path]) -> Arrays:
+    places = list(places)
+    if not places:
+        raise UserError(f"{path} holds no arrays. Check the step that made it.")
+    if twice := [name for name, count in Counter(name for name, _ in places).items() if count > 1]:
+        raise UserError(f"{path} has {counted(len(twice), 'id')} more than once: {examples(twice)}. Keep one of each.")
+    return Arrays(path, dict(places), load, files)

@@ -1,0 +1,46 @@
+"""Who speaks in other systems' scores and vectors: the lists of a data directory, without its audio."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from svkit.errors import UserError
+from svkit.io.datadir import DataDir, Utterance, _read_genders, _read_models
+from svkit.io.labels import Labels, group_rows
+from svkit.io.text import read_map
+
+
+def read_speakers(path: Path) -> DataDir:
+    """`utt2spk`, and any `spk2gender`, `model2utt` and `utt2channel`. The utterances have no source."""
+    if not (path / "utt2spk").is_file():
+        raise UserError(f"{path} has no utt2spk. Give a folder whose utt2spk has lines of 'utterance speaker'.")
+    utt2spk = read_map(path / "utt2spk", "utterance speaker")
+    if not utt2spk:
+        raise UserError(f"{path / 'utt2spk'} lists no utterances.")
+    channels = read_map(path / "utt2channel", "utterance channel") if (path / "utt2channel").exists() else {}
+    utterances = [Utterance(name, speaker, name, "") for name, speaker in sorted(utt2spk.items())]
+    return DataDir(utterances, _read_genders(path, utt2spk), _read_models(path, utt2spk), channels, path)
+
+
+def trial_sides(folders: Sequence[DataDir], model_ids: np.ndarray, test_ids: np.ndarray) -> tuple[Labels, Labels]:
+    """The labels of these models and tests. A model may be named by `model2utt`, a speaker or an utterance."""
+    utterances = [folder.labels() for folder in folders]
+    speakers = [group_rows(labels).labels for labels in utterances]
+    models = [
+        group_rows(labels, folder.model_pairs()).labels
+        for folder, labels in zip(folders, utterances, strict=True)
+        if folder.model2utt
+    ]
+    where = " or ".join(str(folder.path) for folder in folders)
+    known_models, known_tests = _merged([*models, *speakers, *utterances]), _merged(utterances)
+    return (
+        known_models[known_models.find(model_ids, "scored models", where)],
+        known_tests[known_tests.find(test_ids, "scored test utterances", where)],
+    )
+
+
+def _merged(parts: Sequence[Labels]) -> Labels:
+    """The first row of each id."""
+    joined = Labels(**{name: np.concatenate([getattr(part, name) for part in parts]) for name in vars(parts[0])})
+    return joined[np.unique(joined.ids, return_index=True)[1]]

@@ -1,0 +1,52 @@
+"""Test whether two systems differ on the same trials.
+
+Both are measured on the same resamples of the speakers. This gives a 95% interval for the difference in EER and
+in minDCF, and a two-sided p-value.
+
+Example:
+  svk compare exp/scores/lr.h5 exp/scores/gmm-lr.h5 data/trials
+"""
+
+from dataclasses import dataclass
+from json import dumps
+from pathlib import Path
+
+from svkit.engine.arguments import ReadsFile, Switch
+from svkit.engine.job import Job
+from svkit.engine.stage import stage
+from svkit.errors import UserError
+from svkit.evaluation.bootstrap import resample
+from svkit.evaluation.results import differences, measure
+from svkit.evaluation.tables import differences_table
+from svkit.stages._scored import DATA, KEY, CostSettings, Resampling, chosen_costs, read_systems, speaker_warning
+
+
+@dataclass(frozen=True)
+class Settings(Resampling, CostSettings):
+    pass
+
+
+@stage(
+    Settings,
+    ReadsFile("first", "a score file, as for `svk evaluate`"),
+    ReadsFile("second", "the score file that it is tested against"),
+    KEY,
+    DATA,
+    Switch("json", "Print a list with an object per metric.", option=True),
+)
+def run(job: Job, settings: Settings, first: Path, second: Path, trials: Path, data: list[Path], json: bool) -> None:
+    costs = chosen_costs(settings.costs, job.config)
+    systems = list(read_systems(job, [first, second], trials, data))
+    # One file's speakers serve both, so that the resamples are the same.
+    named = next((system for system in systems if system.sides), systems[0])
+    named.require_speakers("The test")
+    measured = []
+    for system in systems:
+        scored = named.scored.with_scores(system.scored.scores)
+        if (resampled := resample(scored, costs, settings.resamples, settings.seed)) is None:
+            raise UserError(f"{trials}: {speaker_warning(scored)} The test needs more.")
+        measured.append((measure(system.name, scored, costs), resampled))
+    rows = differences(*measured)
+    print(dumps(rows, indent=2) if json else differences_table(rows, costs).text().rstrip())
+    if warning := speaker_warning(named.scored):
+        job.warn(warning)

@@ -1,0 +1,65 @@
+"""Print the EER, DCF, Cllr and HTER of score files.
+
+Every trial of TRIALS needs exactly one score. The EER is that of the ROC convex hull. Intervals, the HTER at a
+held-out threshold, and results by gender or group need the speakers: score archives and bob files name them, and
+for other files --data does.
+
+Example:
+  svk evaluate exp/scores/*.h5 data/trials --intervals --by gender
+  svk evaluate scores.txt trials --costs voxceleb --json
+"""
+
+from dataclasses import dataclass
+from json import dumps
+from pathlib import Path
+
+from svkit.engine.arguments import Argument, Switch
+from svkit.engine.job import Job
+from svkit.engine.settings import setting
+from svkit.engine.stage import stage
+from svkit.evaluation.bootstrap import resample
+from svkit.evaluation.costs import parse_costs
+from svkit.evaluation.results import EER_RULES, Row, measure, other_eer
+from svkit.evaluation.tables import results_table, tsv
+from svkit.stages._scored import COSTS, DATA, DEFAULT_COSTS, KEY, SCORES, Resampling, read_systems, speaker_warning
+
+
+@dataclass(frozen=True)
+class Settings(Resampling):
+    costs: str = setting(DEFAULT_COSTS, COSTS)
+    eer_rule: str = setting("hull", "Also give the EER by this rule, in a column of its own.", choices=EER_RULES)
+    intervals: bool = setting(False, "Give 95% intervals for the EER and minDCF, by resampling speakers.")
+
+
+@stage(
+    Settings,
+    SCORES,
+    KEY,
+    DATA,
+    Argument("by", "Add rows by gender, by group, or by the conditions in this file.", option=True, many=True),
+    Switch("json", "Print a list of objects with the keys of results.tsv.", option=True),
+    Switch("tsv", "Print every column, between tabs.", option=True),
+)
+def run(
+    job: Job, settings: Settings, scores: list[Path], trials: Path, data: list[Path], by: list[str], **formats: bool
+) -> None:
+    costs = parse_costs(settings.costs)
+    rows: list[Row] = []
+    warnings = {}
+    for system in read_systems(job, scores, trials, data):
+        for condition, scored in [("all", system.scored), *(part for name in by for part in system.conditions(name))]:
+            resampled = None
+            if settings.intervals:
+                system.require_speakers("--intervals")
+                resampled = resample(scored, costs, settings.resamples, settings.seed)
+                warnings[condition] = speaker_warning(scored)
+            names: Row = {"system": system.name, "condition": condition} if by else {}
+            result = measure(system.name, scored, costs, resampled)
+            rows.append(names | vars(result) | other_eer(scored, settings.eer_rule))
+    if formats["json"]:
+        print(dumps(rows, indent=2))
+    else:
+        print(tsv(rows) if formats["tsv"] else results_table(rows, costs).text(), end="")
+    for condition, warning in warnings.items():
+        if warning:
+            job.warn(f"{condition}: {warning}" if by else warning)
