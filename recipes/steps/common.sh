@@ -11,6 +11,8 @@ source "$root/recipes/steps/options.sh"
 source "$root/recipes/steps/experiment.sh"
 # shellcheck source=logging.sh
 source "$root/recipes/steps/logging.sh"
+# shellcheck source=cluster.sh
+source "$root/recipes/steps/cluster.sh"
 # shellcheck source=systems.sh
 source "$root/recipes/steps/systems.sh"
 # shellcheck source=checks.sh

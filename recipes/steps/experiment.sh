@@ -53,6 +53,7 @@ lock_experiment() {
 
 finish_experiment() {
   [ $? -eq 0 ] || move_results "$exp" "$exp/previous"
+  stop_cluster
   rm -f "$exp/.lock"
 }
 

@@ -38,6 +38,7 @@ step() {
 
 # heavy_step: the same, for a stage that can use --cluster.
 heavy_step() {
-  local on_cluster=$cluster
+  local on_cluster=
+  if [ -n "$cluster" ] && in_range "$1"; then use_cluster; fi
   step "$@"
 }

@@ -10,6 +10,8 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+from llvmlite.ir import FunctionType
+from numba.extending import intrinsic
 
 from svkit.errors import UserError
 
@@ -24,6 +26,20 @@ def kernel(function: Function) -> Function:
     except RuntimeError:  # neither the install nor the home folder is writable
         vars(numba.config)["CACHE_DIR"] = os.environ["NUMBA_CACHE_DIR"] = str(_private_cache())
         return cast(Function, jit(function))
+
+
+def _maximum(context: Any, a: Any, b: Any) -> Any:
+    """The larger of two floats, for kernels. A running `max` does not vectorise; this does."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        kind = values[0].type
+        function = builder.module.declare_intrinsic("llvm.maxnum", [kind], FunctionType(kind, [kind, kind]))
+        return builder.call(function, values, fastmath=("fast",))
+
+    return a(a, a), generate
+
+
+maximum: Callable[[Any, Any], Any] = cast(Any, intrinsic(_maximum))
 
 
 def _private_cache() -> Path:

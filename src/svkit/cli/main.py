@@ -1,5 +1,7 @@
 """The entry point: finds the command, and turns every expected failure into one message."""
 
+import atexit
+import gc
 import os
 import signal
 import sys
@@ -66,6 +68,9 @@ def main() -> NoReturn:
     # Our own threads do the work. With one thread each, BLAS also sums in the same order on every run.
     for variable in ("OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "OMP_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"):
         os.environ[variable] = "1"
+    # Importing and unloading numba makes millions of objects and little garbage; searching them costs 0.2 s.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(128 + signal.SIGTERM))  # so that temporary files go
     try:
         sys.exit(root_command().main(prog_name="svk", standalone_mode=False, max_content_width=110))

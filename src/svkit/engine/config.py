@@ -99,7 +99,7 @@ def _merge_file(config: Config, path: Path, extending: tuple[Path, ...]) -> None
         sections = config.systems.setdefault(name, {"system": {}})
         for key, node in system.mapping([*own_keys, *stages]).items():
             if key in own_keys:
-                sections["system"][key] = _parse("system", key, node)
+                sections["system"][key] = node.parsed(key, own_keys[key])
             else:
                 _merge_section(sections, key, node)
 
@@ -115,15 +115,9 @@ def _find_base(extends: Node, name: str) -> Path:
 
 
 def _merge_section(sections: Sections, section: str, node: Node) -> None:
-    entries = node.mapping(definitions(_settings_of(section)), f"{section} setting")
-    sections.setdefault(section, {}).update({key: _parse(section, key, value) for key, value in entries.items()})
-
-
-def _parse(section: str, key: str, node: Node) -> Any:
-    try:
-        return definitions(_settings_of(section))[key].parse(node.text())
-    except ValueError as error:
-        node.fail(f"{key}: {error}")
+    known = definitions(_settings_of(section))
+    entries = node.mapping(known, f"{section} setting")
+    sections.setdefault(section, {}).update({key: value.parsed(key, known[key]) for key, value in entries.items()})
 
 
 def _settings_of(section: str) -> type:

@@ -44,7 +44,7 @@ class Job:
         The function is a module's own, and all three can be pickled. `shared` (a model) is sent to each
         worker once; a task says what to read. Tasks that carry their data should stay `local`.
         """
-        if self.cluster and not local:
+        if self.cluster and not local and len(tasks) > 1:
             results = self._workers.map(function, shared, tasks)
         else:
             results = thread_map(function, shared, tasks, self.threads)

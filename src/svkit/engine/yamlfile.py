@@ -3,10 +3,11 @@
 from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NoReturn, Self
+from typing import Any, NoReturn, Self
 
 import yaml
 
+from svkit.engine.settings import Setting
 from svkit.errors import UserError, suggestion
 
 MAX_BYTES = 1 << 20
@@ -70,3 +71,18 @@ class Node:
     def text(self) -> str:
         """A value as a flag would spell it: a list has commas between its items."""
         return ",".join(self.items())
+
+    def parsed(self, key: str, setting: Setting) -> Any:
+        try:
+            return setting.parse(self.text())
+        except ValueError as error:
+            self.fail(f"{key}: {error}")
+
+    def plain(self) -> list[str] | bool | int | str:
+        """A value for another library, where no setting gives its type."""
+        if isinstance(self.node, yaml.SequenceNode):
+            return self.items()
+        text = self.text()
+        if isinstance(self.node, yaml.ScalarNode) and self.node.style:  # quoted
+            return text
+        return int(text) if text.isdecimal() else {"true": True, "false": False}.get(text, text)

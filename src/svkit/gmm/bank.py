@@ -10,6 +10,7 @@ from typing import Self
 import numpy as np
 
 from svkit.gmm.kernel import best_gaussians
+from svkit.gmm.memory import aligned_zeros, padded
 from svkit.gmm.model import Gmm
 from svkit.jit import kernel
 
@@ -20,13 +21,13 @@ GROUP = 64  # frames in one product
 @dataclass(frozen=True)
 class Bank:
     ubm: Gmm
-    moves: np.ndarray  # G × [u, −|u|²/2] × models, padded to whole vector registers
+    moves: np.ndarray  # G × [u, −|u|²/2] × models, padded to whole cache lines
     size: int
 
     @classmethod
     def of(cls, ubm: Gmm, means: np.ndarray) -> Self:
         """From the adapted means, models × G × D."""
-        moves = np.zeros((len(ubm), ubm.dimension + 1, -(-len(means) // 16) * 16), np.float32)
+        moves = aligned_zeros((len(ubm), ubm.dimension + 1, padded(len(means), np.float32)), np.float32)
         _fill_moves(np.ascontiguousarray(means, np.float32), ubm.means, ubm.variances**-0.5, moves)
         return cls(ubm, moves, len(means))
 
@@ -40,12 +41,13 @@ def mean_log_ratios(bank: Bank, frames: np.ndarray, offsets: np.ndarray, top: in
     owners = np.repeat(np.arange(len(counts)), counts)
     totals = np.zeros((len(counts), bank.moves.shape[2]))
     step = max(1024, STEP_RATIOS // totals.shape[1])
-    ratios = np.empty((min(step, len(frames)), totals.shape[1]), np.float32)
+    ratios = aligned_zeros((min(step, len(frames)), totals.shape[1]), np.float32)
+    products = aligned_zeros((GROUP, totals.shape[1]), np.float32)
     scales = bank.ubm.variances**-0.5
     for start in range(0, len(frames), step):
         part = frames[start : start + step]
         gaussians, log_posteriors = best_gaussians(bank.ubm, part, top)
-        _frame_ratios(part, gaussians, log_posteriors, bank.ubm.means, scales, bank.moves, ratios)
+        _frame_ratios(part, gaussians, log_posteriors, bank.ubm.means, scales, bank.moves, products, ratios)
         _add_rows(ratios, owners[start : start + step], totals)
     return totals[:, : bank.size] / np.maximum(counts, 1)[:, None]
 
@@ -70,12 +72,13 @@ def _frame_ratios(
     means: np.ndarray,
     scales: np.ndarray,
     moves: np.ndarray,
+    products: np.ndarray,
     ratios: np.ndarray,
 ) -> None:
     """ratios[t, k] = log Σ γ exp(z·u − |u|²/2), over the Gaussians that frame t chose."""
     top, dimension, models = gaussians.shape[1], frames.shape[1], moves.shape[2]
     bounds, pairs = _group_by(gaussians.reshape(-1), len(means))
-    standardised, products = np.empty((GROUP, dimension + 1), np.float32), np.empty((GROUP, models), np.float32)
+    standardised = np.empty((GROUP, dimension + 1), np.float32)
     started = np.zeros(len(frames), np.uint8)
     for gaussian in range(len(means)):
         for first in range(bounds[gaussian], bounds[gaussian + 1], GROUP):

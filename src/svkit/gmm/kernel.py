@@ -1,16 +1,20 @@
-"""The likelihood kernel: one matrix product per block of frames, of which only the best entries are kept."""
+"""The likelihood kernel: matrix products over blocks of frames, of which only the best entries are kept.
+
+A frame's scores are a table of tiles × lanes. Vector instructions find each lane's peak and count its scores above
+a threshold, so only the few lanes with several are searched one score at a time.
+"""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from svkit.gmm.model import Gmm
-from svkit.jit import kernel
+from svkit.gmm.memory import aligned_zeros
+from svkit.gmm.model import LOWEST, Gmm
+from svkit.jit import kernel, maximum
 
-BEAM = 10.0  # nats below a frame's best Gaussian; what lies further adds about 0.0002 to its log-likelihood
-BLOCK_SCORES = 1 << 18  # a block's scores stay in the cache
-LANES = 128  # scores are searched as a table this wide, whose column maxima come from vector instructions
-LOWEST = -1e30  # stands for −∞, which fast arithmetic may not meet
+BEAM = 10.0  # nats below a frame's best Gaussian; on speech, the rest adds about 0.0002 to its log-likelihood
+HIT = 1 << 16  # a lane's tally adds this and the tile for each hit, so that a single hit names its tile
+BLOCK = 48  # frames whose scores stay in the cache beside the model
 
 
 class Alignment(NamedTuple):
@@ -24,8 +28,9 @@ class Alignment(NamedTuple):
 
 def align(gmm: Gmm, frames: np.ndarray, beam: float = BEAM) -> Alignment:
     """The posteriors of the Gaussians within `beam` of each frame's best."""
-    offsets, gaussians, scores = _search(gmm, frames, beam, 0)
-    return Alignment(offsets, gaussians, scores, _normalise(offsets, scores))
+    offsets, gaussians, gaps, bests = _search(gmm, frames, beam, 0)
+    posteriors = np.exp(gaps, out=gaps)
+    return Alignment(offsets, gaussians, posteriors, bests + np.log(_normalise(offsets, posteriors)))
 
 
 def log_likelihoods(gmm: Gmm, frames: np.ndarray, step: int = 8192) -> np.ndarray:
@@ -37,49 +42,61 @@ def log_likelihoods(gmm: Gmm, frames: np.ndarray, step: int = 8192) -> np.ndarra
 def best_gaussians(gmm: Gmm, frames: np.ndarray, top: int) -> tuple[np.ndarray, np.ndarray]:
     """Each frame's `top` Gaussians, in no order, and their log posteriors among themselves; both frames × top."""
     top = min(top, len(gmm))
-    offsets, gaussians, scores = _search(gmm, frames, 0.0, top)
-    totals = _normalise(offsets, scores.copy())
-    return gaussians.reshape(-1, top), (scores.reshape(-1, top) - totals[:, None]).astype(np.float32)
+    offsets, gaussians, gaps, _ = _search(gmm, frames, 0.0, top)
+    totals = np.log(_normalise(offsets, np.exp(gaps)))
+    return gaussians.reshape(-1, top), (gaps.reshape(-1, top) - totals[:, None]).astype(np.float32)
 
 
-def _search(gmm: Gmm, frames: np.ndarray, beam: float, top: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def _search(gmm: Gmm, frames: np.ndarray, beam: float, top: int) -> tuple[np.ndarray, ...]:
+    """Offsets, Gaussians and gaps to the frame's best of the entries kept, and each frame's best log(w N(x))."""
     form = gmm.product_form
     frames = np.ascontiguousarray(frames, np.float32)
     if frames.shape[1] != gmm.dimension:
         raise ValueError(f"frames of {frames.shape[1]} dimensions, and a model of {gmm.dimension}")
-    block = min(BLOCK_SCORES // len(gmm) + 1, 1024)
-    return _search_blocks(frames, form.shift, form.scale, form.matrix, block, beam, top)
+    tiles, _, lanes = form.tiles.shape
+    scratch = aligned_zeros((tiles + 1, BLOCK, lanes), form.tiles.dtype)
+    return _search_blocks(frames, form.shift, form.scale, form.tiles, scratch[1:], scratch[0], beam, top)
 
 
 @kernel
 def _search_blocks(
-    frames: np.ndarray, shift: np.ndarray, scale: np.ndarray, matrix: np.ndarray, block: int, beam: float, top: int
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Offsets, Gaussians and log(w N(x)) of the entries that each frame keeps."""
-    count, dimension = frames.shape
-    size = matrix.shape[1]
-    expanded = np.empty((block, 2 * dimension + 1), matrix.dtype)
-    products = np.empty((block, size), matrix.dtype)
-    peaks, lanes = np.empty(min(size, LANES), matrix.dtype), np.empty(LANES + 1, np.uint32)
-    offsets = np.zeros(count + 1, np.int64)
-    gaussians = np.empty((top or 32) * count + size + 1, np.int32)
-    scores = np.empty(len(gaussians), matrix.dtype)
+    frames: np.ndarray,
+    shift: np.ndarray,
+    scale: np.ndarray,
+    tiles: np.ndarray,
+    scores: np.ndarray,
+    peaks: np.ndarray,
+    beam: float,
+    top: int,
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+    count, (block, width) = len(frames), peaks.shape
+    size = len(tiles) * width
+    expanded = np.zeros((block, tiles.shape[1]), tiles.dtype)
+    tallies, live = np.empty(width, np.uint32), np.empty(width + 1, np.uint32)
+    offsets, bests = np.zeros(count + 1, np.int64), np.empty(count)
+    gaussians = np.empty((top or 48) * count + size + 1, np.int32)
+    gaps = np.empty(len(gaussians), tiles.dtype)
     for start in range(0, count, block):
         rows = min(block, count - start)
         for row in range(rows):
             _expand(frames[start + row], shift, scale, expanded[row])
-        np.dot(expanded[:rows], matrix, products[:rows])
+        for tile in range(len(tiles)):  # always a whole block, so that a frame's sums do not depend on its place
+            np.dot(expanded, tiles[tile], scores[tile])
+            _raise_peaks(scores[tile], peaks, tile == 0)
         for row in range(rows):
             used = offsets[start + row]
-            if used + size >= len(scores):
-                gaussians, scores = _doubled(gaussians), _doubled(scores)
-            _lane_peaks(products[row], peaks)
-            threshold = _ranked(peaks, max(top, 1)) - beam
-            kept = _collect(products[row], peaks, threshold, lanes, gaussians[used:], scores[used:])
-            while top and kept > top:
-                kept = _drop_lowest(gaussians[used:], scores[used:], kept)
-            offsets[start + row + 1] = used + kept
-    return offsets, gaussians[: offsets[count]], scores[: offsets[count]]
+            if used + size >= len(gaps):
+                gaussians, gaps = _doubled(gaussians), _doubled(gaps)
+            best = threshold = _highest_below(peaks, row, -LOWEST)
+            for _ in range(1, top):  # at least `top` scores reach the top-th highest peak
+                threshold = _highest_below(peaks, row, threshold)
+            end = _collect(scores, row, threshold - beam, tallies, live, gaussians, used)
+            for entry in range(used, end):
+                owner, lane = divmod(np.uint32(gaussians[entry]), np.uint32(width))
+                gaps[entry] = scores[owner, row, lane] - best
+            offsets[start + row + 1] = _keep_highest(top, gaussians, gaps, used, end) if top else end
+            bests[start + row] = best
+    return offsets, gaussians[: offsets[count]], gaps[: offsets[count]], bests
 
 
 @kernel
@@ -93,55 +110,63 @@ def _expand(frame: np.ndarray, shift: np.ndarray, scale: np.ndarray, out: np.nda
 
 
 @kernel
-def _lane_peaks(row: np.ndarray, peaks: np.ndarray) -> None:
-    for lane in range(len(peaks)):
-        peaks[lane] = row[lane]
-    for start in range(LANES, len(row), LANES):
-        part = row[start : start + LANES]
-        for lane in range(len(part)):
-            peaks[lane] = part[lane] if part[lane] > peaks[lane] else peaks[lane]
+def _raise_peaks(scores: np.ndarray, peaks: np.ndarray, first: bool) -> None:
+    new, old = scores.reshape(-1), peaks.reshape(-1)
+    for index in range(len(old)):
+        old[index] = new[index] if first | (new[index] > old[index]) else old[index]
 
 
 @kernel
-def _ranked(peaks: np.ndarray, rank: int) -> float:
-    """The rank-th highest distinct peak. At least `rank` scores reach it."""
-    lowest, ceiling = peaks.dtype.type(LOWEST), peaks.dtype.type(-LOWEST)
-    for _ in range(rank):
-        best = lowest
-        for lane in range(len(peaks)):
-            value = peaks[lane] if peaks[lane] < ceiling else lowest
-            best = value if value > best else best
-        ceiling = best
-    return ceiling
+def _highest_below(peaks: np.ndarray, row: int, limit: float) -> float:
+    best = lowest = peaks.dtype.type(LOWEST)
+    ceiling = peaks.dtype.type(limit)
+    for lane in range(peaks.shape[1]):
+        peak = peaks[row, lane]
+        best = maximum(best, peak if peak < ceiling else lowest)
+    return np.float64(best)
 
 
 @kernel
 def _collect(
-    row: np.ndarray, peaks: np.ndarray, threshold: float, lanes: np.ndarray, gaussians: np.ndarray, scores: np.ndarray
+    scores: np.ndarray, row: int, threshold: float, tallies: np.ndarray, live: np.ndarray, found: np.ndarray, used: int
 ) -> int:
-    """Copy out the scores that reach the threshold. Always writing, and advancing on a hit, avoids branches."""
-    floor = row.dtype.type(threshold)
-    live = kept = np.uint64(0)
-    for lane in range(len(peaks)):
-        lanes[live] = lane
-        live += np.uint64(peaks[lane] >= floor)
-    for index in range(live):
-        for gaussian in range(np.uint64(lanes[index]), np.uint64(len(row)), np.uint64(LANES)):
-            gaussians[kept] = gaussian
-            kept += np.uint64(row[gaussian] >= floor)
-    for index in range(kept):
-        scores[index] = row[np.uint32(gaussians[index])]
-    return np.int64(kept)  # type: ignore[return-value]
+    """Append to `found` the Gaussians whose scores reach the threshold, and return its new length.
+
+    Always writing, and advancing only on a hit, avoids branches that cannot be predicted.
+    """
+    floor, width = scores.dtype.type(threshold), len(tallies)
+    for lane in range(width):
+        tallies[lane] = 0
+    for tile in range(len(scores)):
+        mark = np.uint32(HIT + tile)
+        for lane in range(width):
+            tallies[lane] += mark if scores[tile, row, lane] >= floor else np.uint32(0)
+    lanes, end = np.uint64(0), np.uint64(used)
+    for lane in range(width):
+        live[lanes] = lane
+        lanes += np.uint64(tallies[lane] > 0)
+    crowded = np.uint64(0)
+    for index in range(lanes):
+        lane = live[index]
+        alone = tallies[lane] < 2 * HIT
+        found[end], live[crowded] = (tallies[lane] - HIT) * width + lane, lane
+        end, crowded = end + np.uint64(alone), crowded + np.uint64(not alone)
+    for tile in range(len(scores)):
+        for index in range(crowded):
+            found[end] = tile * width + live[index]
+            end += np.uint64(scores[tile, row, live[index]] >= floor)
+    return int(np.int64(end))
 
 
 @kernel
-def _drop_lowest(gaussians: np.ndarray, scores: np.ndarray, kept: int) -> int:
-    lowest = 0
-    for index in range(1, kept):
-        if scores[index] < scores[lowest]:
-            lowest = index
-    gaussians[lowest], scores[lowest] = gaussians[kept - 1], scores[kept - 1]
-    return kept - 1
+def _keep_highest(top: int, gaussians: np.ndarray, gaps: np.ndarray, start: int, end: int) -> int:
+    while end - start > top:
+        lowest, end = start, end - 1
+        for index in range(start + 1, end + 1):
+            if gaps[index] < gaps[lowest]:
+                lowest = index
+        gaussians[lowest], gaps[lowest] = gaussians[end], gaps[end]
+    return end
 
 
 @kernel
@@ -153,18 +178,14 @@ def _doubled(array: np.ndarray) -> np.ndarray:
 
 
 @kernel
-def _normalise(offsets: np.ndarray, scores: np.ndarray) -> np.ndarray:
-    """Turn each frame's scores into posteriors, in place, and return the log of their sum."""
+def _normalise(offsets: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """Divide each frame's values by their sum, in place, and return the sums."""
     totals = np.empty(len(offsets) - 1)
     for frame in range(len(totals)):
-        own = scores[offsets[frame] : offsets[frame + 1]]
-        best, total = own[0], scores.dtype.type(0)
+        own, total = values[offsets[frame] : offsets[frame + 1]], values.dtype.type(0)
         for index in range(len(own)):
-            best = own[index] if own[index] > best else best
-        for index in range(len(own)):
-            own[index] = np.exp(own[index] - best)
             total += own[index]
         for index in range(len(own)):
             own[index] /= total
-        totals[frame] = np.float64(best) + np.log(total)
+        totals[frame] = total
     return totals

@@ -6,6 +6,7 @@ from typing import Self
 import numpy as np
 
 from svkit.gmm.kernel import BEAM, align
+from svkit.gmm.memory import aligned_zeros, padded
 from svkit.gmm.model import Gmm
 from svkit.jit import kernel
 
@@ -51,12 +52,13 @@ def utterance_statistics(
     """The statistics of frames[offsets[u] : offsets[u + 1]] for each u; those of x² only if `second`."""
     frames = np.ascontiguousarray(frames, np.float32)
     counts = np.diff(offsets)
-    width = -(-(1 + gmm.dimension * (1 + second)) // 8) * 8  # whole vector registers
-    sums, log_likelihood = np.zeros((len(counts), len(gmm), width)), np.zeros(len(counts))
+    width = padded(1 + gmm.dimension * (1 + second), np.float64)
+    sums, log_likelihood = aligned_zeros((len(counts), len(gmm), width), np.float64), np.zeros(len(counts))
+    powers = aligned_zeros((width,), np.float64)
     owners = np.repeat(np.arange(len(counts)), counts)
     for start in range(0, len(frames), STEP):
         part = slice(start, start + STEP)
-        _accumulate(frames[part], owners[part], *align(gmm, frames[part], beam), second, sums, log_likelihood)
+        _accumulate(frames[part], owners[part], *align(gmm, frames[part], beam), second, powers, sums, log_likelihood)
     return Statistics(sums, log_likelihood, counts, gmm.dimension)
 
 
@@ -69,11 +71,11 @@ def _accumulate(
     posteriors: np.ndarray,
     frame_log_likelihoods: np.ndarray,
     second: bool,
+    powers: np.ndarray,
     sums: np.ndarray,
     log_likelihood: np.ndarray,
 ) -> None:
     dimension, width = frames.shape[1], sums.shape[2]
-    powers = np.zeros(width)
     powers[0] = 1
     linear, squares = powers[1:], powers[1 + dimension :]
     for t in range(len(frames)):

@@ -14,7 +14,7 @@ from svkit.engine.checkpoint import Checkpoint
 from svkit.engine.job import Job
 from svkit.engine.settings import setting
 from svkit.engine.stage import stage
-from svkit.gmm.model import MAX_GAUSSIANS
+from svkit.gmm.model import MAX_GAUSSIANS, Gmm
 from svkit.io.archive import Archive
 from svkit.io.features import Features
 from svkit.io.writer import Writer
@@ -33,9 +33,10 @@ class Settings:
     Settings,
     ReadsArchive("feats", "training features", "features", many=True),
     WritesArchive("ubm", "the model", "ubm"),
+    ReadsArchive("init", "Go on training this model, whatever its size.", "ubm", option=True),
     heavy=True,
 )
-def run(job: Job, settings: Settings, feats: list[Archive], ubm: Writer) -> str:
+def run(job: Job, settings: Settings, feats: list[Archive], ubm: Writer, init: Archive | None) -> str:
     from svkit.gmm.em import require_frames
     from svkit.stages.models._training import Training, next_pass, start
 
@@ -45,15 +46,19 @@ def run(job: Job, settings: Settings, feats: list[Archive], ubm: Writer) -> str:
         warn_silent(job, features.labels.ids, features.frame_counts == 0, "utterance", archive.path)
         slices += features.slices()
         frames += int(features.offsets[-1])
-    require_frames(frames, settings.gaussians, ", ".join(str(archive.path) for archive in feats))
+    given = init.get(Gmm, "ubm") if init else None
+    size = len(given) if given else settings.gaussians
+    require_frames(frames, size, ", ".join(str(archive.path) for archive in feats))
 
     checkpoint = Checkpoint(job, ubm.path, Training)
     if training := checkpoint.load():
         job.note(f"resuming after pass {training.passes}")
+    elif given:
+        training = Training(given, settings.variance_floor * given.moments()[1])
     else:
-        training = start(job, slices, settings.gaussians, settings.variance_floor, settings.seed)
+        training = start(job, slices, size, settings.variance_floor, settings.seed)
     while training.passes < settings.passes:
         checkpoint.save(training)
         training = next_pass(job, slices, training, settings.seed, f"pass {training.passes + 1} of {settings.passes}")
     ubm.put("ubm", training.gmm)
-    return f"{settings.gaussians:,} Gaussians on {frames:,} frames, log-likelihood {training.log_likelihood:.3f}"
+    return f"{size:,} Gaussians on {frames:,} frames, log-likelihood {training.log_likelihood:.3f}"
