@@ -55,3 +55,10 @@ class Clients:
 def append_clients(writer: Writer, models: list[Gmm]) -> None:
     for name in PARAMETERS:
         writer.append(name, np.concatenate([getattr(gmm, name) for gmm in models]))
+
+
+def write_client_index(writer: Writer, labels: Labels, world: Gmm, sizes: np.ndarray) -> None:
+    """What goes with the models that were appended, but for `no_speech`."""
+    writer.put("", labels)
+    writer.put("ubm", world)
+    writer.put("offsets", np.cumsum([0, *sizes]))

@@ -20,7 +20,7 @@ from svkit.engine.stage import stage
 from svkit.errors import counted, examples
 from svkit.gmm.model import MAX_GAUSSIANS, Gmm
 from svkit.io.archive import Archive
-from svkit.io.clients import append_clients
+from svkit.io.clients import append_clients, write_client_index
 from svkit.io.features import Features, Pools
 from svkit.io.labels import Groups
 from svkit.io.writer import Writer
@@ -84,9 +84,7 @@ def _write_trained(
     for batch in job.map(_train, (settings, world), features.pools(models, most=64), "training"):
         append_clients(clients, batch)
         sizes += map(len, batch)
-    clients.put("offsets", np.cumsum([0, *sizes]))
-    clients.put("ubm", world)
-    clients.put("", models.labels)
+    write_client_index(clients, models.labels, world, np.array(sizes))
     return np.array(sizes)
 
 

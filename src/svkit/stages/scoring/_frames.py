@@ -8,10 +8,13 @@ from typing import TypeVar
 import numpy as np
 
 from svkit.engine.job import Job
+from svkit.gmm.model import Gmm
 from svkit.io.archive import Archive
 from svkit.io.clients import Clients
 from svkit.io.features import SLICE_FRAMES, Features, Slice, runs
 from svkit.io.scores import Scores, plan_trials
+
+MODELS_PER_READ = 32
 
 Shared = TypeVar("Shared")
 
@@ -24,6 +27,12 @@ class TrialTask:
     models: np.ndarray  # each trial's row among the clients
     tests: np.ndarray  # and among these utterances
 
+    def by_client(self, clients: Clients) -> Iterator[tuple[int, Gmm, np.ndarray]]:
+        """Each client that is needed: its row, its mixture and its tests."""
+        for trials, rows, places in self.blocks(MODELS_PER_READ):
+            tests = np.split(self.tests[trials], np.flatnonzero(np.diff(places)) + 1)
+            yield from zip(rows.tolist(), clients.models(rows), tests, strict=True)
+
     def blocks(self, size: int) -> Iterator[tuple[slice, np.ndarray, np.ndarray]]:
         """For each `size` of the models that are needed: their trials, their rows, and each trial's place in those."""
         rows, starts, places = np.unique(self.models, return_index=True, return_inverse=True)
@@ -31,18 +40,23 @@ class TrialTask:
             yield trials, rows[first : first + size], places[trials] - first
 
 
-def trial_tasks(
-    features: Features, model_rows: np.ndarray, test_rows: np.ndarray, most: int = 4096
+def whole_runs(frame_counts: np.ndarray, most: int) -> list[slice]:
+    """Runs of at `most` so many whole utterances, each of about one slice's frames."""
+    return [slice(*run) for run in runs(np.maximum(frame_counts, -(-SLICE_FRAMES // most)), SLICE_FRAMES)]
+
+
+def _trial_tasks(
+    features: Features, model_rows: np.ndarray, test_rows: np.ndarray, most: int
 ) -> tuple[list[TrialTask], np.ndarray]:
     """Tasks of at `most` so many utterances, and the place of each of their trials in the given list."""
     needed, places = np.unique(test_rows, return_inverse=True)
-    bounds = list(runs(np.maximum(features.frame_counts[needed], -(-SLICE_FRAMES // most)), SLICE_FRAMES))
-    owners = np.repeat(np.arange(len(bounds)), [stop - start for start, stop in bounds])[places]
+    parts = whole_runs(features.frame_counts[needed], most)
+    owners = np.repeat(np.arange(len(parts)), [part.stop - part.start for part in parts])[places]
     order = np.argsort(owners, kind="stable")
     members = np.split(order, np.cumsum(np.bincount(owners))[:-1])
     tasks = [
-        TrialTask(features.select(needed[start:stop]), model_rows[own], places[own] - start)
-        for (start, stop), own in zip(bounds, members, strict=True)
+        TrialTask(features.select(needed[part]), model_rows[own], places[own] - part.start)
+        for part, own in zip(parts, members, strict=True)
     ]
     return tasks, order
 
@@ -58,7 +72,7 @@ def score_frames(
 ) -> Scores:
     features = Features.open(feats)
     plan = plan_trials(trials, clients.labels, features.labels, (clients.archive.path, feats.path))
-    tasks, order = trial_tasks(features, plan.model_rows, plan.test_rows, most)
+    tasks, order = _trial_tasks(features, plan.model_rows, plan.test_rows, most)
     values = np.empty(len(order))
     values[order] = np.concatenate(list(job.map(scorer, shared, tasks, "scoring")))
     return plan.scored(values, clients.no_speech, features.frame_counts == 0)

@@ -8,7 +8,6 @@ from svkit.io.clients import Clients
 from svkit.stages.scoring._frames import TrialTask
 
 BANK_VALUES = 1 << 24  # adapted means held at a time
-EM_MODELS = 64
 
 
 def weighted_scores(shared: tuple[Clients, int, np.ndarray], task: TrialTask) -> np.ndarray:
@@ -34,9 +33,6 @@ def _adapted_ratios(clients: Clients, top: int, frames: np.ndarray, task: TrialT
 
 
 def _own_likelihoods(clients: Clients, frames: np.ndarray, task: TrialTask) -> np.ndarray:
-    values, offsets = [], task.speech.offsets
-    for trials, rows, places in task.blocks(EM_MODELS):
-        for place, gmm in enumerate(clients.models(rows)):
-            needed = task.tests[trials][places == place]
-            values.append(mean_log_likelihoods(gmm, *pick_utterances(frames, offsets, needed)))
-    return np.concatenate(values)
+    offsets = task.speech.offsets
+    pairs = task.by_client(clients)
+    return np.concatenate([mean_log_likelihoods(gmm, *pick_utterances(frames, offsets, own)) for _, gmm, own in pairs])

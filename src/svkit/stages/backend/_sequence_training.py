@@ -1,0 +1,75 @@
+"""Mapping one client's training utterances into its score space, and training its SVM there."""
+
+import threading
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import chain
+
+import numpy as np
+
+from svkit.backend.sequence_svm import SequenceSvm, Whitening, train
+from svkit.backend.svm import Margin
+from svkit.gmm.model import Gmm
+from svkit.io.features import Features
+from svkit.io.scratch import ScratchMatrix, stacked_panels
+from svkit.stages.backend._score_space import utterances_per_task
+from svkit.stages.scoring._frames import whole_runs
+from svkit.vectors.score_space import ScoreSpace
+
+PANEL_VALUES = 1 << 22
+MAX_PANEL_WIDTH = 4096
+
+_mapping_background = threading.Lock()
+
+
+@dataclass(frozen=True)
+class Utterances:
+    """Some rows of a feature archive, as vectors on disk. Their world part is mapped once in each process."""
+
+    space: ScoreSpace
+    features: Features
+    rows: np.ndarray
+    width: int  # of a panel
+
+    @cached_property
+    def world_part(self) -> tuple[np.ndarray, ScratchMatrix]:
+        terms, matrix = np.zeros(len(self.rows)), ScratchMatrix(len(self.rows), self.space.world_size, self.width)
+        for own, frames, offsets in self._blocks(self.space.world_size) if self.space.ratio else ():
+            terms[own], vectors = self.space.world_part(frames, offsets)
+            matrix.append(vectors)
+        return terms, matrix
+
+    def client_part(self, client: Gmm) -> ScratchMatrix:
+        size, terms = self.space.client_size(client), self.world_part[0]
+        matrix = ScratchMatrix(len(self.rows), size, self.width)
+        for own, frames, offsets in self._blocks(size):
+            matrix.append(self.space.client_part(client, frames, offsets, terms[own]))
+        return matrix
+
+    def _blocks(self, size: int) -> Iterator[tuple[slice, np.ndarray, np.ndarray]]:
+        for own in whole_runs(self.features.frame_counts[self.rows], utterances_per_task(size)):
+            part = self.features.select(self.rows[own])
+            yield own, part.read(), part.offsets
+
+
+def panel_width(rows: int) -> int:
+    return min(MAX_PANEL_WIDTH, max(64, PANEL_VALUES // rows))
+
+
+def train_client(
+    client: Gmm,
+    positives: Utterances,
+    negatives: Utterances,
+    usable: np.ndarray,
+    floor: float,
+    d: float | None,
+    margin: Margin,
+) -> tuple[SequenceSvm, bool]:
+    with _mapping_background:
+        shared = negatives.world_part[1]
+    parts = [(positives.client_part(client), negatives.client_part(client)), (positives.world_part[1], shared)]
+    means, squares = np.hstack([own.sums + other.sums for own, other in parts]) / (len(positives.rows) + len(usable))
+    variances = squares - means**2
+    whitening = Whitening.of(means, variances, floor**2 * positives.space.block_means(variances))
+    return train(lambda: chain(*map(stacked_panels, parts)), len(positives.rows), usable, whitening, d, margin)

@@ -1,0 +1,87 @@
+"""Train a linear SVM per client in that client's score space.
+
+Each enrolment and background utterance becomes one vector of derivatives, which is whitened. The vectors wait in
+TMPDIR, so the background may be larger than memory.
+
+Example:
+  svk train-sequence-svm exp/clients.h5 exp/features/enroll.h5 exp/features/background.h5 exp/svms.h5 --spherical
+"""
+
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from svkit.engine.arguments import ReadsArchive, WritesArchive
+from svkit.engine.job import Job
+from svkit.engine.settings import setting
+from svkit.engine.stage import stage
+from svkit.errors import counted
+from svkit.gmm.model import Gmm
+from svkit.io.archive import Archive
+from svkit.io.clients import Clients, append_clients, write_client_index
+from svkit.io.features import Features
+from svkit.io.writer import Writer
+from svkit.stages.backend._margin import MarginSettings, warn_unconverged
+from svkit.stages.backend._score_space import SpaceSettings, enrolment_rows, impostor_rows
+
+if TYPE_CHECKING:
+    from svkit.backend.sequence_svm import SequenceSvm
+    from svkit.stages.backend._sequence_training import Utterances
+
+
+@dataclass(frozen=True)
+class Settings(MarginSettings, SpaceSettings):
+    whitening_floor: float = setting(
+        0.5, "Least standard deviation, as a fraction of the typical one in its block of parameters.", minimum=0
+    )
+    spherical: bool = setting(False, "Map the whitened vectors onto a unit sphere.")
+    d: float = setting(1.0, "The component that spherical normalisation adds.", minimum=1e-6, maximum=1e6)
+
+    @property
+    def sphere(self) -> float | None:
+        return self.d if self.spherical else None
+
+
+@stage(
+    Settings,
+    ReadsArchive("clients", "from train-clients", "clients"),
+    ReadsArchive("enroll", "the clients' features", "features"),
+    ReadsArchive("background", "other speakers' features", "features"),
+    WritesArchive("svms", "each client's mixture, whitening and hyperplane", "sequence-svms"),
+    heavy=True,
+)
+def run(job: Job, settings: Settings, clients: Archive, enroll: Archive, background: Archive, svms: Writer) -> str:
+    from svkit.stages.backend._sequence_archive import append_svm
+    from svkit.stages.backend._sequence_training import Utterances, panel_width
+
+    models, enrolled, others = Clients.open(clients), Features.open(enroll), Features.open(background)
+    positives, rows = enrolment_rows(job, models, enrolled), impostor_rows(job, models, others)
+    negatives = Utterances(settings.score_space(models.world), others, rows, panel_width(len(rows)))
+    outcomes = []
+    shared = (settings, models, enrolled, negatives)
+    for client, svm, converged in job.map(_train, shared, list(enumerate(positives)), "training"):
+        append_clients(svms, [client])
+        append_svm(svms, svm)
+        outcomes.append((len(client), len(svm.weights), converged))
+    sizes, dimensions, converged_all = map(np.array, zip(*outcomes, strict=True))
+    write_client_index(svms, models.labels, models.world, sizes)
+    svms.put("no_speech", np.array([not len(own) for own in positives]))
+    warn_unconverged(job, models.labels.ids, converged_all)
+    return f"{counted(len(sizes), 'SVM')} of {dimensions.max():,} dimensions against {counted(len(rows), 'negative')}"
+
+
+def _train(
+    shared: tuple[Settings, Clients, Features, "Utterances"], task: tuple[int, np.ndarray]
+) -> tuple[Gmm, "SequenceSvm", bool]:
+    from svkit.backend.sequence_svm import SequenceSvm
+    from svkit.stages.backend._sequence_training import train_client
+
+    (settings, clients, enrolled, negatives), (model, rows) = shared, task
+    (client,), space = clients.models(np.array([model])), negatives.space
+    if not len(rows):
+        return client, SequenceSvm.null(space.client_size(client) + space.world_size), True
+    positives = replace(negatives, features=enrolled, rows=rows)
+    usable = negatives.features.labels.speakers[negatives.rows] != clients.labels.speakers[model]
+    floor, margin = settings.whitening_floor, settings.margin()
+    return client, *train_client(client, positives, negatives, usable, floor, settings.sphere, margin)
