@@ -4,6 +4,19 @@
 used=            # the data directories that the chosen systems read
 own_split=false  # a recipe that splits the speakers itself sets this: overlap with training is then an error
 
+expect_folders() {
+  [ "${#positional[@]}" -gt 0 ] || die "expected the corpus's folders. See $0 --help."
+}
+
+# expect_files OPTION...: each of these options was given, and names a file.
+expect_files() {
+  local name
+  for name in "$@"; do
+    [ -n "${!name}" ] || die "--${name//_/-} FILE is required. See $0 --help."
+    [ -f "${!name}" ] || die "${!name}: no such file. Check --${name//_/-}."
+  done
+}
+
 # prepare CORPUS ARGUMENT...: write the corpus's data directories into $data.
 prepare() {
   local corpus=$1

@@ -1,7 +1,10 @@
 """What every corpus becomes: data directories, and trials between two of them."""
 
+import re
+import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
+from typing import TypeVar
 
 from svkit.errors import counted
 from svkit.io.datadir import DataDir, Utterance
@@ -9,6 +12,8 @@ from svkit.io.prepared import File, data_files, list_file
 
 Trial = tuple[str, str, bool]  # model, test utterance, target
 Warn = Callable[[str], None]
+Key = TypeVar("Key")
+MAX_NAME = 100
 
 
 @dataclass(frozen=True)
@@ -34,6 +39,20 @@ class Protocol:
 def recording(id_: str, speaker: str, path: object, channel: int | None = None) -> Utterance:
     """An utterance that is a whole file, or one side of it."""
     return Utterance(id_, speaker, id_, str(path), channel)
+
+
+def unique_ids(names: dict[Key, str]) -> dict[Key, str]:
+    """The values as single words, numbered where two would be the same."""
+    ids, taken = {}, set()
+    for key, name in names.items():
+        word = id_ = re.sub(r"[^\w.+-]", "_", unicodedata.normalize("NFC", name).replace("/", "-"))[:MAX_NAME]
+        number = 1
+        while id_ in taken:
+            number += 1
+            id_ = f"{word}~{number}"
+        taken.add(id_)
+        ids[key] = id_
+    return ids
 
 
 def data_dir(

@@ -1,0 +1,10 @@
+# The score-space kernel paper on PolyVar. For audio without a header, add `extract-features: {raw: alaw}`.
+extends: frontend/kernel-paper.yaml
+
+recipe:
+  systems: kernel
+
+train-ubm:
+  gaussians: 1000
+train-clients:
+  gaussians: 200

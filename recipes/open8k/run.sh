@@ -1,0 +1,18 @@
+#!/usr/bin/env bash
+# shellcheck source=../steps/common.sh
+source "$(dirname "$0")/../steps/common.sh"
+
+usage="Usage: $0 FOLDER... [options]
+
+Rebuilds the open-8k benchmark and runs the chosen systems on it. The folders hold LibriSpeech's train-clean-100
+(openslr.org/12) and speechocean762 (openslr.org/101), unpacked."
+config=$root/conf/open8k.yaml
+parse_options "$@"
+expect_folders
+
+own_split=true
+start_experiment
+prepare open8k --root "${positional[@]}"
+audio_root=$data
+data=$data/protocol
+run_systems

@@ -1,0 +1,44 @@
+"""The rows of a corpus's tables."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from svkit.errors import UserError
+from svkit.io.datadir import GENDERS
+from svkit.io.text import read_lines
+
+
+@dataclass(slots=True)
+class Row:
+    fields: list[str]
+    path: Path
+    number: int
+    layout: str
+
+    def __getitem__(self, column: int) -> str:
+        """Columns count from 1, as the corpora's documents do."""
+        if column > len(self.fields) or not self.fields[column - 1]:
+            raise self.malformed()
+        return self.fields[column - 1]
+
+    def gender(self, column: int) -> str:
+        if self[column] not in GENDERS:
+            raise self.malformed()
+        return GENDERS[self[column]]
+
+    def malformed(self) -> UserError:
+        return self.error(f"expected '{self.layout}', found '{' '.join(self.fields)[:200]}'.")
+
+    def error(self, message: str) -> UserError:
+        return UserError(f"{self.path}:{self.number}: {message}")
+
+
+def read_rows(path: Path, layout: str, separator: str | None = None, comment: str = "#") -> Iterator[Row]:
+    """Fields in lower case, because the files of one corpus differ in it, and without quotes."""
+    for number, line in read_lines(path):
+        fields = line.partition(comment)[0].lower().split(separator)
+        if separator:
+            fields = [field.strip().strip('"') for field in fields]
+        if any(fields):
+            yield Row(fields, path, number, layout)

@@ -1,0 +1,56 @@
+"""Finding a corpus's files by name, since their folders differ from one copy to the next."""
+
+import os
+from collections.abc import Collection, Iterator, Sequence
+from pathlib import Path
+
+from svkit.corpora.overlap import find_copies
+from svkit.errors import UserError, counted, examples
+
+
+class Tree:
+    """The files under some folders, at any depth, through links. Names are compared without case."""
+
+    def __init__(self, roots: Sequence[Path]) -> None:
+        self.where = " or ".join(map(str, roots))
+        visited: set[tuple[int, int]] = set()
+        for root in roots:
+            if not root.is_dir():
+                raise UserError(f"{root}: no such folder. Give the folder that holds the corpus.")
+        self.files = [path for root in roots for path in _walk(root.resolve(), visited)]
+        self._by_name: dict[str, list[Path]] = {}
+        for path in self.files:
+            self._by_name.setdefault(path.name.lower(), []).append(path)
+
+    def named(self, *names: str) -> list[Path]:
+        return [path for name in names for path in self._by_name.get(name.lower(), [])]
+
+    def require(self, *names: str, package: str) -> list[Path]:
+        if found := self.named(*names):
+            return found
+        raise UserError(f"found no {' or '.join(names)} at any depth under {self.where}. It comes with {package}.")
+
+    def audio(self, names: Collection[str], listed_in: object) -> dict[str, Path]:
+        """The one file of each name. Copies of it do no harm."""
+        if missing := sorted(name for name in names if not self.named(name)):
+            raise UserError(
+                f"{len(missing):,} of the {counted(len(names), 'audio file')} of {listed_in} were not found at any "
+                f"depth under {self.where}: {examples(missing)}. Give the folders of all the corpus's packages."
+            )
+        for name in names:
+            paths = [str(path) for path in self.named(name)]
+            if len(paths) > 1 and len(find_copies(paths)) < len(paths) - 1:
+                raise UserError(
+                    f"different files are named {name}: {examples(paths)}. Give this corpus's folders alone."
+                )
+        return {name: self.named(name)[0] for name in names}
+
+
+def _walk(folder: Path, visited: set[tuple[int, int]]) -> Iterator[Path]:
+    """In the order of the names. Hidden files are passed over, and a link back to a visited folder is not followed."""
+    status = folder.stat()
+    if (status.st_dev, status.st_ino) not in visited:
+        visited.add((status.st_dev, status.st_ino))
+        for entry in sorted(os.scandir(folder), key=lambda entry: entry.name):
+            if not entry.name.startswith(".") and entry.name not in ("__MACOSX", "lost+found"):
+                yield from _walk(folder / entry.name, visited) if entry.is_dir() else [folder / entry.name]

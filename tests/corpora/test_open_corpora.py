@@ -1,0 +1,74 @@
+import shutil
+
+import pytest
+import soundfile
+
+from svkit.corpora import librispeech, voxceleb
+from svkit.corpora.search import Tree
+from svkit.corpora.splits import Limits
+from svkit.errors import UserError
+from svkit.io.datadir import read_data_dir
+from tests import miniatures
+from tests.support import SHARED, needs_shared, svk
+
+LIMITS = Limits(anchors=2, per_speaker=3, background=9, seed=0)
+
+
+def test_librispeech_tests_in_other_chapters_and_bounds_the_background(tmp_path):
+    parts = {reader: "train" if reader < 8 else "test" for reader in range(13)}
+    files = [(part, f"{r}-{r}{c}-000{n}") for r, part in parts.items() for c in range(1 if r == 12 else 3) for n in (0, 1)]
+    root = miniatures.librispeech(tmp_path, files, {str(r): "mf"[r % 2] for r in parts}, seconds=0.2)
+    warnings = []
+    made = librispeech.protocol(Tree([root]), ["train"], ["test"], LIMITS, warnings.append)
+    chapters = {name: {u.id.split("-")[2] for u in part.utterances} for name, part in made.parts.items()}
+    assert chapters["enroll"] == {"80", "90", "100", "110"}
+    assert not chapters["enroll"] & chapters["test"]
+    assert {name: len(part.utterances) for name, part in made.parts.items()} == {"anchors": 6, "background": 9, "enroll": 8, "test": 12}
+    assert len(made.trials["trials"]) == 2 * 2 * 6
+    assert warnings == ["left out 1 reader with one chapter: ls12"]
+    with pytest.raises(UserError, match="found no dev-clean/READER/CHAPTER"):
+        librispeech.protocol(Tree([root]), ["train"], ["test", "dev-clean"], LIMITS, print)
+
+
+def test_voxceleb_keeps_the_official_trials_and_trains_on_other_speakers(tmp_path):
+    listing = miniatures.voxceleb(tmp_path, seconds=0.2)
+    lines = listing.read_text().splitlines()
+    miniatures.write_lines(listing, [*lines, lines[0]], "\r\n")
+    warnings = []
+    made = voxceleb.protocol(Tree([tmp_path]), listing, LIMITS, warnings.append)
+    plain = [line.replace("/", "-").replace(".wav", "").split() for line in lines]
+    assert made.trials["trials"] == [(model, test, label == "1") for label, model, test in plain]
+    assert made.parts["enroll"].model2utt == {model: [model] for _, model, _ in plain}
+    assert max(*made.parts["background"].speakers(), *made.parts["anchors"].speakers()) < min(made.parts["test"].speakers())
+    assert "left out 1 line" in warnings[0]
+
+    with pytest.raises(UserError, match="found 0 speakers outside the trials"):
+        voxceleb.protocol(Tree([tmp_path / "test"]), listing, LIMITS, print)
+    shutil.rmtree(tmp_path / "test/wav/id10008")
+    with pytest.raises(UserError, match=r"4 of the 16 audio files .* id10008/"):
+        voxceleb.protocol(Tree([tmp_path]), listing, LIMITS, print)
+
+
+@needs_shared("corpora/open-8k")
+def test_open8k_rebuilds_the_benchmarks_lists(tmp_path):
+    benchmark = SHARED / "corpora/open-8k"
+    parts = {path.name: read_data_dir(path) for path in (benchmark / "protocol").iterdir() if path.is_dir()}
+    anchors = parts.pop("anchors")
+    files = [("train-clean-100", u.id.split("-", 1)[1]) for u in anchors.utterances]
+    files += [("train-clean-100", name) for name in ("32-21625-0001", "32-4137-0000")] + [("dev-clean", "32-1-0000")]
+    miniatures.librispeech(tmp_path, files, {name[2:]: g for name, g in anchors.spk2gender.items()}, seconds=0.1)
+    speakers = {"0001": ("m", 17, ["000010011"])}
+    for part in parts.values():
+        for u in part.utterances:
+            speakers.setdefault(u.speaker[2:], (part.spk2gender[u.speaker], 18, []))[2].insert(0, u.id.split("-")[1])
+    miniatures.speechocean(tmp_path, speakers, seconds=0.05)
+
+    out = tmp_path / "out"
+    said = svk("prepare", "open8k", out, "--root", tmp_path / "LibriSpeech", tmp_path / "speechocean762").stderr
+    assert "warning" not in said
+    for path in (benchmark / "protocol").rglob("*"):
+        assert path.is_dir() or (out / path.relative_to(benchmark)).read_bytes() == path.read_bytes()
+    audio = [{path.relative_to(top) for path in top.glob("audio/*/*.flac")} for top in (out, benchmark)]
+    assert audio[0] == audio[1]
+    info = soundfile.info(out / min(audio[0]))
+    assert (info.samplerate, info.subtype) == (8000, "PCM_16")
