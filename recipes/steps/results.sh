@@ -1,11 +1,11 @@
 # shellcheck shell=bash
 # Stage 7: the table, the plots and the report.
 
+corpus_note= # a recipe may say here what its corpus is; the table, the plots and the report show it
+
 report_results() {
   local name scores=()
-  move_results "$exp/previous" "$exp"
   for name in $chosen; do scores+=("$exp/scores/$name.h5"); done
-  logged results evaluate "${scores[@]}" "$data/trials" --tsv >"$exp/results.tsv"
-  logged results evaluate "${scores[@]}" "$data/trials"
-  logged plot-det plot-det "${scores[@]}" "$data/trials" "$exp/det.png"
+  move_results "$exp/previous" "$exp" # `report` keeps them if they are up to date, and else replaces them all
+  logged report report "${scores[@]}" "$exp" --trials "$data/trials" --replace ${corpus_note:+--note "$corpus_note"}
 }

@@ -26,6 +26,9 @@ class Roc:
     def p_fa(self) -> np.ndarray:
         return self.false_alarms / self.false_alarms[..., :1]
 
+    def same_as(self, other: "Roc") -> bool:
+        return np.array_equal(self.misses, other.misses) and np.array_equal(self.false_alarms, other.false_alarms)
+
     def outer_corners(self) -> Self:
         """Without the points that a neighbour beats on one kind of error and equals on the other."""
         beaten = (np.diff(self.misses)[1:] == 0) | (np.diff(self.false_alarms)[:-1] == 0)

@@ -116,12 +116,12 @@ def filled(columns: Sequence[Column], rows: Sequence[Row], notes: Sequence[str] 
     return Table([c for c in columns if any(row.get(c.keys[0]) is not None for row in rows)], rows, notes)
 
 
-def results_table(rows: Sequence[Row], costs: Costs, note: str = "") -> Table:
+def results_table(rows: Sequence[Row], costs: Costs, remarks: Sequence[str] = ()) -> Table:
     """Trial counts get columns where they differ between rows, and else a note."""
     counts = {tuple(column.cell(row) for column in TRIALS) for row in rows}
     silent = any(row[key] for row in rows for key in NO_SPEECH.keys)
     notes = {
-        note: bool(note),
+        **{remark: bool(remark) for remark in remarks},
         "{} target and {} non-target trials.".format(*min(counts)): len(counts) == 1,
         "EER: on the ROC convex hull. miss/FA: the errors at the threshold where the two rates are nearest.": True,
         "no speech: target/non-target trials in which a side had none. They rank lowest.": silent,

@@ -84,7 +84,7 @@ def parse_trials(table: Table) -> Trials:
         table.refuse([0], f"'{LAYOUT}', split at spaces or tabs")
     columns = table.columns(LAYOUT)
     if len(columns) == 2:
-        return sorted_trials(*columns, table.path)[0]
+        return sorted_trials(columns[0], columns[1], table.path)[0]
     first, last = (set(columns[i].values.tolist()) <= set(DIGITS) for i in (0, 2))
     if first and last:
         raise UserError(f"{table.path}: the labels could be its first or its last field. Write '{LAYOUT}'.")

@@ -1,10 +1,10 @@
 """What the stages that judge scores share: their arguments, the costs, and score files joined to their key."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -17,16 +17,31 @@ from svkit.evaluation.costs import PRESETS, Costs, parse_costs
 from svkit.evaluation.thresholds import held_out_decisions
 from svkit.evaluation.trials import Scored
 from svkit.io.archive import Archive
+from svkit.io.datadir import DataDir
 from svkit.io.scores import Scores, Side, grouped_sides
 from svkit.io.speakers import read_speakers, trial_sides
+from svkit.io.writer import digest_of
 
 if TYPE_CHECKING:
     from svkit.io.table import Words
     from svkit.io.trials import Trials
 
+
+class ReadsSpeakers(Location):
+    """`run` gets a `DataDir` without audio."""
+
+    def load(self, value: Any, given: Mapping[str, Any]) -> DataDir:
+        return read_speakers(Path(value))
+
+    def digest(self, loaded: DataDir) -> str:
+        return digest_of([loaded.utterances, loaded.spk2gender, loaded.model2utt, loaded.utt2channel])
+
+
 SCORES = ReadsFile("scores", "score archives, lines of 'model test score', or bob, BOSARIS or NIST files", many=True)
 KEY = ReadsFile("trials", "the key: lines of 'model test target|nontarget', or a VoxCeleb, bob or BOSARIS file")
-DATA = Location("data", "Folders whose utt2spk gives the speakers of scores that lack them.", option=True, many=True)
+DATA = ReadsSpeakers(
+    "data", "Folders whose utt2spk gives the speakers of scores that lack them.", option=True, many=True
+)
 COSTS = f"The DCF's costs: {', '.join(PRESETS)}, or C_MISS,C_FA,P_TARGET."
 DEFAULT_COSTS = "sre06"
 MAX_CONDITIONS = 1000
@@ -88,9 +103,7 @@ class System:
         return self.sides
 
 
-def read_systems(
-    job: Job, paths: Sequence[Path], key_path: Path, data: Sequence[Path] = (), names: Sequence[str] = ()
-) -> Iterator[System]:
+def read_systems(job: Job, paths: Sequence[Path], key_path: Path, data: Sequence[DataDir] = ()) -> Iterator[System]:
     """One at a time, so that memory does not grow with their number. Every trial of the key needs a score."""
     from svkit.io.foreign.lists import read_any_trials
     from svkit.io.trials import places
@@ -100,7 +113,7 @@ def read_systems(
     if is_target.all() or not is_target.any():
         lacking = "non-target" if is_target.all() else "target"
         raise UserError(f"{key_path} has no {lacking} trials, and an error rate needs both kinds.")
-    for path, name in zip(paths, names or system_names(paths), strict=True):
+    for path, name in zip(paths, system_names(paths), strict=True):
         trials, values, sides = read_scores(path, key_path)
         values = values[trials.find(key, path, key_path)]
         if len(trials) > len(key):
@@ -128,9 +141,8 @@ def read_scores(path: Path, key_path: Path | None) -> tuple["Trials", np.ndarray
     return listed.trials, listed.scores, grouped_sides(*listed.sides, key_path) if listed.sides else None
 
 
-def data_sides(data: Sequence[Path], trials: "Trials", key_path: Path | None) -> tuple[Side, Side]:
-    folders = [read_speakers(folder) for folder in data]
-    return grouped_sides(*trial_sides(folders, trials.model_ids, trials.test_ids), key_path)
+def data_sides(data: Sequence[DataDir], trials: "Trials", key_path: Path | None) -> tuple[Side, Side]:
+    return grouped_sides(*trial_sides(data, trials.model_ids, trials.test_ids), key_path)
 
 
 def system_names(paths: Sequence[Path]) -> list[str]:

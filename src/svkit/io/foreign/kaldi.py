@@ -103,6 +103,7 @@ def _parse(data: Bytes, offset: int, *, decode: bool) -> tuple[np.ndarray, int]:
     if not (token := TYPE.match(data, offset)):
         raise ValueError("a whole vector or matrix of floats was expected")
     kind, start = token[1].decode(), token.end()
+    dtype: np.dtype
     if kind.startswith("CM"):
         low, span, *shape = struct.unpack_from("<ffii", data, start)
         start, dtype = start + 16, np.dtype("<u2" if kind == "CM2" else "u1")

@@ -18,6 +18,7 @@ from svkit.errors import UserError
 from svkit.evaluation.bootstrap import resample
 from svkit.evaluation.results import differences, measure
 from svkit.evaluation.tables import differences_table
+from svkit.io.datadir import DataDir
 from svkit.stages._scored import DATA, KEY, CostSettings, Resampling, chosen_costs, read_systems, speaker_warning
 
 
@@ -34,7 +35,7 @@ class Settings(Resampling, CostSettings):
     DATA,
     Switch("json", "Print a list with an object per metric.", option=True),
 )
-def run(job: Job, settings: Settings, first: Path, second: Path, trials: Path, data: list[Path], json: bool) -> None:
+def run(job: Job, settings: Settings, first: Path, second: Path, trials: Path, data: list[DataDir], json: bool) -> None:
     costs = chosen_costs(settings.costs, job.config)
     systems = list(read_systems(job, [first, second], trials, data))
     # One file's speakers serve both, so that the resamples are the same.

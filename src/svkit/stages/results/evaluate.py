@@ -21,6 +21,7 @@ from svkit.evaluation.bootstrap import resample
 from svkit.evaluation.costs import parse_costs
 from svkit.evaluation.results import EER_RULES, Row, measure, other_eer
 from svkit.evaluation.tables import results_table, tsv
+from svkit.io.datadir import DataDir
 from svkit.stages._scored import COSTS, DATA, DEFAULT_COSTS, KEY, SCORES, Resampling, read_systems, speaker_warning
 
 
@@ -41,7 +42,7 @@ class Settings(Resampling):
     Switch("tsv", "Print every column, between tabs.", option=True),
 )
 def run(
-    job: Job, settings: Settings, scores: list[Path], trials: Path, data: list[Path], by: list[str], **formats: bool
+    job: Job, settings: Settings, scores: list[Path], trials: Path, data: list[DataDir], by: list[str], **formats: bool
 ) -> None:
     costs = parse_costs(settings.costs)
     rows: list[Row] = []

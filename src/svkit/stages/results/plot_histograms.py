@@ -9,6 +9,7 @@ from pathlib import Path
 from svkit.engine.job import Job
 from svkit.engine.settings import NoSettings
 from svkit.engine.stage import stage
+from svkit.evaluation.histogram import histogram
 from svkit.stages._scored import KEY, SCORES, read_systems
 from svkit.stages.results._images import IMAGE, NOTE, image_format, save
 
@@ -18,6 +19,6 @@ def run(job: Job, settings: NoSettings, scores: list[Path], trials: Path, image:
     from svkit.evaluation.plots import histogram_figure, render
 
     format_ = image_format(image)
-    systems = {system.name: system.scored for system in read_systems(job, scores, trials)}
+    systems = {system.name: histogram(system.scored) for system in read_systems(job, scores, trials)}
     save(image, render(histogram_figure(systems, note or ""), format_))
     return f"wrote {image}"

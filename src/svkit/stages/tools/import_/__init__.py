@@ -1,0 +1,1 @@
+"""Bring in other toolkits' vectors, features, scores and keys."""

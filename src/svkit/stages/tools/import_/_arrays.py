@@ -1,0 +1,61 @@
+"""What the imports of features and of vectors share."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from svkit.engine.arguments import Location, ReadsFile
+from svkit.engine.job import Job
+from svkit.engine.settings import setting
+from svkit.errors import UserError, counted
+from svkit.io.datadir import DataDir, require_listed
+from svkit.io.foreign.arrays import Arrays, open_arrays
+from svkit.io.writer import digest_of
+from svkit.stages._scored import ReadsSpeakers
+
+
+@dataclass(frozen=True)
+class Settings:
+    origin: str = setting(
+        "", "Names what made them, such as ecapa. Only imports of one origin and dimension work together."
+    )
+
+    def describe(self, dimension: int) -> dict[str, Any]:
+        return {"kind": "imported", "origin": self.origin, "dimension": dimension}
+
+
+class ReadsArrays(Location):
+    def load(self, value: Any, given: Mapping[str, Any]) -> Arrays:
+        return open_arrays(Path(value), IDS.load(given["ids"], given) if given.get("ids") else None)
+
+    def digest(self, loaded: Arrays) -> str:
+        """As with audio, the size and time of a file stand for its content."""
+        stamps = [(status.st_size, status.st_mtime_ns) for status in map(Path.stat, loaded.files)]
+        return digest_of([[str(file.resolve()) for file in loaded.files], stamps])
+
+
+SOURCE = ReadsArrays("source", "a Kaldi .ark or .scp, an .npz or a folder with an array per id, or an .npy with --ids")
+DATA = ReadsSpeakers(
+    "data",
+    "A folder with utt2spk, and perhaps spk2gender and model2utt. It needs no audio.",
+    option=True,
+    required=True,
+)
+IDS = ReadsFile("ids", "For an .npy: a file whose lines start with the id of each row.", option=True)
+
+
+def listed_arrays(job: Job, source: Arrays, data: DataDir) -> Iterator[tuple[str, np.ndarray]]:
+    """The array of each utterance of `data`, in order."""
+    ids = [utterance.id for utterance in data.utterances]
+    require_listed(ids, source.places, "utterance", data.path / "utt2spk", source.path)
+    if unlisted := len(source.places) - len(ids):
+        job.note(f"left out {counted(unlisted, 'array')} of {source.path} that {data.path / 'utt2spk'} does not list")
+    return ((name, source.read(name)) for name in ids)
+
+
+def wrong_shape(source: Arrays, name: str, array: np.ndarray, expected: str) -> UserError:
+    shape = " × ".join(map(str, array.shape)) or "1"
+    return UserError(f"{source.path}: '{name}' has {shape} values, where {expected} is needed. Check the source.")
