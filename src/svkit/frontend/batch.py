@@ -9,6 +9,10 @@ import numpy as np
 
 BLOCK = 512  # rows whose temporaries stay in the cache
 
+# glibc keeps freed memory up to the size of the largest block freed so far. Without this one, every batch's arrays
+# go back to the system, and faulting them in again takes as long as the arithmetic.
+np.empty(31 << 20, np.uint8)
+
 
 @dataclass(frozen=True)
 class Batch:
@@ -26,7 +30,11 @@ class Batch:
         if mask.all():
             return self
         rows = np.flatnonzero(mask)
-        return type(self)(self.frames.take(rows, axis=0), np.diff(np.searchsorted(rows, self.offsets)))
+        return type(self)(self.frames.take(rows, axis=0), self.counts_of(rows))
+
+    def counts_of(self, rows: np.ndarray) -> np.ndarray:
+        """How many of these rows, in rising order, each utterance has."""
+        return np.diff(np.searchsorted(rows, self.offsets))
 
     def utterances(self) -> Iterator[np.ndarray]:
         """Views of those that have frames."""

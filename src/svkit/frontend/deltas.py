@@ -3,28 +3,46 @@
 import numpy as np
 
 from svkit.frontend.batch import Batch
+from svkit.jit import kernel
 
 
 def delta(batch: Batch, width: int) -> Batch:
     """The slope Σ k (x[t + k] − x[t − k]) / 2 Σ k² over k up to `width`; an utterance's ends are repeated."""
-    frames, offsets = batch.frames, batch.offsets
-    steps = range(1, width + 1)
-    slope = np.zeros_like(frames)
-    for k in steps:
-        slope[k:-k] += k * (frames[2 * k :] - frames[: -2 * k])
-
-    # The few frames that reached into a neighbour are done again.
-    first, last = (ends[batch.counts > 0, None] for ends in (offsets[:-1], offsets[1:] - 1))
-    edges = np.hstack([first + np.arange(width), last - np.arange(width)]).clip(first, last)
-    slope[edges] = sum(k * (frames[np.minimum(edges + k, last)] - frames[np.maximum(edges - k, first)]) for k in steps)
-    slope /= 2 * sum(k * k for k in steps)
-    return batch.with_frames(slope)
+    steps = np.arange(width + 1)
+    weights = (steps / (2 * steps @ steps)).astype(np.float32)
+    return batch.with_frames(_slopes(batch.frames, batch.offsets, weights))
 
 
 def with_deltas(batch: Batch, order: int, width: int, keep: np.ndarray) -> Batch:
     """The frames to `keep`, each followed by its derivatives up to `order`, which see the other frames too."""
-    parts = [batch.select(keep)]
-    for _ in range(order):
-        batch = delta(batch, width)
-        parts.append(batch.select(keep))
-    return parts[0].with_frames(np.hstack([part.frames for part in parts]))
+    rows = np.flatnonzero(keep)
+    frames = np.empty((len(rows), order + 1, batch.frames.shape[1]), np.float32)
+    for derivative in range(order + 1):
+        batch = delta(batch, width) if derivative else batch
+        _gather(batch.frames, rows, frames, derivative)
+    return Batch(frames.reshape(len(rows), (order + 1) * frames.shape[2]), batch.counts_of(rows))
+
+
+@kernel
+def _slopes(frames: np.ndarray, offsets: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    slopes, dimension = np.zeros_like(frames), frames.shape[1]
+    for utterance in range(len(offsets) - 1):
+        first, end = offsets[utterance], offsets[utterance + 1]
+        for k in range(1, len(weights)):
+            t = first
+            while t < end:
+                run = end - k - t if first + k <= t < end - k else 1  # away from the ends, one long vector
+                later = frames[min(t + k, end - 1) :].ravel()
+                earlier, out = frames[max(t - k, first) :].ravel(), slopes[t:].ravel()
+                for i in range(run * dimension):
+                    out[i] += weights[k] * (later[i] - earlier[i])
+                t += run
+    return slopes
+
+
+@kernel
+def _gather(frames: np.ndarray, rows: np.ndarray, out: np.ndarray, part: int) -> None:
+    for index in range(len(rows)):
+        source, target = frames[rows[index]], out[index, part]
+        for d in range(len(source)):
+            target[d] = source[d]

@@ -12,6 +12,7 @@ from svkit.frontend.mfcc import Mfcc
 from svkit.frontend.mlp_vad import MlpDetector
 from svkit.frontend.normalise import normalise
 from svkit.frontend.plp import Plp
+from svkit.frontend.rasta import rasta
 from svkit.frontend.spectrum import Framing, log_energies
 
 
@@ -47,8 +48,6 @@ class Extractor:
 
     def _statics(self, logs: Batch) -> Batch:
         if self.rasta:
-            from svkit.frontend.rasta import rasta  # numba is slow to start
-
             logs = rasta(logs.with_frames(np.ascontiguousarray(logs.frames)))
         cepstra = self.cepstra(logs.frames[:, :-1])
         if self.energy:

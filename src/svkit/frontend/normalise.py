@@ -1,28 +1,57 @@
-"""Normalising each utterance by its own statistics."""
+"""Normalising each utterance by its own statistics.
+
+A sliding window is centred on its frame, and moves inwards at the utterance's ends, as in Kaldi.
+"""
 
 import numpy as np
 
+from svkit.frontend import ranks
 from svkit.frontend.batch import Batch
+from svkit.jit import kernel
 
-METHODS = ("none", "mean", "mean-variance", "sliding-mean", "sliding-mean-variance", "warp", "heq")
 LEAST_DEVIATION = 1e-3  # a constant dimension stays at 0
 
 
 def normalise(batch: Batch, method: str, window: int) -> Batch:
-    """One of METHODS, in place where it can be. Only the sliding ones and `warp` use the window, in frames."""
-    if method in ("mean", "mean-variance"):
-        for frames, mean in zip(batch.utterances(), batch.means(), strict=True):
-            frames -= mean
-            if method == "mean-variance":
-                variance = np.einsum("td,td->d", frames, frames, dtype=np.float64) / len(frames)
-                frames /= np.maximum(np.sqrt(variance), LEAST_DEVIATION).astype(frames.dtype)
-    if method in ("none", "mean", "mean-variance"):
+    """The method is none, heq, warp, or [sliding-]mean[-variance]. The window is in frames."""
+    if method == "none":
         return batch
-
-    from svkit.frontend import ranks, sliding  # numba is slow to start
-
     if method == "heq":
         return batch.each(ranks.equalise)
     if method == "warp":
         return batch.each(lambda frames: ranks.warp(frames, window))
-    return batch.each(lambda frames: sliding.standardise(frames, window, method != "sliding-mean", LEAST_DEVIATION))
+    window = window if method.startswith("sliding") else len(batch.frames)
+    return batch.with_frames(_standardise(batch.frames, batch.offsets, window, method.endswith("variance")))
+
+
+@kernel
+def _standardise(frames: np.ndarray, offsets: np.ndarray, window: int, variance: bool) -> np.ndarray:
+    dimension = frames.shape[1]
+    result = np.empty_like(frames)
+    mean, scale = np.empty(dimension, np.float32), np.ones(dimension, np.float32)
+    for utterance in range(len(offsets) - 1):
+        first, end = offsets[utterance], offsets[utterance + 1]
+        size, moments = min(window, end - first), np.zeros((2, dimension))
+        for t in range(first, first + size):
+            _accumulate(frames[t], 1.0, moments)
+        for t in range(first, end):
+            start = t - size // 2
+            moved = first < start <= end - size
+            if moved:
+                _accumulate(frames[start + size - 1], 1.0, moments)
+                _accumulate(frames[start - 1], -1.0, moments)
+            for d in range(dimension if moved or t == first else 0):
+                centre = moments[0, d] / size
+                mean[d] = centre
+                if variance:
+                    scale[d] = 1 / np.sqrt(max(moments[1, d] / size - centre**2, LEAST_DEVIATION**2))
+            for d in range(dimension):
+                result[t, d] = (frames[t, d] - mean[d]) * scale[d]
+    return result
+
+
+@kernel
+def _accumulate(frame: np.ndarray, sign: float, moments: np.ndarray) -> None:
+    for d in range(len(frame)):
+        moments[0, d] += sign * frame[d]
+        moments[1, d] += sign * frame[d] * frame[d]

@@ -3,7 +3,6 @@
 import numpy as np
 from scipy.special import ndtri
 
-from svkit.frontend.sliding import window_starts
 from svkit.jit import kernel
 
 
@@ -21,8 +20,9 @@ def equalise(frames: np.ndarray) -> np.ndarray:
 
 def warp(frames: np.ndarray, window: int) -> np.ndarray:
     """Feature warping (Pelecanos and Sridharan 2001): ranks within a sliding window."""
-    scores = normal_scores(min(window, len(frames)))
-    return _score_windows(frames.T.copy(), window_starts(len(frames), window), scores).T
+    columns = frames.T.copy()
+    _score_windows(columns, normal_scores(min(window, len(frames))))
+    return columns.T
 
 
 @kernel
@@ -40,13 +40,25 @@ def _score_ranks(columns: np.ndarray, orders: np.ndarray, scores: np.ndarray) ->
 
 
 @kernel
-def _score_windows(columns: np.ndarray, starts: np.ndarray, scores: np.ndarray) -> np.ndarray:
-    result = np.empty_like(columns)
+def _score_windows(columns: np.ndarray, scores: np.ndarray) -> None:
+    """The frames near each end share one window. The loops run over frames, which makes long vectors."""
+    size, count = len(scores) // 2, columns.shape[1]
+    ranks = np.empty(count, np.int32)
     for d in range(len(columns)):
-        for t in range(len(starts)):
-            value, window = columns[d, t], columns[d, starts[t] : starts[t] + len(scores) // 2]
-            rank = np.float32(0)  # as wide as the values, which doubles the vector length
-            for other in range(len(window)):
-                rank += np.float32(window[other] < value) + np.float32(window[other] <= value)
-            result[d, t] = scores[int(rank)]
-    return result
+        values = columns[d]
+        ranks[:] = 0
+        middle, end = size // 2, count - size + size // 2
+        for other in range(size):
+            _count_below(values[:middle], values[other], ranks)
+            _count_below(values[end:], values[count - size + other], ranks[end:])
+            own, others, own_ranks = values[middle:end], values[other:], ranks[middle:]
+            for t in range(len(own)):
+                own_ranks[t] += np.int32(others[t] < own[t]) + np.int32(others[t] <= own[t])
+        for t in range(count):
+            values[t] = scores[ranks[t]]
+
+
+@kernel
+def _count_below(values: np.ndarray, other: float, ranks: np.ndarray) -> None:
+    for t in range(len(values)):
+        ranks[t] += np.int32(other < values[t]) + np.int32(other <= values[t])

@@ -4,10 +4,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
-from scipy.fft import rfft
 
-from svkit.frontend.batch import BLOCK, Batch
+from svkit.frontend import fft
+from svkit.frontend.batch import Batch
 
 WINDOWS: dict[str, Callable[[int], np.ndarray]] = {"hamming": np.hamming, "hann": np.hanning, "rectangular": np.ones}
 FLOOR = 1e-6  # of a band's energy; far below the rounding noise of 16-bit samples, which is 0.08
@@ -47,29 +46,13 @@ def log_energies(signals: Sequence[np.ndarray], framing: Framing, bands: np.ndar
     # Each signal starts on a multiple of the shift and after a zero, so that all can be framed as one.
     lengths = np.array([len(signal) for signal in signals])
     slots = lengths // framing.shift + 1
-    firsts, blocks = np.cumsum(slots) - slots, -(-slots.sum() // BLOCK)
-    samples = np.zeros(1 + blocks * BLOCK * framing.shift + framing.length, np.result_type(*{s.dtype for s in signals}))
+    firsts = np.cumsum(slots) - slots
+    kind = np.int16 if all(signal.itemsize == 2 for signal in signals) else np.float32
+    samples = np.zeros(fft.samples_needed(slots.sum(), framing.shift, framing.length), kind)
     for signal, start in zip(signals, (1 + firsts * framing.shift).tolist(), strict=True):
         samples[start : start + len(signal)] = signal
 
-    window = WINDOWS[framing.window](framing.length).astype(np.float32)
-    weights = np.repeat(bands.T / framing.fft_size, 2, axis=0).astype(np.float32)  # for real and imaginary parts
-    emphasised = np.empty((BLOCK - 1) * framing.shift + framing.length, np.float32)
-    frames = sliding_window_view(emphasised, framing.length)[:: framing.shift]
-    padded = np.zeros((BLOCK, framing.fft_size), np.float32)
-    energies = np.empty((blocks * BLOCK, len(bands)), np.float32)
-    for first in range(0, len(energies), BLOCK):
-        preemphasise(samples[first * framing.shift :][: len(emphasised) + 1], framing.preemphasis, emphasised)
-        np.multiply(frames, window, out=padded[:, : framing.length])
-        parts = rfft(padded).view(np.float32)
-        np.matmul(np.square(parts, out=parts), weights, out=energies[first : first + BLOCK])
-
+    window, weights = WINDOWS[framing.window](framing.length), bands.T / framing.fft_size
+    energies = fft.band_energies(samples, framing.shift, framing.preemphasis, window, framing.fft_size, weights)
     logs = np.log(np.maximum(energies, FLOOR, out=energies), out=energies)[: slots.sum()]
     return Batch(logs, slots).select(np.arange(len(logs)) < np.repeat(firsts + framing.count(lengths), slots))
-
-
-def preemphasise(samples: np.ndarray, coefficient: float, out: np.ndarray) -> None:
-    """y[n] = x[n] − a x[n − 1], from the second sample on."""
-    samples = samples.astype(np.float32, copy=False)
-    np.multiply(samples[:-1], np.float32(-coefficient), out=out)
-    out += samples[1:]

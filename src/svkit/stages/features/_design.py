@@ -33,6 +33,8 @@ def design_extractor(settings: "Settings", vad_model: Archive | None) -> Extract
 def _framing(settings: "Settings") -> Framing:
     length, shift = (round(ms * settings.sample_rate / 1000) for ms in (settings.frame_ms, settings.shift_ms))
     fft_size = settings.fft_size or 1 << (length - 1).bit_length()
+    if fft_size.bit_count() != 1:
+        raise UserError(f"fft-size is {fft_size}, which is no power of two. Set it to one, or to 0.")
     if fft_size < length:
         raise UserError(f"An FFT of {fft_size} points would cut frames of {length} samples. Set fft-size to 0.")
     preemphasis = settings.preemphasis if settings.type == "mfcc" else 0.0

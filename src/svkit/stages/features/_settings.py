@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 from svkit.engine.settings import setting
-from svkit.frontend.normalise import METHODS
 
+METHODS = ("none", "mean", "mean-variance", "sliding-mean", "sliding-mean-variance", "warp", "heq")
 MAX_SEED = 2**32 - 1
 
 

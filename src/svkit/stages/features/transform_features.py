@@ -18,7 +18,6 @@ from svkit.engine.matching import shared_origin
 from svkit.engine.stage import stage
 from svkit.errors import UserError, counted
 from svkit.frontend.batch import Batch
-from svkit.frontend.normalise import normalise
 from svkit.io.archive import Archive
 from svkit.io.features import Features, Slice, write_features
 from svkit.io.writer import Writer
@@ -69,6 +68,8 @@ def run(job: Job, settings: Settings, feats: Archive, out: Writer, map: Archive 
 def transform(
     shared: tuple[Transform | None, Settings, Transform | None], part: Slice
 ) -> tuple[np.ndarray, np.ndarray]:
+    from svkit.frontend.normalise import normalise
+
     mapping, settings, projection = shared
     batch = Batch(part.read(), part.stops - part.starts)
     batch = normalise(batch.each(mapping) if mapping else batch, settings.normalize, settings.normalize_window)
