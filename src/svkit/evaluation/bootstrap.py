@@ -17,7 +17,8 @@ LEVEL = 0.95
 MIN_SPEAKERS = 5  # with target trials; fewer give no interval
 FEW_SPEAKERS = 30  # below this, intervals are too narrow
 MAX_THRESHOLDS = 1000
-BLOCK = 250  # resamples at a time
+BLOCK_RESAMPLES = 250
+BLOCK_VALUES = 1 << 23
 
 
 @dataclass(frozen=True)
@@ -44,13 +45,14 @@ def resample(trials: Scored, costs: Costs, resamples: int, seed: int) -> Resampl
     )
     rng = np.random.default_rng(seed)
     values = []
-    for start in range(0, resamples, BLOCK):
-        draws = rng.multinomial(count, np.full(count, 1 / count), min(BLOCK, resamples - start))
+    block = int(np.clip(BLOCK_VALUES // max(len(targets.models), len(nontargets.models)), 1, BLOCK_RESAMPLES))
+    for start in range(0, resamples, block):
+        draws = rng.multinomial(count, np.full(count, 1 / count), min(block, resamples - start))
         misses, rejected = targets.below(draws), nontargets.below(draws)
         usable = (misses[:, -1] > 0) & (rejected[:, -1] > 0)
         curves = Roc(thresholds, misses[usable], (rejected[:, -1:] - rejected)[usable])
         values.append([eer(curves), min_dcf(curves, costs)])
-    return Resampled(*np.concatenate(values, axis=1))
+    return Resampled(*_widened(np.concatenate(values, axis=1), target_speakers(trials)))
 
 
 def interval(values: np.ndarray) -> tuple[float, float]:
@@ -59,10 +61,29 @@ def interval(values: np.ndarray) -> tuple[float, float]:
     return float(low), float(high)
 
 
+def rate_interval(values: np.ndarray, measured: float, most: float) -> tuple[float, float]:
+    """The interval of a rate that is read at the best threshold, and so flatters the system.
+
+    Resamples flatter it once more, by about as much. The upper end is therefore raised by twice their shortfall.
+    """
+    low, high = interval(values)
+    return max(low, 0.0), min(high + 2 * max(measured - float(values.mean()), 0.0), most)
+
+
 def p_value(differences: np.ndarray) -> float:
     """Two-sided: twice the share of resamples in which the difference vanishes or has its rarer sign."""
     rarer = min(np.count_nonzero(differences <= 0), np.count_nonzero(differences >= 0))
     return min(1.0, 2 * (int(rarer) + 1) / (len(differences) + 1))
+
+
+def _widened(values: np.ndarray, speakers: int) -> np.ndarray:
+    """Resamples of few speakers spread too little: by Student's t against the normal, and by n - 1 against n."""
+    from scipy.special import ndtri, stdtrit
+
+    tail = (1 + LEVEL) / 2
+    factor = stdtrit(speakers - 1, tail) / ndtri(tail) * np.sqrt(speakers / (speakers - 1))
+    centre = values.mean(axis=1, keepdims=True)
+    return np.asarray(centre + factor * (values - centre))
 
 
 def _thresholds(curve: Roc) -> np.ndarray:
@@ -87,7 +108,7 @@ class _Tally:
         self.models = cells % count
         self.partners = csr_array((np.ones(len(bins), np.int32), (cell_of, partners)), (len(cells), count + 1))
         self.bins = csr_array(
-            (np.ones(len(cells)), (cells // count + 1, np.arange(len(cells)))), (thresholds, len(cells))
+            (np.ones(len(cells), np.int32), (cells // count + 1, np.arange(len(cells)))), (thresholds, len(cells))
         )
 
     def below(self, draws: np.ndarray) -> np.ndarray:

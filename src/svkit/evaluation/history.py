@@ -84,7 +84,7 @@ def time_tables(histories: Histories) -> tuple[Table, Table]:
     stages: list[Row] = [{"stage": name, "runs": len(times), "seconds": sum(times)} for name, times in seconds.items()]
     archives: list[Row] = [{"archive": step.file, "stage": step.stage, "seconds": step.seconds} for step in steps]
     stage, time = Column("stage", ("stage",)), Column("seconds", ("seconds",), "{:,.2f}")
-    note = f"{sum(step.seconds for step in steps):,.1f} s in all, as recorded when each archive was made or first made."
+    note = f"{sum(step.seconds for step in steps):,.1f} s in all, without the time that each process takes to start."
     return (
         Table([stage, Column("runs", ("runs",), "{:,}"), time], stages, [note, *_lost(histories)]),
         Table([Column("archive", ("archive",)), stage, time], archives),

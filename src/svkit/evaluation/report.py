@@ -97,7 +97,9 @@ class Report:
         return plots.det_figure({f.name: f.curve for f in findings}, self.costs, title, self.note)
 
     def _lowest_eer(self, most: int) -> list[Finding]:
-        return sorted(self.findings, key=lambda finding: finding.result.eer or 0)[:most]
+        """Still in their own order."""
+        names = {finding.name for finding in sorted(self.findings, key=lambda f: f.result.eer or 0)[:most]}
+        return [finding for finding in self.findings if finding.name in names]
 
     def _ours(self) -> dict[str, Finding]:
         """The systems whose names mean what they do in svkit's configs."""

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from svkit.evaluation import metrics
-from svkit.evaluation.bootstrap import LEVEL, Resampled, interval, p_value
+from svkit.evaluation.bootstrap import LEVEL, Resampled, interval, p_value, rate_interval
 from svkit.evaluation.costs import EQUAL_COSTS, Costs
 from svkit.evaluation.trials import Scored
 
@@ -76,8 +76,8 @@ def measure(system: str, trials: Scored, costs: Costs, resampled: Resampled | No
         row.hter_false_alarms = int(np.count_nonzero(~trials.is_target & trials.accepted))
         row.hter = 50 * (row.hter_misses / row.targets + row.hter_false_alarms / row.nontargets)
     if resampled:
-        row.eer_low, row.eer_high = interval(100 * resampled.eer)
-        row.min_dcf_low, row.min_dcf_high = interval(resampled.min_dcf)
+        row.eer_low, row.eer_high = rate_interval(100 * resampled.eer, row.eer, most=50.0)
+        row.min_dcf_low, row.min_dcf_high = rate_interval(resampled.min_dcf, row.min_dcf, most=1.0)
     return row
 
 

@@ -93,7 +93,7 @@ MIN_DCF = Column("minDCF", ("min_dcf",), "{:.4f}")
 OTHERS = (
     MIN_DCF,
     Column(INTERVAL, ("min_dcf_low", "min_dcf_high"), "{:.3f}-{:.3f}"),
-    Column("raw", ("min_dcf_raw",), "{:.4g}"),
+    Column("raw", ("min_dcf_raw",), "{:#.4g}"),
     Column("HTER %", ("hter",), "{:.2f}"),
     Column("minHTER %", ("min_hter",), "{:.2f}"),
     Column("minCllr", ("min_cllr",), "{:.3f}"),

@@ -1,13 +1,13 @@
 """Scores as text, and what any system's score file comes to once it is read."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import polars as pl
 
+from svkit.errors import UserError
 from svkit.io.atomic import replacing
 from svkit.io.labels import Labels
 from svkit.io.table import Table, Words
@@ -29,18 +29,20 @@ def parse_scores(table: Table) -> ScoreList:
     """Lines of `model test score` or of `score model test`."""
     if len(table.first) != 3:
         table.refuse([0], f"'{LAYOUT}', split at spaces or tabs")
-    position = 0 if is_number(table.first[0]) and "." in table.first[0] and not is_number(table.first[2]) else 2
+    position = 0 if is_number(table.first[0]) and not is_number(table.first[2]) else 2
     columns = table.columns(LAYOUT, position)
     scores = columns.pop(position)
+    if position == 0 and np.isin(scores, (0, 1)).all():
+        raise UserError(f"{table.path} holds labels, where scores are needed. The key comes after the scores.")
     return score_list(table, columns[0], columns[1], scores)
 
 
-def score_list(table: Table, models: Words, tests: Words, scores: np.ndarray, is_target: Any = None) -> ScoreList:
+def score_list(table: Table, models: Words, tests: Words, scores: np.ndarray) -> ScoreList:
     """Check and sort the columns of a table."""
     if len(wrong := np.flatnonzero(unusable(scores))):
         table.refuse(wrong, "a score (a number with a decimal point, not NaN or inf; -inf for no speech)")
     trials, order = sorted_trials(models, tests, table.path)
-    return ScoreList(trials if is_target is None else replace(trials, is_target=is_target[order]), scores[order])
+    return ScoreList(trials, scores[order])
 
 
 def unusable(scores: np.ndarray) -> np.ndarray:

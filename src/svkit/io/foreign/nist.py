@@ -18,6 +18,8 @@ SIDE = re.compile(r"(.+)[_:-]([abAB])")
 def parse_submission(table: Table) -> ScoreList:
     """The scores; the decisions are not used."""
     *_, models, stems, channels, _, scores = table.columns(LAYOUT, FIELDS - 1)
+    if len(wrong := np.flatnonzero(~np.isin(channels.values, list("abAB"))[channels.index])):
+        table.refuse(wrong, f"NIST's '{LAYOUT}'")
     sides = Words.of(np.array([f"{stem}_{channel.lower()}" for stem in stems.values for channel in channels.values]))
     tests = sides.rows(stems.index * len(channels.values) + channels.index)
     return score_list(table, models, tests, scores)

@@ -53,6 +53,8 @@ def run(
 
         return export_arrays(archive, out)
 
+    if out.suffix in (".ark", ".npz", ".h5"):
+        raise UserError(f"{out}: scores are exported as text. Choose a name such as scores.txt.")
     from svkit.io.foreign.nist import write_submission
     from svkit.io.scorelists import write_trials
     from svkit.io.trials import Trials, same_speaker

@@ -19,9 +19,11 @@ from svkit.stages._scored import ReadsSpeakers
 
 @dataclass(frozen=True)
 class Settings:
-    origin: str = setting(
-        "", "Names what made them, such as ecapa. Only imports of one origin and dimension work together."
-    )
+    origin: str = setting("", "Required: a name for what made them. Only imports of one origin work together.")
+
+    def __post_init__(self) -> None:
+        if not self.origin:  # two networks of one size cannot be told apart by their output
+            raise UserError("Name what made these arrays, as in --origin ecapa, and use the name for all that it made.")
 
     def describe(self, dimension: int) -> dict[str, Any]:
         return {"kind": "imported", "origin": self.origin, "dimension": dimension}
