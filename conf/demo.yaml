@@ -6,3 +6,5 @@ recipe:
 
 train-ubm:
   gaussians: 64
+train-clients:
+  gaussians: 16

@@ -1,4 +1,5 @@
-# The score-space kernel paper on PolyVar. For audio without a header, add `extract-features: {raw: alaw}`.
+# The score-space kernel paper on PolyVar.
+# For audio without a header, add `raw: alaw` under both `extract-features:` and `train-vad:`.
 extends: frontend/kernel-paper.yaml
 
 recipe:

@@ -9,3 +9,4 @@ prepare-voxceleb:
 
 extract-features: {sample-rate: 16000, filters: 30, cepstra: 20}
 train-ubm: {gaussians: 1024}
+evaluate: {costs: voxceleb}

@@ -58,4 +58,8 @@ def test_too_little_data_is_explained(tmp_path, speakers, names):
 
 
 def test_ids_are_single_distinct_words():
-    assert list(unique_ids(dict(enumerate(["Zoe\u0301 B", "Zoé_B", "a/b\tc"]))).values()) == ["Zoé_B", "Zoé_B~2", "a-b_c"]
+    assert list(unique_ids(dict(enumerate(["Zoe\u0301 B", "Zoé_B", "a/b\tc"]))).values()) == [
+        "Zoé_B",
+        "Zoé_B~2",
+        "a-b_c",
+    ]

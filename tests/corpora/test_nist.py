@@ -38,7 +38,10 @@ def test_sre06_gives_the_male_trials_less_the_exclusions(tmp_path):
     enroll, test = read_data_dir(tmp_path / "out/enroll"), read_data_dir(tmp_path / "out/test")
     assert (len(enroll.models()), len(enroll.speakers())) == (6, 4)
     assert [(u.id, u.speaker, u.channel) for u in enroll.models()["T1005"]] == [("kaaf_b", "100001", 1)]
-    assert [(u.id, u.speaker, u.channel) for u in test.utterances[:2]] == [("oaaa_a", "100000", 0), ("oaaa_b", "100001", 1)]
+    assert [(u.id, u.speaker, u.channel) for u in test.utterances[:2]] == [
+        ("oaaa_a", "100000", 0),
+        ("oaaa_b", "100001", 1),
+    ]
 
 
 def test_sre06_without_answers_uses_speakers_and_unknown_ones_never_match(tmp_path):
@@ -47,7 +50,9 @@ def test_sre06_without_answers_uses_speakers_and_unknown_ones_never_match(tmp_pa
     wanted = read_sre06(corpus).trials["trials"]
     edit(corpus.arguments["--segment-key"], lambda line: " ".join(line.split()[:9]).replace("100000", "-"))
     edit(corpus.arguments["--model-key"], lambda line: line.replace("100000", "-"))
-    assert read_sre06(corpus).trials["trials"] == [(m, t, same and m not in ("T1000", "T1004")) for m, t, same in wanted]
+    assert read_sre06(corpus).trials["trials"] == [
+        (m, t, same and m not in ("T1000", "T1004")) for m, t, same in wanted
+    ]
 
 
 @pytest.mark.parametrize(
@@ -56,8 +61,14 @@ def test_sre06_without_answers_uses_speakers_and_unknown_ones_never_match(tmp_pa
         (lambda root: shutil.rmtree(root / "LDC2012S01"), r"3 of the 12 audio files .* oaab.sph"),
         (lambda root: shutil.rmtree(root / "LDC2011S10/trials"), "found no 1conv4w-1conv4w.ndx"),
         (lambda root: edit(root / "keys/model_key.txt", lambda line: line * ("t1002" not in line)), "lacks 1 model"),
-        (lambda root: edit(root / "keys/test_seg_key.txt", lambda line: line * ("oaab" not in line)), "lacks .* oaab_a"),
-        (lambda root: edit(root / "keys/test_seg_key.txt", lambda line: line.replace("nont", "?")), r"key.txt:\d+: exp"),
+        (
+            lambda root: edit(root / "keys/test_seg_key.txt", lambda line: line * ("oaab" not in line)),
+            "lacks .* oaab_a",
+        ),
+        (
+            lambda root: edit(root / "keys/test_seg_key.txt", lambda line: line.replace("nont", "?")),
+            r"key.txt:\d+: exp",
+        ),
         (lambda root: write_lines(root / "SRE05/oaaa.sph", ["other"]), "different files are named oaaa.sph"),
     ],
 )
@@ -99,6 +110,8 @@ def test_any_switchboard_part_gives_its_speakers(tmp_path, parts):
     assert sorted(made["anchors"].spk2gender.values()) == list("ffmmm")
     assert len(made["anchors"].utterances) == 10
     assert "hours are wanted" in warnings
+    cellular = [side for side, line in made["ubm"].utt2channel.items() if line == "cellular"]
+    assert cellular == (["sw_50005_a", "sw_50005_b", "sw_50010_a", "sw_50010_b"] if len(parts) > 1 else [])
 
 
 def test_switchboard_tables_may_lie_anywhere(tmp_path):
@@ -120,7 +133,10 @@ def test_switchboard_says_what_is_missing(tmp_path):
     with pytest.raises(UserError, match="19 lines, not a pair for each of the 10 calls"):
         choose(tmp_path)
     (tmp_path / "LDC99S79/callstat.tbl").unlink()
-    assert "found no callstat.tbl or swb_callstats.tbl" in svk("prepare", "switchboard", tmp_path / "out", "--root", tmp_path, status=2).stderr
+    assert (
+        "found no callstat.tbl or swb_callstats.tbl"
+        in svk("prepare", "switchboard", tmp_path / "out", "--root", tmp_path, status=2).stderr
+    )
     assert not (tmp_path / "out").exists()
 
 
@@ -143,6 +159,8 @@ def test_a_damaged_table_is_read_or_refused(corpora, data):
         with suppress(UserError):
             assert read_sre06(corpus).trials["trials"]
             assert choose(root / "swb")[0]["ubm"].utterances
-            assert sre04.development_set(Tree([root / "04"]), arguments["--key"], arguments["--speakers"], print).utterances
+            assert sre04.development_set(
+                Tree([root / "04"]), arguments["--key"], arguments["--speakers"], print
+            ).utterances
     finally:
         table.write_bytes(clean)

@@ -16,14 +16,21 @@ LIMITS = Limits(anchors=2, per_speaker=3, background=9, seed=0)
 
 def test_librispeech_tests_in_other_chapters_and_bounds_the_background(tmp_path):
     parts = {reader: "train" if reader < 8 else "test" for reader in range(13)}
-    files = [(part, f"{r}-{r}{c}-000{n}") for r, part in parts.items() for c in range(1 if r == 12 else 3) for n in (0, 1)]
+    files = [
+        (part, f"{r}-{r}{c}-000{n}") for r, part in parts.items() for c in range(1 if r == 12 else 3) for n in (0, 1)
+    ]
     root = miniatures.librispeech(tmp_path, files, {str(r): "mf"[r % 2] for r in parts}, seconds=0.2)
     warnings = []
     made = librispeech.protocol(Tree([root]), ["train"], ["test"], LIMITS, warnings.append)
     chapters = {name: {u.id.split("-")[2] for u in part.utterances} for name, part in made.parts.items()}
     assert chapters["enroll"] == {"80", "90", "100", "110"}
     assert not chapters["enroll"] & chapters["test"]
-    assert {name: len(part.utterances) for name, part in made.parts.items()} == {"anchors": 6, "background": 9, "enroll": 8, "test": 12}
+    assert {name: len(part.utterances) for name, part in made.parts.items()} == {
+        "anchors": 6,
+        "background": 9,
+        "enroll": 8,
+        "test": 12,
+    }
     assert len(made.trials["trials"]) == 2 * 2 * 6
     assert warnings == ["left out 1 reader with one chapter: ls12"]
     with pytest.raises(UserError, match="found no dev-clean/READER/CHAPTER"):
@@ -39,7 +46,9 @@ def test_voxceleb_keeps_the_official_trials_and_trains_on_other_speakers(tmp_pat
     plain = [line.replace("/", "-").replace(".wav", "").split() for line in lines]
     assert made.trials["trials"] == [(model, test, label == "1") for label, model, test in plain]
     assert made.parts["enroll"].model2utt == {model: [model] for _, model, _ in plain}
-    assert max(*made.parts["background"].speakers(), *made.parts["anchors"].speakers()) < min(made.parts["test"].speakers())
+    assert max(*made.parts["background"].speakers(), *made.parts["anchors"].speakers()) < min(
+        made.parts["test"].speakers()
+    )
     assert "left out 1 line" in warnings[0]
 
     with pytest.raises(UserError, match="found 0 speakers outside the trials"):

@@ -65,7 +65,9 @@ def test_counts_are_compared_with_the_papers(tmp_path):
         gender = "m" if speaker < 24 else "f"
         return polyvar.Entry("", tmp_path / f"{part}{number}", f"s{speaker}", gender, part, str(number // 17), "", ())
 
-    entries = [entry(s, part, n) for s in range(38) for part, count in (("enroll", 85), ("test", 26)) for n in range(count)]
+    entries = [
+        entry(s, part, n) for s in range(38) for part, count in (("enroll", 85), ("test", 26)) for n in range(count)
+    ]
     entries += [entry(s, "background", n) for s in range(100, 156) for n in range(17)]
     assert polyvar.differences_from_paper(entries, polyvar.protocol(entries)) == []
     assert polyvar.differences_from_paper(entries[1:-1], polyvar.protocol(entries[1:-1])) == [

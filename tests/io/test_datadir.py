@@ -34,7 +34,9 @@ def test_every_list_is_read(tmp_path):
         Utterance("u3", "bob", "r2", "/b.sph", 1, 0.25, 2),
     ]
     assert {model: len(own) for model, own in data.models().items()} == {"m1": 2, "m2": 1}
-    assert data.subset(data.utterances[1:2]) == DataDir(data.utterances[1:2], {"ann": "f"}, {"m1": ["u2"]}, {"u2": "land"})
+    assert data.subset(data.utterances[1:2]) == DataDir(
+        data.utterances[1:2], {"ann": "f"}, {"m1": ["u2"]}, {"u2": "land"}
+    )
 
 
 def test_lists_as_people_save_them_read_the_same(tmp_path):
@@ -70,7 +72,9 @@ def test_what_is_written_reads_back(tmp_path, whole):
     assert (tmp_path / "out/segments").exists() != whole
 
 
-WORDS = st.sampled_from(["u1", "u2", "u3", "r1", "r2", "ann", "m", "A", "-1", "0", "nan", "1e999", "|", '"', "\n", "\0"])
+WORDS = st.sampled_from(
+    ["u1", "u2", "u3", "r1", "r2", "ann", "m", "A", "-1", "0", "nan", "1e999", "|", '"', "\n", "\0"]
+)
 
 
 @given(st.sampled_from(sorted(LISTS)), st.lists(WORDS, max_size=12))

@@ -52,7 +52,9 @@ def test_a_failure_while_writing_changes_nothing(tmp_path):
 
 
 def test_a_failure_while_renaming_leaves_no_usable_mixture_and_a_rerun_mends_it(tmp_path, monkeypatch):
-    def replace(path, target, real=type(tmp_path).replace):
+    real = type(tmp_path).replace
+
+    def replace(path, target):
         if target.name == "segments":
             raise KeyboardInterrupt
         return real(path, target)

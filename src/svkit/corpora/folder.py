@@ -20,7 +20,9 @@ AUDIO_SUFFIXES = ".wav .flac .mp3 .ogg .oga .opus .aif .aiff .au .caf .sph .m4a 
 SIZES = """\
 # Sizes for {training:,.0f} s of training audio and about {enrolment:,.0f} s per client. Your own config wins over them.
 extract-features: {{channel: mix}}
+train-vad: {{channel: mix}}
 train-ubm: {{gaussians: {ubm}}}
+train-clients: {{gaussians: {clients}}}
 """
 
 
@@ -91,7 +93,8 @@ def _speakers(root: Path, names: list[Path]) -> Speakers:
 
 
 def _sizes(training: float, enrolment: float) -> str:
-    return SIZES.format(training=training, enrolment=enrolment, ubm=_power_of_two(training / 16, 4, 1024))
+    ubm, clients = _power_of_two(training / 16, 4, 1024), _power_of_two(enrolment, 2, 64)
+    return SIZES.format(training=training, enrolment=enrolment, ubm=ubm, clients=clients)
 
 
 def _power_of_two(size: float, least: int, most: int) -> int:

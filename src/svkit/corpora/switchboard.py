@@ -1,7 +1,7 @@
 """Switchboard 1, Switchboard 2 and Switchboard Cellular: speech for the UBM and for the anchors."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,7 +11,7 @@ from svkit.corpora.sampling import in_turns, shuffled
 from svkit.corpora.search import Tree
 from svkit.errors import UserError, counted, examples
 from svkit.io.audio import probe
-from svkit.io.datadir import GENDERS, Utterance
+from svkit.io.datadir import GENDERS, DataDir, Utterance
 
 CELLULAR_TABLES = ("swb_callstats.tbl", "swb_callstat.tbl")
 CALL_TABLES = ("conv.tab", "conv_tab.csv")
@@ -63,7 +63,14 @@ def protocol(tree: Tree, choice: Choice, warn: Warn) -> Protocol:
             ubm.append(utterance)
     if hours < choice.hours:
         warn(f"{choice.hours:g} hours are wanted for the UBM, and there are only {hours:.2f}")
-    return Protocol({"anchors": data_dir(anchors, genders), "ubm": data_dir(ubm, genders)})
+    return Protocol({"anchors": data_dir(anchors, genders), "ubm": _with_lines(data_dir(ubm, genders), tree)})
+
+
+def _with_lines(data: DataDir, tree: Tree) -> DataDir:
+    """Where the calls come from both kinds of part, these are the channels that feature mapping learns."""
+    cellular = {side.stem for side in _cellular(tree)}
+    lines = {u.id: "cellular" if u.id[:-2] in cellular else "landline" for u in data.utterances}
+    return replace(data, utt2channel=lines) if len(set(lines.values())) > 1 else data
 
 
 def _usable_sides(tree: Tree, warn: Warn) -> list[Side]:

@@ -108,7 +108,7 @@ def read_data_dir(path: Path, audio_root: Path | None = None) -> DataDir:
     utt2channel = _optional_map(path / "utt2channel", "utterance channel")
     if utt2channel:
         require_listed(utt2spk, utt2channel, "utterance", path / "utt2spk", path / "utt2channel")
-    return DataDir(utterances, _read_genders(path, utt2spk), _read_models(path, utt2spk), utt2channel, path)
+    return DataDir(utterances, read_genders(path, utt2spk), read_models(path, utt2spk), utt2channel, path)
 
 
 def _read_sources(path: Path, root: Path) -> dict[str, tuple[str, int | None]]:
@@ -153,7 +153,7 @@ def _read_segments(
     return spans
 
 
-def _read_genders(path: Path, utt2spk: dict[str, str]) -> dict[str, str]:
+def read_genders(path: Path, utt2spk: dict[str, str]) -> dict[str, str]:
     genders = _optional_map(path / "spk2gender", "speaker m|f")
     if wrong := [f"{name} {gender}" for name, gender in genders.items() if gender.lower() not in GENDERS]:
         raise UserError(f"{path / 'spk2gender'}: a gender is m or f, unlike in: {examples(wrong)}.")
@@ -164,7 +164,7 @@ def _read_genders(path: Path, utt2spk: dict[str, str]) -> dict[str, str]:
     return {speaker: GENDERS[genders[speaker].lower()] for speaker in speakers}
 
 
-def _read_models(path: Path, utt2spk: dict[str, str]) -> dict[str, list[str]]:
+def read_models(path: Path, utt2spk: dict[str, str]) -> dict[str, list[str]]:
     """A model's utterances may stand on one line or on several."""
     listing = path / "model2utt"
     models: dict[str, set[str]] = {}

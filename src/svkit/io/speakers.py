@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from svkit.errors import UserError
-from svkit.io.datadir import DataDir, Utterance, _read_genders, _read_models
+from svkit.io.datadir import DataDir, Utterance, read_genders, read_models
 from svkit.io.labels import Labels, group_rows
 from svkit.io.text import read_map
 
@@ -20,7 +20,7 @@ def read_speakers(path: Path) -> DataDir:
         raise UserError(f"{path / 'utt2spk'} lists no utterances.")
     channels = read_map(path / "utt2channel", "utterance channel") if (path / "utt2channel").exists() else {}
     utterances = [Utterance(name, speaker, name, "") for name, speaker in sorted(utt2spk.items())]
-    return DataDir(utterances, _read_genders(path, utt2spk), _read_models(path, utt2spk), channels, path)
+    return DataDir(utterances, read_genders(path, utt2spk), read_models(path, utt2spk), channels, path)
 
 
 def trial_sides(folders: Sequence[DataDir], model_ids: np.ndarray, test_ids: np.ndarray) -> tuple[Labels, Labels]:

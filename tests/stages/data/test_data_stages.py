@@ -96,7 +96,12 @@ def test_overlap_with_training_is_a_warning_unless_strict(here):
     shutil.copy(here / "my audio/ann-test1.wav", here / "my audio/bob-enroll1.wav")
     edit(here / "trials", "nontarget", "target")
     said = check()
-    for finding in ("1 evaluation speaker: bob", "ann-test2 as cat-train1", "copies of one file", "disagree on 1 trial"):
+    for finding in (
+        "1 evaluation speaker: bob",
+        "ann-test2 as cat-train1",
+        "copies of one file",
+        "disagree on 1 trial",
+    ):
         assert finding in said
     assert "1 evaluation speaker: bob" in check("--strict", status=2)
 
