@@ -88,6 +88,8 @@ class ReadsArchive(Location):
     related: bool = True  # its origin must agree with the other inputs', and passes to the output
 
     def load(self, value: Any, given: Mapping[str, Any]) -> Archive:
+        if isinstance(value, Archive):  # from a bundle
+            return value
         return Archive.open(Path(value), *filter(None, self.kinds.split("|")))
 
     def digest(self, loaded: Archive) -> str:
@@ -98,6 +100,8 @@ class ReadsData(Location):
     """`run` gets a `DataDir`. The digest covers the lists, and each audio file's size and time."""
 
     def load(self, value: Any, given: Mapping[str, Any]) -> DataDir:
+        if isinstance(value, DataDir):  # recordings to enrol or verify
+            return value
         root = given.get(AUDIO_ROOT.name)
         return read_data_dir(Path(value), Path(root) if root else None)
 

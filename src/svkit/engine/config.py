@@ -36,6 +36,7 @@ class System:
     enroll_per: str = setting(
         "model", "Enrol one vector from a model's pooled frames, or one per utterance.", choices=("model", "utterance")
     )
+    score_norm: str = setting("none", "Normalise the scores against a cohort.", choices=("none", "z", "t", "s"))
     fuse: str = setting("", "The systems whose scores `fusion` calibrates and combines.")
 
 

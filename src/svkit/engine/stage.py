@@ -91,7 +91,7 @@ class Stage:
             for argument in self.arguments
             if isinstance(argument, Location)
             for value in _listed(argument, given)
-            if Path(value).is_file()
+            if isinstance(value, str | Path) and Path(value).is_file()
         ]
         for argument, output in paths:
             if isinstance(argument, WritesArchive | WritesFile):

@@ -33,6 +33,7 @@ class Archive:
     origin: dict[str, dict[str, Any]]  # the front end, model and normalisation that the content rests on
     seconds: float
     svkit_version: str
+    group: str = "/"  # another for an archive that is packed inside a bundle
 
     @classmethod
     def open(cls, path: Path, *kinds: str) -> Self:
@@ -49,16 +50,7 @@ class Archive:
                     f"up to {FORMAT_VERSION}. Upgrade svkit."
                 )
             refuse_outside_data(file, path)
-            archive = cls(
-                path=path,
-                stage_version=int(attributes["stage_version"]),
-                seconds=float(attributes["seconds"]),
-                kind=str(attributes["kind"]),
-                digest=str(attributes["digest"]),
-                stage=str(attributes["stage"]),
-                svkit_version=str(attributes["svkit_version"]),
-                **{name: json.loads(attributes[name]) for name in ("settings", "inputs", "origin")},
-            )
+            archive = cls._described(path, "/", attributes)
         if kinds and archive.kind not in kinds:
             raise UserError(
                 f"{path} is an archive of kind '{archive.kind}', where '{' or '.join(kinds)}' is needed. "
@@ -66,9 +58,22 @@ class Archive:
             )
         return archive
 
+    @classmethod
+    def _described(cls, path: Path, group: str, attributes: dict[str, Any]) -> Self:
+        described: dict[str, Any] = {name: json.loads(attributes[name]) for name in ("settings", "inputs", "origin")}
+        described |= {name: str(attributes[name]) for name in ("kind", "digest", "stage", "svkit_version")}
+        described |= {"stage_version": int(attributes["stage_version"]), "seconds": float(attributes["seconds"])}
+        return cls(path=path, group=group, **described)
+
+    def member(self, name: str) -> Self:
+        """An archive that `Writer.pack` put inside this one."""
+        with self.file() as file:
+            return self._described(self.path, file[name].name, dict(file[name].attrs))
+
     @contextmanager
-    def file(self) -> Iterator[h5py.File]:
-        with hdf5_file(self.path) as file:
+    def file(self) -> Iterator[h5py.Group]:
+        with hdf5_file(self.path) as whole:
+            file = whole[self.group]
             if file.attrs["digest"] != self.digest:
                 raise UserError(f"{self.path} was replaced while it was being read. Run the stage again.")
             yield file
@@ -83,7 +88,7 @@ class Archive:
         with self.file() as file:
             return _array(file[name]) if name in file else None
 
-    def get(self, kind: type[T], name: str = "/") -> T:
+    def get(self, kind: type[T], name: str = ".") -> T:
         """What `Writer.put` stored: a dataclass of arrays, numbers, text and further dataclasses."""
         with self.file() as file:
             value: T = _load(kind, file[name])

@@ -70,6 +70,12 @@ class Writer:
             dataset.resize(start + len(rows), axis=0)
             dataset[start:] = rows
 
+    def pack(self, name: str, archive: Archive) -> None:
+        """Store a whole archive as a group."""
+        self._hashes[name] = xxh3_128(archive.digest.encode())
+        with archive.file() as source, _disk_errors(self.path):
+            self._file.copy(source, name)
+
     def digest(self, settings: dict[str, Any]) -> str:
         content = {name: hashed.hexdigest() for name, hashed in self._hashes.items()}
         return digest_of([content, settings, self.origin])
