@@ -1,6 +1,8 @@
 # shellcheck shell=bash
 # The anchor family: location vectors, and the SVM and distance scorers, which serve other vectors too.
 
+negatives=background # the set that back ends learn from; less the cohort, where one is held out
+
 # extractor_KIND sets $extractor, the model that makes this kind of vector, and $extractor_stages.
 extractor_anchor() {
   make_ubm
@@ -29,9 +31,10 @@ make_backend_inputs() {
   enroll_vectors=$vectors
   make_vectors "$2" utterance
   test_vectors=$vectors
-  make_vectors background utterance
+  make_vectors "$negatives" utterance
   background_vectors=$vectors
   norm=$vector_folder/norm$(variant estimate-norm).h5
+  if [ "$negatives" != background ]; then norm=${norm%.h5}-$negatives.h5; fi
   step 5 estimate-norm "$background_vectors" "$norm"
 }
 

@@ -32,12 +32,6 @@ score_with_scorer() {
   "score_${scorer//-/_}" "$@"
 }
 
-# score_system NAME: everything up to scores/NAME.h5.
-score_system() {
-  local system=$1
-  score_with_scorer enroll test "$data/trials" "$exp/scores/$system.h5"
-}
-
 run_systems() {
   local name
   chosen=$(setting recipe systems)

@@ -36,14 +36,29 @@ def within_speaker_covariance(vectors: np.ndarray, speakers: np.ndarray, estimat
     contrasts = within_speaker_contrasts(vectors, speakers)
     plain = contrasts.T @ contrasts / len(contrasts)
     if estimate == "shrunk":
-        weight = ledoit_wolf_weight(contrasts, plain)
-        return (1 - weight) * plain + weight * np.trace(plain) / dimension * np.eye(dimension)
+        return shrink(contrasts, plain)
     if len(contrasts) < dimension:
         raise UserError(
             f"The plain within-speaker covariance is singular: utterances minus speakers is {len(contrasts):,}, "
             f"below the {dimension:,} dimensions. Use the shrunk covariance, or more development speech."
         )
     return plain
+
+
+def speaker_means(vectors: np.ndarray, speakers: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each speaker's mean, and the number of vectors behind it."""
+    names, index, counts = np.unique(speakers, return_inverse=True, return_counts=True)
+    if len(names) < 2:
+        raise UserError("Development vectors of one speaker do not show how speakers differ. Give more speakers.")
+    totals = np.zeros((len(names), vectors.shape[1]))
+    np.add.at(totals, index, vectors)
+    return totals / counts[:, None], counts
+
+
+def shrink(samples: np.ndarray, covariance: np.ndarray) -> np.ndarray:
+    """The samples' covariance, moved towards the multiple of the identity that has its trace."""
+    weight, dimension = ledoit_wolf_weight(samples, covariance), len(covariance)
+    return (1 - weight) * covariance + weight * np.trace(covariance) / dimension * np.eye(dimension)
 
 
 def ledoit_wolf_weight(samples: np.ndarray, covariance: np.ndarray) -> float:
@@ -56,6 +71,12 @@ def ledoit_wolf_weight(samples: np.ndarray, covariance: np.ndarray) -> float:
 
 def inverse_root(covariance: np.ndarray) -> np.ndarray:
     """The symmetric Σ^(−1/2), since C after VZ is not invariant to rotation. Directions without variance go."""
-    values, axes = np.linalg.eigh(covariance)
-    kept = values > SINGULAR * values[-1]
-    return (axes[:, kept] / np.sqrt(values[kept])) @ axes[:, kept].T
+    values, axes = principal_axes(covariance)
+    return (axes / np.sqrt(values)) @ axes.T
+
+
+def principal_axes(scatter: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The eigenvalues above rounding error, from the largest down, and their eigenvectors as columns."""
+    values, axes = np.linalg.eigh(scatter)
+    kept = np.flatnonzero(values > SINGULAR * values[-1])[::-1]
+    return values[kept], axes[:, kept]

@@ -2,10 +2,9 @@
 
 import numpy as np
 
-from svkit.backend.norm import centre, unit_length
+from svkit.backend.norm import STEP_VALUES, centre, unit_length
 
 DENSE_SHARE = 0.02  # from this share of all pairs, one matrix product beats gathering rows
-STEP_VALUES = 1 << 22
 
 
 def paired_dots(models: np.ndarray, tests: np.ndarray, model_rows: np.ndarray, test_rows: np.ndarray) -> np.ndarray:

@@ -36,7 +36,13 @@ def load_norm(holder: Archive | None, *vectors: Archive) -> Norm:
 
 
 def training_vectors(job: Job, archive: Archive) -> tuple[np.ndarray, Labels]:
-    """The rows that have speech."""
+    """The rows that have speech, read so that only one copy is ever held."""
     vectors = Vectors.open(archive)
     warn_silent(job, vectors.labels.ids, vectors.no_speech, "vector", archive.path)
-    return vectors.with_speech()
+    speech = ~vectors.no_speech
+    matrix, filled = np.empty((speech.sum(), vectors.dimension)), 0
+    for rows in vectors.blocks():
+        block = archive.read("vectors", rows)[speech[rows]]
+        matrix[filled : filled + len(block)] = block
+        filled += len(block)
+    return matrix, vectors.labels[speech]

@@ -1,6 +1,7 @@
 """Train a linear SVM per model against the background vectors.
 
-It takes raw vectors, applies --norm itself, and keeps it for score-svm. A model may have several positives.
+It takes raw vectors, applies --norm itself, and keeps it for score-svm. A model may have several positives. Its own
+speaker is never among its negatives, so the background can itself be enrolled, as a cohort for T-norm.
 
 Example:
   svk train-svm exp/vectors/enroll.h5 exp/vectors/background.h5 exp/svms.h5 --norm exp/norm.h5
@@ -11,19 +12,22 @@ from dataclasses import dataclass
 import numpy as np
 
 from svkit.backend import svm
+from svkit.backend.cohort import train_held_out
+from svkit.backend.norm import Norm
 from svkit.engine.arguments import ReadsArchive, WritesArchive
 from svkit.engine.job import Job
 from svkit.engine.settings import setting
 from svkit.engine.stage import stage
-from svkit.errors import counted
+from svkit.errors import UserError, counted
 from svkit.io.archive import Archive
+from svkit.io.features import runs
 from svkit.io.vectors import Vectors
 from svkit.io.writer import Writer
 from svkit.stages._speech import warn_silent
 from svkit.stages.backend._inputs import NORM, load_norm, training_vectors
 from svkit.stages.backend._margin import MarginSettings, limit_negatives, warn_unconverged
 
-MODELS_PER_TASK = 32
+POSITIVES_PER_TASK = 64
 
 
 @dataclass(frozen=True)
@@ -49,14 +53,19 @@ def run(job: Job, settings: Settings, enroll: Archive, background: Archive, svms
 
     if settings.negatives == "dev":
         limit_negatives(background.shape("vectors")[0], background.path)
-        raw = training_vectors(job, background)[0]
+        raw, labels = training_vectors(job, background)
+        speakers = labels.speakers
+        if len(set(speakers)) == 1 and speakers[0] in models.labels.speakers:
+            raise UserError(f"{background.path} has only {speakers[0]}, who is enrolled. Give other speakers.")
     else:  # the mean is sent through the chain, not taken after it
-        raw = (chain.mean if norm else training_vectors(job, background)[0].mean(axis=0))[None]
-    negatives, positives = svm.Negatives.of(chain(raw)), chain(enrolled.read())
+        raw = np.array([chain.mean if norm else training_vectors(job, background)[0].mean(axis=0)])
+        speakers = np.array([""])
+    trainer = Trainer(enroll, chain, _centred(chain.overwrite(raw)), speakers, settings.margin())
 
-    batches = [models.rows[start : start + MODELS_PER_TASK] for start in range(0, len(models), MODELS_PER_TASK)]
+    own = list(zip(models.labels.speakers, models.rows, strict=True))
+    batches = [own[a:b] for a, b in runs([max(len(rows), 1) for rows in models.rows], POSITIVES_PER_TASK)]
     converged = []
-    for planes in job.map(_train, (positives, negatives, settings.margin()), batches, "training"):
+    for planes in job.map(Trainer.train, trainer, batches, "training"):
         svms.append("weights", planes.weights)
         svms.append("biases", planes.biases)
         converged.append(planes.converged)
@@ -67,6 +76,27 @@ def run(job: Job, settings: Settings, enroll: Archive, background: Archive, svms
     return f"{counted(len(models), 'SVM')} against {counted(len(raw), 'negative')}"
 
 
-def _train(shared: tuple[np.ndarray, svm.Negatives, svm.Margin], batch: tuple[np.ndarray, ...]) -> svm.Hyperplanes:
-    positives, negatives, margin = shared
-    return svm.train([positives[rows] for rows in batch], negatives, margin)
+@dataclass(frozen=True)
+class Trainer:
+    enroll: Archive
+    norm: Norm
+    negatives: svm.Negatives
+    speakers: np.ndarray  # of the negatives
+    margin: svm.Margin
+
+    def train(self, batch: list[tuple[str, np.ndarray]]) -> svm.Hyperplanes:
+        """For each model's speaker and rows."""
+        rows, places = np.unique(np.concatenate([rows for _, rows in batch]), return_inverse=True)
+        vectors = self.norm(self.enroll.read("vectors", rows).astype(np.float64))[places]
+        positives = np.split(vectors, np.cumsum([len(rows) for _, rows in batch])[:-1])
+        usable = [self.speakers != speaker for speaker, _ in batch]
+        if np.all(usable):
+            return svm.train(positives, self.negatives, self.margin)
+        return train_held_out(positives, self.negatives, usable, self.margin)
+
+
+def _centred(vectors: np.ndarray) -> svm.Negatives:
+    """In place, since supervectors fill most of the memory."""
+    centre = vectors.mean(axis=0)
+    vectors -= centre
+    return svm.Negatives(centre, vectors, vectors @ vectors.T)

@@ -1,6 +1,6 @@
 """Turn each utterance, or each model's speech, into one vector.
 
-Anchor models give location vectors.
+Anchor models give location vectors, a UBM gives supervectors, and an extractor from train-ivector gives i-vectors.
 
 Example:
   svk extract-vectors exp/anchors.h5 exp/features/enroll.h5 exp/vectors/enroll.h5 --per model
@@ -21,6 +21,7 @@ from svkit.io.archive import Archive
 from svkit.io.features import Features, Pools
 from svkit.io.vectors import write_vector_index
 from svkit.io.writer import Writer
+from svkit.stages.models._pooling import pools_for_statistics
 
 Extractor = Callable[[np.ndarray, np.ndarray], np.ndarray]  # frames and offsets in, a row per pool out
 
@@ -31,11 +32,12 @@ class Settings:
         "utterance", "With `model`, a model's utterances are pooled into one vector.", choices=("utterance", "model")
     )
     top: int = setting(5, "Location vectors: how many of the UBM's best Gaussians score a frame.", minimum=1)
+    relevance: float = setting(8.0, "Supervectors: frames that move a Gaussian halfway to their mean.", above=0)
 
 
 @stage(
     Settings,
-    ReadsArchive("model", "anchors", "anchors"),
+    ReadsArchive("model", "anchors, a UBM or an i-vector extractor", "anchors|ubm|ivector-extractor"),
     ReadsArchive("feats", "the features to describe", "features"),
     WritesArchive("vectors", "a vector each", "vectors"),
     heavy=True,
@@ -48,19 +50,28 @@ def run(job: Job, settings: Settings, model: Archive, feats: Archive, vectors: W
     if no_speech.any():
         job.warn(f"{counted(int(no_speech.sum()), settings.per)} without speech: {examples(labels.ids[no_speech])}")
 
-    for rows in job.map(_extract, _extractor(model, settings), features.pools(models), "extracting"):
+    extractor, choices = _extractor(model, settings)
+    tasks = features.pools(models) if model.kind == "anchors" else pools_for_statistics(features, model, models)
+    for rows in job.map(_extract, extractor, tasks, "extracting"):
         vectors.append("vectors", rows)
     model2utt = np.column_stack([labels.ids, labels.ids]) if models else features.model2utt
     write_vector_index(vectors, labels, no_speech, model2utt)
-    vectors.origin["model"] = model.identity() | {"top": settings.top}
+    vectors.origin["model"] = model.identity() | choices
     return f"{counted(len(labels), 'vector')} of {counted(rows.shape[1], 'dimension')}"
 
 
-def _extractor(model: Archive, settings: Settings) -> Extractor:
+def _extractor(model: Archive, settings: Settings) -> tuple[Extractor, dict[str, float]]:
+    """With the settings that it uses, on which vectors must agree to be compared."""
     from svkit.gmm.bank import Bank
     from svkit.vectors.anchor import AnchorSpace
+    from svkit.vectors.ivector import IvectorSpace
+    from svkit.vectors.supervector import SupervectorSpace
 
-    return AnchorSpace(Bank.of(model.get(Gmm, "ubm"), model.read("means")), settings.top)
+    if model.kind == "anchors":
+        return AnchorSpace(Bank.of(model.get(Gmm, "ubm"), model.read("means")), settings.top), {"top": settings.top}
+    if model.kind == "ubm":
+        return SupervectorSpace(model.get(Gmm, "ubm"), settings.relevance), {"relevance": settings.relevance}
+    return model.get(IvectorSpace), {}
 
 
 def _extract(extractor: Extractor, pools: Pools) -> np.ndarray:

@@ -1,0 +1,69 @@
+"""EM for an i-vector extractor, over statistics that need not fit in memory."""
+
+from dataclasses import dataclass
+from functools import reduce
+from operator import add
+from pathlib import Path
+
+import numpy as np
+
+from svkit.engine.checkpoint import Checkpoint
+from svkit.engine.job import Job
+from svkit.gmm.model import Gmm
+from svkit.io.archive import Archive
+from svkit.io.features import Features, Pools
+from svkit.io.writer import Provenance, create_archive
+from svkit.stages._speech import warn_silent
+from svkit.stages.models._pooling import pools_for_statistics
+from svkit.vectors import ivector
+from svkit.vectors.ivector import IvectorSpace
+
+TASK_UTTERANCES = 256
+
+
+@dataclass(frozen=True)
+class Training:
+    space: IvectorSpace
+    passes: int = 0
+
+
+def spool_statistics(job: Job, ubm: Archive, feats: list[Archive], output: Path) -> Archive:
+    """The `counts` and `sums` of every utterance that has speech, in a file that lasts as long as the job."""
+    tasks = []
+    for archive in sorted(feats, key=lambda archive: archive.digest):  # their order must not change the sums
+        features = Features.open(archive)
+        warn_silent(job, features.labels.ids, features.frame_counts == 0, "utterance", archive.path)
+        tasks += pools_for_statistics(features, ubm)
+    path = output.with_name(f".{output.name}.statistics")
+    job.cleanup.callback(path.unlink, missing_ok=True)
+    with create_archive(path, Provenance("statistics", job.stage, 1, {}, {}), {}) as writer:
+        for counts, sums in job.map(_statistics, ubm.get(Gmm, "ubm"), tasks, "aligning"):
+            writer.append("counts", counts)
+            writer.append("sums", sums)
+    return Archive.open(path)
+
+
+def train(job: Job, ubm: Gmm, statistics: Archive, rank: int, passes: int, seed: int, output: Path) -> IvectorSpace:
+    starts = range(0, statistics.shape("counts")[0], TASK_UTTERANCES)
+    tasks = [(statistics, slice(start, start + TASK_UTTERANCES)) for start in starts]
+    checkpoint = Checkpoint(job, output, Training)
+    if training := checkpoint.load():
+        job.note(f"resuming after pass {training.passes}")
+    else:
+        training = Training(IvectorSpace.random(ubm, rank, np.random.default_rng(seed)))
+    while training.passes < passes:
+        checkpoint.save(training)
+        moments = reduce(add, job.map(_expect, training.space, tasks, f"pass {training.passes + 1} of {passes}"))
+        training = Training(ivector.maximise(training.space, moments), training.passes + 1)
+    return training.space
+
+
+def _statistics(ubm: Gmm, pools: Pools) -> tuple[np.ndarray, np.ndarray]:
+    counts, sums = ivector.centred_statistics(ubm, pools.read(), pools.offsets)
+    speech = np.diff(pools.offsets) > 0
+    return counts[speech], sums[speech]
+
+
+def _expect(space: IvectorSpace, task: tuple[Archive, slice]) -> ivector.Moments:
+    statistics, rows = task
+    return ivector.expect(space, statistics.read("counts", rows), statistics.read("sums", rows))

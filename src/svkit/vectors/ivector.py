@@ -1,0 +1,98 @@
+"""I-vectors: an utterance's means are μ + σ T w, and its i-vector is the posterior mean of w ~ N(0, I).
+
+Symmetric matrices are packed as their upper triangles, so that a sum over Gaussians or over utterances is one
+product of half the size.
+"""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from scipy.linalg.lapack import dposv, dpotrf, dpotri
+
+from svkit.gmm.model import Gmm
+from svkit.gmm.statistics import utterance_statistics
+
+START_SCALE = 0.1  # of the random T, in standard deviations of a Gaussian
+RIDGE = 1e-3  # in frames; a Gaussian that no frame chose gets T = 0
+
+
+@dataclass(frozen=True)
+class IvectorSpace:
+    ubm: Gmm
+    loadings: np.ndarray  # T, G × D × R
+    products: np.ndarray  # TᵀT of each Gaussian, packed
+
+    @classmethod
+    def of(cls, ubm: Gmm, loadings: np.ndarray) -> Self:
+        loadings = loadings.astype(np.float32)
+        upper = _upper(loadings.shape[2])
+        return cls(ubm, loadings, np.array([(own.T @ own)[upper] for own in loadings]))
+
+    @classmethod
+    def random(cls, ubm: Gmm, rank: int, rng: np.random.Generator) -> Self:
+        return cls.of(ubm, rng.normal(0, START_SCALE / np.sqrt(rank), (*ubm.means.shape, rank)))
+
+    @property
+    def rank(self) -> int:
+        return self.loadings.shape[2]
+
+    def __call__(self, frames: np.ndarray, offsets: np.ndarray) -> np.ndarray:
+        return self.posteriors(*centred_statistics(self.ubm, frames, offsets))[0]
+
+    def posteriors(
+        self, counts: np.ndarray, sums: np.ndarray, *, second: bool = False
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """E[w] = L⁻¹ Tᵀf, where L = I + Σ n TᵀT; and if `second`, the packed E[wwᵀ] = L⁻¹ + E[w] E[w]ᵀ."""
+        upper, identity = _upper(self.rank), np.eye(self.rank)
+        packed = counts @ self.products
+        means = (sums @ self.loadings.reshape(-1, self.rank)).astype(np.float64)
+        precision = np.zeros_like(identity)
+        for mean, row in zip(means, packed, strict=True):
+            precision[upper] = row
+            factor, mean[:], _ = dposv((precision + identity).T, mean, lower=True, overwrite_a=True)
+            if second:
+                row[:] = (dpotri(factor, lower=True, overwrite_c=True)[0].T + np.outer(mean, mean))[upper]
+        return means, packed
+
+
+@dataclass(frozen=True)
+class Moments:
+    """What the E step sums over utterances."""
+
+    weighted: np.ndarray  # Σ n E[wwᵀ] of each Gaussian, packed
+    cross: np.ndarray  # Σ f E[w]ᵀ
+    second: np.ndarray  # Σ E[wwᵀ], packed
+    utterances: int
+
+    def __add__(self, other: Self) -> Self:
+        return type(self)(*(mine + its for mine, its in zip(vars(self).values(), vars(other).values(), strict=True)))
+
+
+def centred_statistics(ubm: Gmm, frames: np.ndarray, offsets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """For each utterance, n = Σ γ of every Gaussian, and f = Σ γ (x − μ) / σ end to end."""
+    stats = utterance_statistics(ubm, frames, offsets, second=False)
+    sums = (stats.first - stats.zeroth[..., None] * ubm.means).astype(np.float32)
+    sums *= (ubm.variances**-0.5).astype(np.float32)
+    return stats.zeroth.astype(np.float32), sums.reshape(len(sums), -1)
+
+
+def expect(space: IvectorSpace, counts: np.ndarray, sums: np.ndarray) -> Moments:
+    means, seconds = space.posteriors(counts, sums, second=True)
+    return Moments(counts.T @ seconds, sums.T @ means.astype(np.float32), seconds.sum(axis=0, dtype=float), len(means))
+
+
+def maximise(space: IvectorSpace, moments: Moments) -> IvectorSpace:
+    """T = (Σ f E[w]ᵀ)(Σ n E[wwᵀ])⁻¹ for each Gaussian, rescaled so that w has unit covariance (minimum divergence)."""
+    rank = space.rank
+    upper, matrix, ridge = _upper(rank), np.zeros((rank, rank)), RIDGE * np.eye(rank)
+    loadings = moments.cross.reshape(space.loadings.shape).copy()
+    for own, weighted in zip(loadings, moments.weighted, strict=True):
+        matrix[upper] = weighted
+        own[:] = dposv(matrix + ridge, own.T)[1].T
+    matrix[upper] = moments.second / moments.utterances
+    return IvectorSpace.of(space.ubm, loadings @ dpotrf(matrix)[0].T.astype(np.float32))
+
+
+def _upper(rank: int) -> np.ndarray:
+    return ~np.tri(rank, k=-1, dtype=bool)
