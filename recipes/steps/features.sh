@@ -6,10 +6,13 @@ front_end_stages="$extraction_stages train-feature-map transform-features train-
 ubm_stages="$front_end_stages train-ubm"
 
 # make_features NAME...: the features of these data directories, as $features/NAME.h5.
+# Where a function derive_NAME exists, it makes them from other features.
 make_features() {
   local name
   features=$exp/features$(variant "$front_end_stages")
-  for name in "$@"; do run_front_end "$name" "$features/$name.h5"; done
+  for name in "$@"; do
+    if declare -F "derive_$name" >/dev/null; then "derive_$name"; else run_front_end "$name" "$features/$name.h5"; fi
+  done
 }
 
 # run_front_end NAME ARCHIVE [FLAG...]: all that the config switches on. The flags go to extract-features.

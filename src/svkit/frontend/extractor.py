@@ -40,6 +40,7 @@ class Extractor:
         if self.detector is None:
             logs = log_energies(signals, self.framing, own)
             return logs, np.ones(len(logs.frames), bool)
+        signals = [signal[:0] if vad.is_constant(signal) else signal for signal in signals]
         logs = log_energies(signals, self.framing, np.vstack([own, self.detector.bands(self.framing)]))
         # The log of digital silence is arbitrary, and must not reach its neighbours through the filters.
         logs = logs.select(vad.levels(logs).frames > vad.DIGITAL_SILENCE)

@@ -14,6 +14,11 @@ NOISE_QUANTILE, SPEECH_QUANTILE = 0.1, 0.98
 LEAST_RANGE = 6.0  # a steady sound has no pauses to remove
 
 
+def is_constant(signal: np.ndarray) -> bool:
+    """A dead line with a large offset would leak through the window, and pass for a steady sound."""
+    return len(signal) > 0 and signal[0] == signal[-1] and bool((signal == signal[0]).all())
+
+
 def levels(logs: Batch) -> Batch:
     """Each frame's level, from log energies whose last band is `flat_weights`."""
     return logs.with_frames(logs.frames[:, -1] * DECIBELS)

@@ -12,6 +12,7 @@ from svkit.frontend.spectrum import Framing, log_energies
 FRAMING = Framing(rate=8000, length=200, shift=80, fft_size=256, window="hamming", preemphasis=0.97)
 SURELY_SPEECH, POSSIBLY_SPEECH = vad.EnergyDetector(0.4, 35.0), vad.EnergyDetector(0.2, 45.0)
 SNR_DB = (-3.0, 25.0)
+BABBLE_SHARE = 0.3
 UNSURE = -1
 
 
@@ -43,6 +44,12 @@ def random_noise(samples: int, rng: np.random.Generator) -> np.ndarray:
     return noise / np.sqrt(np.mean(noise**2))
 
 
+def babble(signal: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """A crowd of unit power, made of the signal itself at random delays."""
+    crowd = np.sum([np.roll(signal, delay) for delay in rng.integers(len(signal), size=rng.integers(5, 12))], 0, float)
+    return (crowd - crowd.mean()) / (crowd.std() or 1)
+
+
 def examples(
     signal: np.ndarray, spans: np.ndarray | None, copies: int, most: int, rng: np.random.Generator
 ) -> tuple[np.ndarray, np.ndarray]:
@@ -61,7 +68,8 @@ def examples(
 
     parts = [sample(clean.select(audible), labels[audible])]
     for _ in range(copies if audible.any() else 0):
-        noise = random_noise(len(signal), rng) * signal.std() * 10 ** (-rng.uniform(*SNR_DB) / 20)
+        noise = babble(signal, rng) if rng.random() < BABBLE_SHARE else random_noise(len(signal), rng)
+        noise *= signal.std() * 10 ** (-rng.uniform(*SNR_DB) / 20)
         parts.append(sample(log_energies([(signal + noise).astype(np.float32)], FRAMING, bands), labels))
     inputs, targets = zip(*parts, strict=True)
     return np.concatenate(inputs), np.concatenate(targets)

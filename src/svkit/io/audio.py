@@ -1,33 +1,28 @@
 """Audio: recognising a file by its content, checking a data directory's files, and reading utterances."""
 
+import os
+import stat
 import subprocess
 import tempfile
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from itertools import groupby
 from pathlib import Path
-from typing import IO, Protocol
+from typing import IO
 
 import numpy as np
 
 from svkit.errors import UserError, counted
 from svkit.io import sphere
 from svkit.io.datadir import CHANNELS, DataDir, Utterance
-from svkit.io.pcm import AudioInfo, BadAudio, Pcm, file_size
+from svkit.io.pcm import AudioInfo, BadAudio, Pcm, Sound, file_size
 from svkit.io.wav import open_wav
 
 MAX_SAMPLES = 1 << 27  # in one utterance, once resampled: 4.6 hours at 8 kHz
 MAX_OVERSHOOT = 0.5  # seconds by which a segment may pass the end of its recording, as in Kaldi
 RAW_RATE = 8000
 SHOWN = 5
-
-
-class Sound(Protocol):
-    @property
-    def info(self) -> AudioInfo: ...
-
-    def blocks(self, start: int, stop: int, channels: slice) -> Iterator[np.ndarray]: ...
 
 
 @dataclass(frozen=True)
@@ -52,6 +47,7 @@ class Survey:
 def probe(path: Path | str, raw: str = "none") -> AudioInfo:
     """A file's rate, channels and length, from its header. A file that is unreadable or cut short is a UserError."""
     with open_audio(str(path), raw) as sound:
+        sound.check_end()
         return sound.info
 
 
@@ -70,10 +66,11 @@ def check_audio(data: DataDir, options: AudioOptions | None = None, *, allow_pip
         rows = [row for _, row in entries]
         try:
             with open_audio(source, options.raw, utterances[rows[0]].recording) as sound:
+                sound.check_end()
                 for row in rows:
                     start, stop, _ = _locate(utterances[row], sound.info, options)
                     survey.seconds[row], survey.rates[row] = (stop - start) / sound.info.rate, sound.info.rate
-                    survey.seekable[row] = not isinstance(sound, sphere.Shorten)
+                    survey.seekable[row] = sound.seekable
         except UserError as error:
             problems.append(f"\n  {error}")
     if problems:
@@ -102,16 +99,22 @@ def open_audio(source: str, raw: str = "none", recording: str = "") -> Iterator[
     """A file, or what a command that ends in '|' writes. Whatever goes wrong with it is a UserError."""
     name = f"'{recording}' ({source})" if recording else source
     try:
-        # Unbuffered, because libsndfile shares the descriptor.
-        with _run(source, name) if source.endswith("|") else open(source, "rb", buffering=0) as file:  # noqa: PTH123
-            yield _recognise(file, raw)
+        with ExitStack() as cleanup:
+            file = cleanup.enter_context(_run(source, name) if source.endswith("|") else _open(source))
+            yield _recognise(file, raw, cleanup)
     except BadAudio as error:
         raise UserError(f"{name}: {error}. Copy or convert it again, or leave it out.") from None
     except OSError as error:
         raise UserError(f"{name}: {error.strerror or error}. Check the path and the permissions.") from None
 
 
-def _recognise(file: IO[bytes], raw: str) -> Sound:
+def _open(path: str) -> IO[bytes]:
+    if not stat.S_ISREG(os.stat(path).st_mode):  # noqa: PTH116 (opening a named pipe would hang)
+        raise BadAudio("it is not a regular file")
+    return open(path, "rb", buffering=0)  # noqa: PTH123 (unbuffered, because libsndfile shares the descriptor)
+
+
+def _recognise(file: IO[bytes], raw: str, cleanup: ExitStack) -> Sound:
     opening = file.read(12)
     if not opening:
         raise BadAudio("it is empty")
@@ -124,7 +127,7 @@ def _recognise(file: IO[bytes], raw: str) -> Sound:
         return Pcm(file, 0, raw, AudioInfo(RAW_RATE, 1, file_size(file)))
     from svkit.io.sndfile import Sndfile
 
-    return Sndfile(file)
+    return Sndfile(file, cleanup)
 
 
 @contextmanager

@@ -1,6 +1,7 @@
 """Uncompressed samples at a known place in a file, as WAV, SPHERE and headerless audio hold them."""
 
 import os
+from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import IO, NamedTuple
@@ -29,9 +30,19 @@ class AudioInfo(NamedTuple):
             )
         return self
 
-    def require(self, frames: int) -> None:
-        if frames < self.frames:
-            raise BadAudio(f"it is cut short, with {max(frames, 0):,} of its {self.frames:,} samples")
+
+class Sound(ABC):
+    """An open audio file."""
+
+    info: AudioInfo
+    seekable = True  # whether a part can be read without decoding the whole
+
+    @abstractmethod
+    def blocks(self, start: int, stop: int, channels: slice) -> Iterator[np.ndarray]:
+        """Samples × channels, in the range of 16-bit integers."""
+
+    def check_end(self) -> None:  # noqa: B027
+        """Look for a missing end, where opening the file could not."""
 
 
 def _ulaw() -> np.ndarray:
@@ -51,7 +62,7 @@ G711 = {"ulaw": _ulaw(), "alaw": _alaw()}
 
 
 @dataclass(frozen=True)
-class Pcm:
+class Pcm(Sound):
     """Interleaved samples from `offset` on. The coding is a key of G711, or a NumPy type such as '<i2'."""
 
     file: IO[bytes]
@@ -61,10 +72,10 @@ class Pcm:
 
     def __post_init__(self) -> None:
         stride = self.info.checked().channels * self._type.itemsize
-        self.info.require((file_size(self.file) - self.offset) // stride)
+        if (held := max(file_size(self.file) - self.offset, 0) // stride) < self.info.frames:
+            raise BadAudio(f"it is cut short, with {held:,} of its {self.info.frames:,} samples")
 
     def blocks(self, start: int, stop: int, channels: slice) -> Iterator[np.ndarray]:
-        """Samples × channels, in the range of 16-bit integers."""
         stride, step = self.info.channels * self._type.itemsize, BLOCK // self.info.channels
         self.file.seek(self.offset + start * stride)
         for first in range(start, stop, step):
@@ -72,8 +83,10 @@ class Pcm:
             codes = np.frombuffer(data, self._type).reshape(-1, self.info.channels)[:, channels]
             if self.coding in G711:
                 yield G711[self.coding].take(codes)
+            elif codes.itemsize == 2 or codes.dtype.kind == "f":
+                yield codes
             else:
-                yield codes if codes.itemsize == 2 else codes * np.float32(256.0 ** (2 - codes.itemsize))
+                yield codes * np.float32(256.0 ** (2 - codes.itemsize))
 
     @property
     def _type(self) -> np.dtype:

@@ -9,7 +9,7 @@ from typing import IO
 
 import numpy as np
 
-from svkit.io.pcm import G711, AudioInfo, BadAudio, Pcm, file_size
+from svkit.io.pcm import G711, AudioInfo, BadAudio, Pcm, Sound, file_size
 
 MAGIC = b"NIST_1A"
 MAX_HEADER = 1 << 20
@@ -19,12 +19,13 @@ SPELLINGS = {"mu-law": "ulaw", "mulaw": "ulaw", "u-law": "ulaw", "a-law": "alaw"
 
 
 @dataclass(frozen=True)
-class Shorten:
+class Shorten(Sound):
     """Compressed samples. They cannot be read from the middle, so they are decoded once, when first asked for."""
 
     file: IO[bytes]
     offset: int
     info: AudioInfo
+    seekable = False
 
     def __post_init__(self) -> None:
         if self.info.checked().frames * self.info.channels > MAX_SHORTEN:
@@ -48,7 +49,7 @@ class Shorten:
         return Pcm(BytesIO(samples.tobytes()), 0, "ulaw" if kind == "ulaw" else "<i2", self.info)
 
 
-def open_sphere(file: IO[bytes]) -> Pcm | Shorten:
+def open_sphere(file: IO[bytes]) -> Sound:
     offset, fields = read_header(file)
     rate, channels = _number(fields, "sample_rate"), _number(fields, "channel_count", 1)
     file.seek(offset)
@@ -60,8 +61,7 @@ def open_sphere(file: IO[bytes]) -> Pcm | Shorten:
         raise BadAudio("its channels are not interleaved")
     stored = (file_size(file) - offset) // width
     frames = _number(fields, "sample_count", stored // max(channels, 1))
-    # The first release of Switchboard counts both sides. So does any other call that is cut to exactly half.
-    if channels == 2 and frames == stored and "conversation_id" in fields:
+    if channels == 2 and frames == stored and "conversation_id" in fields:  # Switchboard's first release counts both
         frames //= 2
     return Pcm(file, offset, coding, AudioInfo(rate, channels, frames))
 

@@ -46,6 +46,7 @@ class Settings(AudioSettings):
     ReadsFile("speech", "Lines of 'utterance start end', in seconds; only these utterances are used.", option=True),
     AUDIO_ROOT,
     ALLOW_PIPES,
+    version=2,
 )
 def run(
     job: Job,

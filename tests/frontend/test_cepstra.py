@@ -1,0 +1,110 @@
+import numpy as np
+import pytest
+import python_speech_features as reference
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import linalg, signal
+
+from svkit.frontend import plp
+from svkit.frontend.batch import Batch
+from svkit.frontend.mfcc import Mfcc
+from svkit.frontend.rasta import rasta
+from svkit.frontend.spectrum import Framing, flat_weights, log_energies
+from tests.sounds import speech, tone
+
+FRAMING = Framing(8000, 200, 80, 256, "hamming", 0.97)
+FLAT = Framing(8000, 200, 80, 256, "hamming", 0.0)
+
+
+@given(st.integers(20, 600), st.integers(20, 300), st.integers(0, 1), st.lists(st.integers(0, 9000), min_size=1))
+def test_the_spectrum_is_numpys(length, shift, padding, sizes):
+    framing = Framing(8000, length, shift, 1 << (length - 1).bit_length() + padding, "hamming", 0.9)
+    rng = np.random.default_rng(length)
+    signals, bands = [rng.normal(0, 100, size).astype("f4") for size in sizes[:4]], rng.random((3, framing.fft_size))
+    bands = bands[:, : len(framing.frequencies)] ** 8
+    expected = [
+        bands @ np.abs(np.fft.rfft(emphasised[start : start + length] * np.hamming(length), framing.fft_size)) ** 2
+        for emphasised in (x - 0.9 * np.r_[0, x][:-1] for x in signals)
+        for start in range(0, len(emphasised) - length + 1, shift)
+    ]
+    found = log_energies(signals, framing, bands * framing.fft_size)
+    np.testing.assert_allclose(found.frames, np.log(expected).reshape(-1, 3), atol=1e-4)
+    assert found.counts.sum() == len(expected)
+
+
+def test_only_whole_frames_count():
+    assert FRAMING.count(np.array([0, 199, 200, 279, 280, 8000])).tolist() == [0, 0, 1, 1, 2, 98]
+
+
+def test_the_end_of_a_long_frame_is_not_cut_off():
+    late = np.r_[np.zeros(600), np.random.default_rng(0).normal(0, 1000, 502)].astype("f4")
+    framing = Framing(44100, 1102, 441, 2048, "hamming", 0.97)
+    assert log_energies([late], framing, np.ones((1, 1025))).frames[0, 0] > 15
+
+
+@pytest.mark.parametrize("framing", [FRAMING, FLAT, Framing(8000, 256, 80, 512, "hann", 0.5)])
+def test_flat_weights_give_the_mean_square(framing):
+    power = np.exp(log_energies([tone(1000) + 100], framing, flat_weights(framing)[None]).frames)
+    np.testing.assert_allclose(power[1:], 8000**2 / 2, rtol=0.01)
+
+
+@pytest.mark.parametrize(("window", "shape"), [("hamming", np.hamming), ("rectangular", np.ones)])
+def test_mfcc_is_that_of_python_speech_features(window, shape):
+    framing = Framing(8000, 200, 80, 512, window, 0.97)
+    mfcc = Mfcc.design(framing, 30, 100, 3800, 20, 22)
+    expected = reference.mfcc(speech(), 8000, 0.025, 0.01, 20, 30, 512, 100, 3800, appendEnergy=False, winfunc=shape)
+    np.testing.assert_allclose(mfcc(log_energies([speech()], framing, mfcc.bands).frames), expected[:-1], atol=0.005)
+
+
+def test_levinson_solves_the_toeplitz_system():
+    lags = plp.autocorrelation_matrix(17, 12) @ np.random.default_rng(0).uniform(0.1, 10, (17, 5))
+    coefficients, gain = plp.levinson(lags)
+    for frame, own in enumerate(lags.T):
+        np.testing.assert_allclose(coefficients[1:, frame], linalg.solve_toeplitz(own[:-1], -own[1:]))
+        assert gain[frame] == pytest.approx(own @ coefficients[:, frame])
+
+
+def test_an_all_pole_spectrum_gives_back_its_model_and_its_cepstrum():
+    model = np.poly([0.8 * np.exp(0.7j), 0.8 * np.exp(-0.7j), 0.6j, -0.6j, -0.5]).real
+    spectrum = 3 / np.abs(np.fft.rfft(model, 512)) ** 2
+    coefficients, gain = plp.levinson(plp.autocorrelation_matrix(257, 8) @ spectrum[:, None])
+    np.testing.assert_allclose(coefficients[:, 0], np.pad(model, (0, 3)), atol=1e-9)
+    np.testing.assert_allclose(plp.all_pole_cepstra(coefficients, gain)[:, 0], np.fft.irfft(np.log(spectrum))[:9])
+
+
+def test_the_auditory_curves():
+    assert plp.bark(5000) == pytest.approx(16.9, abs=0.05)
+    distances = np.array([-2.6, -1.5, -0.5, 0.5, 0.9, 1.4])
+    np.testing.assert_allclose(plp.critical_band(distances), [0, 0.1, 1, 1, 0.1, 0])
+    per_octave = 10 * np.log10(plp.equal_loudness(np.array([20, 1e5])) / plp.equal_loudness(np.array([10, 5e4])))
+    np.testing.assert_allclose(per_octave, [12, 0], atol=0.05)
+
+
+def test_plp_against_a_plain_loop():
+    design = plp.Plp.design(FLAT, 0, 0, 4000, 13, 0)
+    found = design(log_energies([speech(0.5)], FLAT, design.bands).frames)
+    centres = np.linspace(0, plp.bark(4000), 17)
+    for t in range(0, 48, 5):
+        power = np.abs(np.fft.rfft(speech(0.5)[80 * t :][:200] * np.hamming(200), 256)) ** 2 / 256
+        bands = np.array([power @ plp.critical_band(plp.bark(FLAT.frequencies) - centre) for centre in centres])
+        loudness = np.cbrt(bands * plp.equal_loudness(600 * np.sinh(centres / 6)))
+        loudness[[0, -1]] = loudness[[1, -2]]
+        lags = np.fft.irfft(loudness)[:13]
+        model = np.r_[1, linalg.solve_toeplitz(lags[:-1], -lags[1:])]
+        cepstrum = np.fft.irfft(np.log(lags @ model / np.abs(np.fft.rfft(model, 4096)) ** 2))
+        np.testing.assert_allclose(found[t], cepstrum[:13], atol=1e-4)
+
+
+def test_rasta_is_the_published_filter_along_time():
+    logs = np.random.default_rng(0).normal(size=(1200, 3)).astype("f4")
+    expected = signal.lfilter([0.2, 0.1, 0, -0.1, -0.2], [1, -0.98], logs, axis=0)
+    np.testing.assert_allclose(rasta(Batch(logs, np.array([1200]))).frames[700:-2], expected[702:], atol=1e-4)
+
+
+def test_rasta_removes_a_fixed_channel_from_the_first_frame_on():
+    logs, counts = np.random.default_rng(0).normal(size=(90, 3)).astype("f4"), np.array([50, 0, 1, 39])
+    channels = np.repeat(np.arange(12, dtype="f4").reshape(4, 3), counts, axis=0)
+    assert not rasta(Batch(channels, counts)).frames.any()
+    np.testing.assert_allclose(
+        rasta(Batch(logs + channels, counts)).frames, rasta(Batch(logs, counts)).frames, atol=1e-5
+    )

@@ -1,0 +1,55 @@
+"""Synthetic sounds, and files and data directories that hold them."""
+
+import numpy as np
+import soundfile
+from scipy.signal import lfilter
+
+from svkit.io.text import write_rows
+
+RATE = 8000
+
+
+def syllables(seconds=2.0, seed=0):
+    """Voiced bursts with pauses between them, as 16-bit samples, and which samples are voiced."""
+    rng = np.random.default_rng(seed)
+    time = np.arange(round(seconds * RATE)) / RATE
+    voiced = np.sin(2 * np.pi * (time * rng.uniform(1.1, 1.6) + rng.random())) > -0.2
+    sound = (np.arange(len(time)) % rng.integers(40, 80) == 0) + rng.normal(0, 0.02, len(time))
+    for formant in rng.uniform([400, 1100, 2300], [800, 1800, 3000]):
+        sound = lfilter([1], [1, -1.8 * np.cos(2 * np.pi * formant / RATE), 0.81], sound)
+    return (2000 * sound / sound.std() * voiced + rng.normal(0, 20, len(time))).astype(np.int16), voiced
+
+
+def speech(seconds=2.0, seed=0):
+    return syllables(seconds, seed)[0]
+
+
+def tone(hertz, seconds=1.0, rate=RATE):
+    return (8000 * np.sin(2 * np.pi * hertz * np.arange(round(seconds * rate)) / rate)).astype(np.int16)
+
+
+def sphere_bytes(data, size=1024, **fields):
+    """A field given as None is left out."""
+    fields = {"sample_rate": RATE, "channel_count": 1, "sample_n_bytes": 1, "sample_coding": "ulaw"} | fields
+    lines = [
+        f"{name} -i {value}\n" if isinstance(value, int) else f"{name} -s{len(value)} {value}\n"
+        for name, value in fields.items()
+        if value is not None
+    ]
+    return f"NIST_1A\n{size:7}\n{''.join(lines)}end_head\n".encode().ljust(min(size, 4096)) + data
+
+
+def data_dir(folder, sources, segments=None):
+    """From samples, paths or commands by recording, and (recording, start, end) by utterance."""
+    folder.mkdir(parents=True, exist_ok=True)
+    rows = []
+    for name, source in sources.items():
+        if isinstance(source, np.ndarray):
+            soundfile.write(folder / f"{name}.wav", source, RATE)
+            source = folder / f"{name}.wav"
+        rows.append((name, source))
+    write_rows(folder / "wav.scp", rows)
+    write_rows(folder / "utt2spk", [(name, name.split("-")[0]) for name in segments or sources])
+    if segments:
+        write_rows(folder / "segments", [(name, *span) for name, span in segments.items()])
+    return folder
