@@ -20,8 +20,8 @@ score_gmm() {
 score_gmm_svm() {
   local weights=$exp/models/$system/weights.h5
   make_clients enroll
-  make_features background "$2"
-  heavy_step 5 train-gmm-svm "$clients" "$features/enroll.h5" "$features/background.h5" "$weights"
+  make_features "$negatives" "$2"
+  heavy_step 5 train-gmm-svm "$clients" "$features/enroll.h5" "$features/$negatives.h5" "$weights"
   make_clients "$1"
   heavy_step 6 score-gmm --weights "$weights" "$clients" "$features/$2.h5" "$3" "$4"
 }
@@ -29,7 +29,7 @@ score_gmm_svm() {
 score_sequence_svm() {
   local svms=$exp/models/$system/$1-svms.h5
   make_clients "$1"
-  make_features background "$2"
-  heavy_step 5 train-sequence-svm "$clients" "$features/$1.h5" "$features/background.h5" "$svms"
+  make_features "$negatives" "$2"
+  heavy_step 5 train-sequence-svm "$clients" "$features/$1.h5" "$features/$negatives.h5" "$svms"
   heavy_step 6 score-sequence-svm "$svms" "$features/$2.h5" "$3" "$4"
 }

@@ -1,10 +1,8 @@
 """Score normalisation: a score in standard deviations above those that impostors get."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
-
-from svkit.backend import svm
 
 LEAST_KEPT = 20  # adaptive normalisation keeps at least this many scores, or their deviation would be noise
 
@@ -29,23 +27,6 @@ def cohort_moments(scores: np.ndarray, owners: np.ndarray, size: int, share: flo
     counts = np.maximum(np.bincount(owners, minlength=size), 1)
     means = np.bincount(owners, scores, size) / counts
     return CohortMoments(means, np.sqrt(np.bincount(owners, (scores - means[owners]) ** 2, size) / counts))
-
-
-def train_held_out(
-    positives: list[np.ndarray], negatives: svm.Negatives, usable: list[np.ndarray], margin: svm.Margin
-) -> svm.Hyperplanes:
-    """SVMs of speakers who are in the background: each meets only its `usable` negatives."""
-    count = len(positives)
-    weights, biases, converged = np.zeros((count, len(negatives.centre))), np.zeros(count), np.ones(count, bool)
-    for model in np.flatnonzero([len(own) for own in positives]):
-        own, others = positives[model] - negatives.centre, usable[model]
-        rows = np.hstack([own @ own.T, (own @ negatives.vectors.T)[:, others]])
-        dual = svm.solve(rows, negatives.gram[others][:, others], margin)
-        coefficients = np.zeros(len(own) + len(others))
-        coefficients[np.append(np.ones(len(own), bool), others)] = dual.coefficients
-        weights[model] = svm.primal_weights(replace(dual, coefficients=coefficients), own, negatives.vectors)
-        biases[model], converged[model] = dual.bias, dual.converged
-    return svm.Hyperplanes(weights, biases - weights @ negatives.centre, converged)
 
 
 def _highest(scores: np.ndarray, owners: np.ndarray, share: float) -> np.ndarray:

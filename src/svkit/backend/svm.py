@@ -8,6 +8,7 @@ import numpy as np
 MAX_NEGATIVES = 20_000  # their Gram matrix then takes 3.2 GB
 MAX_STEPS = 2_000_000
 NEWCOMERS = 32  # the least number of negatives that join the working set in a round
+NONE = np.zeros(0, int)
 
 
 @dataclass(frozen=True)
@@ -28,10 +29,11 @@ class Dual:
     converged: bool
 
 
-def solve(positive_rows: np.ndarray, negative_gram: np.ndarray, margin: Margin) -> Dual:
+def solve(positive_rows: np.ndarray, negative_gram: np.ndarray, margin: Margin, barred: np.ndarray = NONE) -> Dual:
     """The dual solution, from the positives' rows of the Gram matrix (positives first) and the negatives' block.
 
     Few negatives end as support vectors, so it solves for a working set, and adds those that violate the margin.
+    The `barred` negatives never join it.
     """
     from svkit.backend.smo import optimise
 
@@ -44,7 +46,8 @@ def solve(positive_rows: np.ndarray, negative_gram: np.ndarray, margin: Margin) 
     lower, upper = np.minimum(labels * bounds, 0), np.maximum(labels * bounds, 0)
 
     coefficients, steps = np.zeros(total), MAX_STEPS
-    negatives = _largest(cross.mean(axis=0) - np.diagonal(negative_gram) / 2, NEWCOMERS)  # the nearest
+    allowed = np.delete(np.arange(total - count), barred)
+    negatives = allowed[_largest((cross.mean(axis=0) - np.diagonal(negative_gram) / 2)[allowed], NEWCOMERS)]  # nearest
     while True:
         members = np.concatenate([np.arange(count), count + negatives])
         gram = np.diag(ridge[members])
@@ -57,7 +60,7 @@ def solve(positive_rows: np.ndarray, negative_gram: np.ndarray, margin: Margin) 
 
         support = negatives[own[count:] != 0]
         excess = own[:count] @ cross + coefficients[count + support] @ negative_gram[support] + bias + 1
-        excess[negatives] = 0
+        excess[negatives] = excess[barred] = 0
         violators = np.flatnonzero(excess > margin.tolerance)
         if not len(violators) or not steps:
             return Dual(coefficients, bias, converged=steps > 0)
@@ -74,9 +77,9 @@ class Negatives:
     gram: np.ndarray
 
     @classmethod
-    def of(cls, vectors: np.ndarray) -> Self:
+    def of(cls, vectors: np.ndarray, *, overwrite: bool = False) -> Self:
         centre = vectors.mean(axis=0)
-        centred = vectors - centre
+        centred = np.subtract(vectors, centre, out=vectors if overwrite else None)
         return cls(centre, centred, centred @ centred.T)
 
 
@@ -89,8 +92,10 @@ class Hyperplanes:
     converged: np.ndarray
 
 
-def train(positives: list[np.ndarray], negatives: Negatives, margin: Margin) -> Hyperplanes:
-    """An SVM for each matrix of positives; an empty one gives the null SVM."""
+def train(
+    positives: list[np.ndarray], negatives: Negatives, margin: Margin, barred: list[np.ndarray] | None = None
+) -> Hyperplanes:
+    """An SVM for each matrix of positives, without its `barred` rows of the negatives. No positives: the null SVM."""
     stacked = np.concatenate(positives) - negatives.centre
     bounds = np.cumsum([len(own) for own in positives])[:-1]
     weights, biases = np.zeros((len(positives), stacked.shape[1])), np.zeros(len(positives))
@@ -98,7 +103,7 @@ def train(positives: list[np.ndarray], negatives: Negatives, margin: Margin) -> 
     crosses = np.split(stacked @ negatives.vectors.T, bounds)
     for model, (own, cross) in enumerate(zip(np.split(stacked, bounds), crosses, strict=True)):
         if len(own):
-            dual = solve(np.hstack([own @ own.T, cross]), negatives.gram, margin)
+            dual = solve(np.hstack([own @ own.T, cross]), negatives.gram, margin, barred[model] if barred else NONE)
             weights[model] = primal_weights(dual, own, negatives.vectors)
             biases[model], converged[model] = dual.bias, dual.converged
     return Hyperplanes(weights, biases - weights @ negatives.centre, converged)

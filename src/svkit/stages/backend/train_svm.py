@@ -12,7 +12,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from svkit.backend import svm
-from svkit.backend.cohort import train_held_out
 from svkit.backend.norm import Norm
 from svkit.engine.arguments import ReadsArchive, WritesArchive
 from svkit.engine.job import Job
@@ -60,7 +59,8 @@ def run(job: Job, settings: Settings, enroll: Archive, background: Archive, svms
     else:  # the mean is sent through the chain, not taken after it
         raw = np.array([chain.mean if norm else training_vectors(job, background)[0].mean(axis=0)])
         speakers = np.array([""])
-    trainer = Trainer(enroll, chain, _centred(chain.overwrite(raw)), speakers, settings.margin())
+    negatives = svm.Negatives.of(chain.overwrite(raw), overwrite=True)
+    trainer = Trainer(enroll, chain, negatives, speakers, settings.margin())
 
     own = list(zip(models.labels.speakers, models.rows, strict=True))
     batches = [own[a:b] for a, b in runs([max(len(rows), 1) for rows in models.rows], POSITIVES_PER_TASK)]
@@ -89,14 +89,5 @@ class Trainer:
         rows, places = np.unique(np.concatenate([rows for _, rows in batch]), return_inverse=True)
         vectors = self.norm(self.enroll.read("vectors", rows).astype(np.float64))[places]
         positives = np.split(vectors, np.cumsum([len(rows) for _, rows in batch])[:-1])
-        usable = [self.speakers != speaker for speaker, _ in batch]
-        if np.all(usable):
-            return svm.train(positives, self.negatives, self.margin)
-        return train_held_out(positives, self.negatives, usable, self.margin)
-
-
-def _centred(vectors: np.ndarray) -> svm.Negatives:
-    """In place, since supervectors fill most of the memory."""
-    centre = vectors.mean(axis=0)
-    vectors -= centre
-    return svm.Negatives(centre, vectors, vectors @ vectors.T)
+        barred = [np.flatnonzero(self.speakers == speaker) for speaker, _ in batch]
+        return svm.train(positives, self.negatives, self.margin, barred)
