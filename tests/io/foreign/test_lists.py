@@ -26,8 +26,9 @@ def read(path):
         ("b b y_b 3\na a x_a 1.5\na b y_b -2\n", True),
         ("B b B y_b 3\nA a A x_a 1.5\nA a B y_b -2\n", True),
         (f'\ufeff{CSV}y_b,b,"one, two",b,3\r\n\r\nx_a,a,,a,1.5\r\ny_b,b,,a,-2\r\n', True),
+        (f"{CSV.upper()}y_b,b,,b,3\nx_a,a,,a,1.5\ny_b,b,,a,-2\n".replace(",", ";"), True),
     ],
-    ids=["score first", "wespeaker", "nist", "bob 4", "bob 5", "bob csv"],
+    ids=["score first", "wespeaker", "nist", "bob 4", "bob 5", "bob csv", "bob csv from a spreadsheet"],
 )
 def test_text_formats(tmp_path, text, is_key):
     (tmp_path / "scores").write_text(text, encoding="utf-8")

@@ -24,7 +24,7 @@ CSV_COLUMNS = (
 
 
 def is_csv(table: Table) -> bool:
-    return "probe_subject_id" in " ".join(table.first)
+    return "probe_subject_id" in " ".join(table.first).lower()
 
 
 def parse_columns(table: Table) -> ScoreList:
@@ -36,8 +36,10 @@ def parse_columns(table: Table) -> ScoreList:
 
 
 def parse_csv(table: Table) -> ScoreList:
+    data = table.data.replace(b"\r", b"\n").lstrip()  # the blank lines that this makes are dropped below
+    separator = max(",;\t", key=lambda mark: data.partition(b"\n")[0].count(mark.encode()))
     try:
-        frame = pl.read_csv(table.data.lstrip(), infer_schema=False).rename(str.strip)
+        frame = pl.read_csv(data, separator=separator, infer_schema=False).rename(lambda name: name.strip().lower())
     except pl.exceptions.PolarsError as error:
         raise UserError(f"{table.path} cannot be read as CSV: {str(error).splitlines()[0]}") from None
     frame = frame.select(pl.all().str.strip_chars().replace("", None)).filter(pl.any_horizontal(pl.all().is_not_null()))
@@ -45,7 +47,7 @@ def parse_csv(table: Table) -> ScoreList:
     for names in CSV_COLUMNS:
         name = next((name for name in names if name in frame.columns), None)
         if name is None:
-            raise UserError(f"{table.path} has no column '{names[0]}'. Its first line must name them, between commas.")
+            raise UserError(f"{table.path} has no column '{names[0]}'. Its first line must name the columns.")
         wrong = frame[name].str.contains(r"\s").fill_null(True).arg_true()
         if len(wrong) or frame.is_empty():
             table.refuse(wrong.to_numpy() + 1 if len(wrong) else [0], f"rows with one word as '{name}'")
