@@ -39,6 +39,19 @@ def sphere_bytes(data, size=1024, **fields):
     return f"NIST_1A\n{size:7}\n{''.join(lines)}end_head\n".encode().ljust(min(size, 4096)) + data
 
 
+def shorten_bytes(samples, kind=5, block=64):
+    """Whole blocks of one channel as shorten 2's first differences. Kind 5 is 16-bit PCM; 8 is mu-law, by rank."""
+
+    def rice(value, low_bits):
+        return "0" * (value >> low_bits) + bin(1 << low_bits | value % (1 << low_bits))[2:]
+
+    bits = "".join(rice(8, 2) + rice(value, 8) for value in (kind, 1, block, 0, 0, 0))
+    for steps in np.diff(samples.astype(int), prepend=0).reshape(-1, block).tolist():
+        bits += rice(1, 2) + rice(9, 3) + "".join(rice(2 * step if step >= 0 else ~(2 * step), 10) for step in steps)
+    bits += rice(4, 2)
+    return b"ajkg\2" + np.packbits([bit == "1" for bit in bits]).tobytes()
+
+
 def data_dir(folder, sources, segments=None):
     """From samples, paths or commands by recording, and (recording, start, end) by utterance."""
     folder.mkdir(parents=True, exist_ok=True)

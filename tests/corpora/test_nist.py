@@ -140,6 +140,14 @@ def test_switchboard_says_what_is_missing(tmp_path):
     assert not (tmp_path / "out").exists()
 
 
+@pytest.mark.parametrize("pin", ["7000.0", "7.000e+03"])
+def test_an_id_that_was_saved_as_a_number_is_no_new_speaker(tmp_path, pin):
+    miniatures.switchboard(tmp_path, seconds=SHORT, parts=["cellular"])
+    edit(tmp_path / "LDC2004S07/swb_callstats.tbl", lambda line: line.replace("50001,7000", f"50001,{pin}"))
+    with pytest.raises(UserError, match=r"swb_callstats\.tbl:1: '7.*' is an id that was saved as a number"):
+        choose(tmp_path)
+
+
 @pytest.fixture(scope="module")
 def corpora(tmp_path_factory):
     root = tmp_path_factory.mktemp("nist")

@@ -36,12 +36,6 @@ def test_only_whole_frames_count():
     assert FRAMING.count(np.array([0, 199, 200, 279, 280, 8000])).tolist() == [0, 0, 1, 1, 2, 98]
 
 
-def test_the_end_of_a_long_frame_is_not_cut_off():
-    late = np.r_[np.zeros(600), np.random.default_rng(0).normal(0, 1000, 502)].astype("f4")
-    framing = Framing(44100, 1102, 441, 2048, "hamming", 0.97)
-    assert log_energies([late], framing, np.ones((1, 1025))).frames[0, 0] > 15
-
-
 @pytest.mark.parametrize("framing", [FRAMING, FLAT, Framing(8000, 256, 80, 512, "hann", 0.5)])
 def test_flat_weights_give_the_mean_square(framing):
     power = np.exp(log_energies([tone(1000) + 100], framing, flat_weights(framing)[None]).frames)

@@ -14,7 +14,7 @@ from svkit.errors import UserError
 from svkit.io import pcm, sndfile
 from svkit.io.audio import AudioOptions, check_audio, probe, read_utterances
 from svkit.io.datadir import Utterance, read_data_dir
-from tests.sounds import data_dir, speech, sphere_bytes, tone
+from tests.sounds import data_dir, shorten_bytes, speech, sphere_bytes, tone
 from tests.support import SHARED, needs_shared
 
 
@@ -85,6 +85,13 @@ def test_an_mp3_without_a_length_header_is_read_to_its_end_or_refused(saved):
 def test_a_wav_written_to_a_pipe_has_no_true_size(saved, size):
     content = encoded(speech())
     np.testing.assert_array_equal(read(saved(content[:40] + struct.pack("<I", size) + content[44:])), speech())
+
+
+def test_flac_written_to_a_pipe_has_no_length(saved):
+    content = bytearray(encoded(speech(), format="FLAC"))
+    content[22:26] = bytes(4)
+    assert probe(saved(content)).frames == 16000
+    np.testing.assert_array_equal(read(saved(content), None, 1, 2), speech()[8000:])
 
 
 def test_chunks_around_the_samples_are_not_samples(saved):
@@ -184,14 +191,20 @@ def test_every_sphere_coding_sample_for_sample():
             np.testing.assert_array_equal(read(path, side, sample_rate=rate), samples)
 
 
-@needs_shared("sphere")
 def test_shorten_is_known_by_its_data_and_may_not_be_cut(saved):
-    path = SHARED / "sphere/shn_ulaw_bitshift.sph"
-    data = path.read_bytes()[1024:]
-    np.testing.assert_array_equal(read(saved(sphere_bytes(data, sample_count=12288))), read(path))
-    for content in (sphere_bytes(data[:5000], sample_count=12288), sphere_bytes(data, sample_count=20000)):
+    data = shorten_bytes(speech(0.4))
+    np.testing.assert_array_equal(read(saved(sphere_bytes(data, sample_count=3200))), speech(0.4))
+    for content in (sphere_bytes(data[:2000], sample_count=3200), sphere_bytes(data, sample_count=5000)):
         with pytest.raises(UserError, match="cut short"):
             read(saved(content))
+    with pytest.raises(UserError, match="limit for shorten"):
+        probe(saved(sphere_bytes(data, sample_count=10**8)))
+
+
+def test_shorten_mu_law(saved):
+    data = shorten_bytes(np.arange(-128, 128), kind=8)
+    content = sphere_bytes(data, sample_count=256, sample_coding="ulaw,embedded-shorten-v2.00")
+    np.testing.assert_array_equal(read(saved(content)), np.sort(pcm.G711["ulaw"]))
 
 
 @pytest.mark.parametrize(
@@ -235,7 +248,12 @@ def test_bad_sphere_headers(saved, fields, cause):
         probe(saved(sphere_bytes(bytes(256), **fields)))
 
 
-SEEDS = [sphere_bytes(bytes(400), size=160, sample_count=200, channel_count=2), encoded(tone(300, 0.02))]
+SEEDS = [
+    sphere_bytes(bytes(400), size=160, sample_count=200, channel_count=2),
+    sphere_bytes(shorten_bytes(tone(300, 0.016)), size=140, sample_count=128),
+    encoded(tone(300, 0.02)),
+    encoded(tone(300, 0.02), format="WAVEX", subtype="PCM_24"),
+]
 
 
 @settings(max_examples=600)

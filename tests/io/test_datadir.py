@@ -55,11 +55,26 @@ def test_lists_as_people_save_them_read_the_same(tmp_path):
         ("spk2gender", "ann f\nbob x\n", "a gender is m or f"),
         ("model2utt", "m1 u1 u3\n", "mixes speakers"),
         ("reco2channel", "r1 left\n", "a channel is A, B, 1 or 2"),
+        ("utt2channel", "u1 land\nu2 Land\nu3 cell\n", "both 'Land' and 'land'"),
+        ("utt2spk", "U1 ann\nu2 ann\nu3 bob\n", "spells 'U1' as 'u1'"),
+        ("utt2spk", '"u1" ann\nu2 ann\nu3 bob\n', "as 'u1'"),
+        ("segments", "", "It is empty"),
     ],
 )
 def test_a_mistake_is_named(tmp_path, name, text, message):
     with pytest.raises(UserError, match=message):
         read(tmp_path, **{name: text})
+
+
+def test_two_encodings_of_an_accent_are_told_apart(tmp_path):
+    with pytest.raises(UserError, match=r"spells 'zo\\xe9' as 'zoe\\u0301'"):
+        read(tmp_path, utt2spk="u1 zoé\nu2 zoé\nu3 bob\n", spk2gender="zoe\u0301 f\nbob m\n")
+
+
+def test_a_line_holds_every_utterance_of_a_large_speaker(tmp_path):
+    assert read(tmp_path, model2utt="m1" + " u1 u2" * 50_000).model2utt == {"m1": ["u1", "u2"]}
+    with pytest.raises(UserError, match="model2utt:1: the line is longer"):
+        read(tmp_path, model2utt="m1" + " u1 u2" * 200_000)
 
 
 @pytest.mark.parametrize("whole", [False, True])

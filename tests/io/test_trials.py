@@ -75,7 +75,7 @@ def test_a_list_without_labels_is_no_key():
         (CLEAN.encode("utf-16"), "not UTF-8"),
         (CLEAN.encode("latin-1"), "not UTF-8"),
         (f"a {'x' * 300} target\n", "longer than 255"),
-        ("a" * 100_000, "line is longer"),
+        pytest.param("a" * 2_000_000, "line is longer", id="long line"),
     ],
 )
 def test_faults_in_trials_are_named(text, message):

@@ -108,6 +108,8 @@ def _rows(table: Path) -> Iterator[tuple[str, dict[str, str]]]:
     for number, line in read_lines(table):
         if line.lstrip('"').startswith("#"):
             continue
+        if len(line) > csv.field_size_limit():
+            raise UserError(f"{table}:{number}: the line is longer than {csv.field_size_limit():,} characters.")
         if not header:
             separator = max("\t;,", key=line.count)
             names = [cell.lower() for cell in _cells(line, separator)]

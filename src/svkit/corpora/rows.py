@@ -1,5 +1,6 @@
 """The rows of a corpus's tables."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -7,6 +8,8 @@ from pathlib import Path
 from svkit.errors import UserError
 from svkit.io.datadir import GENDERS
 from svkit.io.text import read_lines
+
+REFORMATTED = re.compile(r"\d+(?:(?:[.,]\d+)+|(?:\.\d+)?e\+\d+)")  # 7001.0, 7,001 or 7.001e+03
 
 
 @dataclass(slots=True)
@@ -20,7 +23,9 @@ class Row:
         """Columns count from 1, as the corpora's documents do."""
         if column > len(self.fields) or not self.fields[column - 1]:
             raise self.malformed()
-        return self.fields[column - 1]
+        if REFORMATTED.fullmatch(field := self.fields[column - 1]):  # it would pass for another speaker or call
+            raise self.error(f"'{field}' is an id that was saved as a number. Use the corpus's own copy of the file.")
+        return field
 
     def gender(self, column: int) -> str:
         if self[column] not in GENDERS:
@@ -37,8 +42,6 @@ class Row:
 def read_rows(path: Path, layout: str, separator: str | None = None, comment: str = "#") -> Iterator[Row]:
     """Fields in lower case, because the files of one corpus differ in it, and without quotes."""
     for number, line in read_lines(path):
-        fields = line.partition(comment)[0].lower().split(separator)
-        if separator:
-            fields = [field.strip().strip('"') for field in fields]
+        fields = [field.strip(' \t"') for field in line.partition(comment)[0].lower().split(separator)]
         if any(fields):
             yield Row(fields, path, number, layout)

@@ -146,9 +146,9 @@ def _cellular(tree: Tree) -> Iterator[Side]:
 
 
 def _has_genders(rows: list[Row], column: int) -> bool:
-    return 2 * sum(sum(field in GENDERS for field in row.fields[column - 1 : column + 1]) == 2 for row in rows) > len(
-        rows
-    )
+    """Whether most rows have a gender in this column and in the next."""
+    found = [sum(field in GENDERS for field in row.fields[column - 1 : column + 1]) for row in rows]
+    return 2 * found.count(2) > len(rows)
 
 
 def _call(row: Row, name: str, speakers: int, genders: int) -> Iterator[Side]:

@@ -7,7 +7,7 @@ import numpy as np
 from svkit.errors import UserError, examples
 from svkit.io.scores import Side
 from svkit.io.table import Table, Words
-from svkit.io.text import read_map
+from svkit.io.text import read_categories
 from svkit.io.trials import Trials, sorted_trials
 
 LAYOUT = "model test condition"
@@ -23,7 +23,7 @@ def read_conditions(path: Path, trials: Trials, sides: tuple[Side, Side] | None)
         models, tests, conditions = table.columns(LAYOUT)
         listed, order = sorted_trials(models, tests, path)
         return conditions.rows(order[listed.find(trials, path, "the key")])
-    listing = read_map(path, f"id condition' or '{LAYOUT}")
+    listing = read_categories(path, f"id condition' or '{LAYOUT}")
     choices = {"tests": (trials.test_ids, trials.test_index), "models": (trials.model_ids, trials.model_index)}
     if sides:
         choices["speakers"] = sides[0].speakers, trials.model_index

@@ -11,7 +11,7 @@ import numpy as np
 
 from svkit.errors import UserError, counted, examples
 from svkit.io.labels import Labels
-from svkit.io.text import read_lines, read_map
+from svkit.io.text import loosely, read_categories, read_lines, read_map
 
 CHANNELS = {"a": 0, "b": 1, "1": 0, "2": 1}
 GENDERS = {"m": "m", "f": "f", "male": "m", "female": "f"}
@@ -87,12 +87,7 @@ def read_data_dir(path: Path, audio_root: Path | None = None) -> DataDir:
         if not (path / name).is_file():
             raise UserError(f"{path} is not a data directory: it has no {name}.")
     sources = _read_sources(path, (audio_root or Path()).resolve())
-    utt2spk = read_map(path / "utt2spk", "utterance speaker")
-    if not utt2spk:
-        raise UserError(f"{path / 'utt2spk'} lists no utterances.")
-    if long := [name for pair in utt2spk.items() for name in pair if len(name) > MAX_ID]:
-        raise UserError(f"{path / 'utt2spk'}: the id '{long[0][:40]}...' is longer than {MAX_ID} characters.")
-
+    utt2spk = read_utt2spk(path)
     listing = "segments" if (path / "segments").exists() else "wav.scp"
     if listing == "segments":
         spans = _read_segments(path / "segments", sources)
@@ -105,10 +100,17 @@ def read_data_dir(path: Path, audio_root: Path | None = None) -> DataDir:
         Utterance(name, utt2spk[name], recording, sources[recording][0], channel, start, end)
         for name, (recording, channel, start, end) in sorted(spans.items())
     ]
-    utt2channel = _optional_map(path / "utt2channel", "utterance channel")
-    if utt2channel:
-        require_listed(utt2spk, utt2channel, "utterance", path / "utt2spk", path / "utt2channel")
-    return DataDir(utterances, read_genders(path, utt2spk), read_models(path, utt2spk), utt2channel, path)
+    genders, models = read_genders(path, utt2spk), read_models(path, utt2spk)
+    return DataDir(utterances, genders, models, read_channels(path, utt2spk), path)
+
+
+def read_utt2spk(path: Path) -> dict[str, str]:
+    utt2spk = read_map(path / "utt2spk", "utterance speaker")
+    if not utt2spk:
+        raise UserError(f"{path / 'utt2spk'} lists no utterances.")
+    if long := [name for pair in utt2spk.items() for name in pair if len(name) > MAX_ID]:
+        raise UserError(f"{path / 'utt2spk'}: the id '{long[0][:40]}...' is longer than {MAX_ID} characters.")
+    return utt2spk
 
 
 def _read_sources(path: Path, root: Path) -> dict[str, tuple[str, int | None]]:
@@ -180,13 +182,24 @@ def read_models(path: Path, utt2spk: dict[str, str]) -> dict[str, list[str]]:
     return {model: sorted(members) for model, members in sorted(models.items())}
 
 
+def read_channels(path: Path, utt2spk: dict[str, str]) -> dict[str, str]:
+    listing = path / "utt2channel"
+    if not (channels := read_categories(listing, "utterance channel") if listing.exists() else {}):
+        return {}
+    require_listed(utt2spk, channels, "utterance", path / "utt2spk", listing)
+    return {id_: channels[id_] for id_ in utt2spk}
+
+
 def _optional_map(path: Path, layout: str) -> dict[str, str]:
     return read_map(path, layout) if path.exists() else {}
 
 
 def require_listed(ids: Collection[str], listed: Collection[str], noun: str, here: Path, there: Path) -> None:
     if missing := sorted(id_ for id_ in ids if id_ not in listed):
+        own = f"Its own look like {examples(sorted(listed), 1)}" if listed else "It is empty"
+        if twin := next((id_ for id_ in listed if loosely(id_) == loosely(missing[0])), None):
+            own = f"It spells {missing[0]!a} as {twin!a}"  # escaped, since two encodings of an accent look the same
         raise UserError(
-            f"{there} lacks {counted(len(missing), noun)} of {here}: {examples(missing)}. "
-            f"Its own look like {examples(sorted(listed), 1) or 'nothing'}. Make the two lists agree."
+            f"{there} lacks {counted(len(missing), noun)} of {here}: {examples(missing)}. {own}. "
+            "Make the two lists agree."
         )

@@ -9,7 +9,7 @@ from xxhash import xxh3_64_intdigest
 
 from svkit.errors import UserError, counted, examples
 from svkit.io.labels import Labels
-from svkit.io.text import read_map
+from svkit.io.text import read_categories
 
 GROUP_SEED = 0
 MAX_ALL_TRIALS = 200_000_000
@@ -91,7 +91,7 @@ def plan_trials(path: Path | None, models: Labels, tests: Labels, sources: tuple
 def grouped_sides(models: Labels, tests: Labels, trials: Path | None) -> tuple[Side, Side]:
     """Give each speaker a group: from the `spk2group` beside the trial list, else by a seeded split in two."""
     listing = trials.with_name("spk2group") if trials else None
-    groups = read_map(listing, "speaker group") if listing and listing.is_file() else {}
+    groups = read_categories(listing, "speaker group") if listing and listing.is_file() else {}
     names = sorted(set(groups.values())) or ["dev", "eval"]
     if groups and (missing := sorted(set(models.speakers.tolist()) - set(groups))):
         raise UserError(f"{listing} lacks {counted(len(missing), 'enrolled speaker')}: {examples(missing)}.")

@@ -5,6 +5,7 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack
 from functools import cached_property
+from itertools import takewhile
 from typing import IO
 
 import numpy as np
@@ -18,6 +19,7 @@ MAX_SAMPLE = 2.0**32  # some programs store floats in the range of integers
 SHORTFALL = re.compile(r"(?:SSND|Data Size|riff|Riff size) *: (\d+) \(should be (\d+)\)")
 UNFINISHED = "Last page lacks an end-of-stream bit"
 UNKNOWN_SIZE = 0x7F000000
+UNKNOWN_FRAMES = 2**63 - 1  # as in FLAC that was written to a pipe
 MP3_TAIL = 2048  # bytes of tags that may follow the last frame
 
 
@@ -36,7 +38,8 @@ class Sndfile(Sound):
             self.seekable = soundfile.SoundFile.seekable(sound) and not self._is_mp3
         if UNFINISHED in log or any(int(held) + 1 < int(size) < UNKNOWN_SIZE for size, held in SHORTFALL.findall(log)):
             raise BadAudio("it is cut short")
-        if self._is_mp3 and not self._states_length():
+        if self.info.frames == UNKNOWN_FRAMES or (self._is_mp3 and not self._states_length()):
+            self.seekable = False
             self.info = self.info._replace(frames=self._count_frames())
 
     def check_end(self) -> None:
@@ -80,11 +83,12 @@ class Sndfile(Sound):
         return bool(re.search(b"Xing|Info", self._file.read(64)))
 
     def _count_frames(self) -> int:
-        """Without that frame, libsndfile guesses the length from the first bit rate, and never reads beyond it."""
+        """By decoding. libsndfile guesses an MP3's length from its first bit rate, and never reads beyond that."""
         try:
             with self._open() as sound:
                 step, guess = BLOCK // sound.channels, sound.frames
-                frames = sum(len(sound.read(min(step, guess - first), "int16")) for first in range(0, guess, step))
+                counts = (len(sound.read(min(step, guess - first), "int16")) for first in range(0, guess, step))
+                frames = sum(takewhile(bool, counts))
                 position = self._file.tell()
         except soundfile.LibsndfileError:
             raise BadAudio("it is damaged") from None

@@ -14,7 +14,7 @@ import polars as pl
 
 from svkit.errors import UserError, counted
 from svkit.io.datadir import MAX_ID
-from svkit.io.text import MAX_LINE
+from svkit.io.text import MAX_LINE, decode_lines
 
 
 @dataclass(frozen=True)
@@ -48,16 +48,7 @@ class Table:
 
     def lines(self) -> Iterator[tuple[int, list[str]]]:
         """The number and fields of each line that is not blank."""
-        try:
-            for number, line in enumerate(io.TextIOWrapper(io.BytesIO(self.data), "utf-8-sig"), start=1):
-                if "\0" in line:
-                    raise UnicodeError
-                if len(line) > MAX_LINE:
-                    raise UserError(f"{self.path}:{number}: the line is longer than {MAX_LINE:,} characters.")
-                if fields := line.split():
-                    yield number, fields
-        except UnicodeError:
-            raise UserError(f"{self.path} is not UTF-8 text. Save it as UTF-8.") from None
+        return ((number, line.split()) for number, line in decode_lines(io.BytesIO(self.data), self.path))
 
     @cached_property
     def first(self) -> list[str]:

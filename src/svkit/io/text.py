@@ -1,25 +1,34 @@
 """Small text lists: a row per line, fields split at white space."""
 
+import io
+import unicodedata
 from collections.abc import Iterable, Iterator
+from functools import partial
 from pathlib import Path
+from typing import BinaryIO
 
 from svkit.errors import UserError
 from svkit.io.atomic import replacing
 
-MAX_LINE = 65_536
+MAX_LINE = 1 << 20  # a line may list every utterance of a speaker
 
 
 def read_lines(path: Path) -> Iterator[tuple[int, str]]:
     """The number and stripped text of each line that is not blank."""
+    with path.open("rb") as file:
+        yield from decode_lines(file, path)
+
+
+def decode_lines(file: BinaryIO, path: Path) -> Iterator[tuple[int, str]]:
     try:
-        with path.open(encoding="utf-8-sig") as file:
-            for number, line in enumerate(iter(lambda: file.readline(MAX_LINE + 1), ""), start=1):
-                if len(line) > MAX_LINE:
-                    raise UserError(f"{path}:{number}: the line is longer than {MAX_LINE:,} characters.")
+        with io.TextIOWrapper(file, "utf-8-sig") as text:
+            for number, line in enumerate(iter(partial(text.readline, MAX_LINE + 1), ""), start=1):
                 if "\0" in line:
                     raise UnicodeError
-                if text := line.strip():
-                    yield number, text
+                if len(line) > MAX_LINE:
+                    raise UserError(f"{path}:{number}: the line is longer than {MAX_LINE:,} characters.")
+                if stripped := line.strip():
+                    yield number, stripped
     except UnicodeError:
         raise UserError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
 
@@ -35,6 +44,21 @@ def read_map(path: Path, layout: str, *, spaces: bool = False) -> dict[str, str]
             raise UserError(f"{path}:{number}: '{fields[0]}' is listed twice. Keep one of its lines.")
         table[fields[0]] = fields[1]
     return table
+
+
+def read_categories(path: Path, layout: str) -> dict[str, str]:
+    """A map to names that the user chooses, such as groups. A second spelling of one would silently be another."""
+    table = read_map(path, layout)
+    spellings: dict[str, str] = {}
+    for name in sorted(set(table.values())):
+        if (other := spellings.setdefault(loosely(name), name)) != name:
+            raise UserError(f"{path} has both {other!a} and {name!a}. Spell them alike, or give them distinct names.")
+    return table
+
+
+def loosely(word: str) -> str:
+    """What words share that differ only in case, in quotes, or in how their accents are encoded."""
+    return unicodedata.normalize("NFKC", word).casefold().strip("\"'.")
 
 
 def write_rows(path: Path, rows: Iterable[Iterable[object]]) -> None:

@@ -93,6 +93,34 @@ def test_a_command_runs_once_however_its_segments_are_sorted(tmp_path, monkeypat
     assert (tmp_path / "runs").read_text() == "x\ny\n"
 
 
+@pytest.mark.parametrize("type", ["mfcc", "plp"])
+def test_one_sound_gives_the_same_features_in_any_format_width_and_level(tmp_path, type):
+    sound = speech() / 32768
+    copies = {
+        "loud.flac": (2 * sound, "PCM_16"),
+        "quiet.wav": (sound / 30, "FLOAT"),
+        "quiet.aiff": (sound / 16, "PCM_24"),
+        "stereo.wav": (np.column_stack([sound, sound]), "PCM_32"),
+    }
+    for name, (samples, subtype) in copies.items():
+        soundfile.write(tmp_path / name, samples, 8000, subtype)
+    data = data_dir(tmp_path, {"plain": speech()} | {name: tmp_path / name for name in copies})
+    found = frames_by_id(extract(data, type=type, channel="mix"))
+    for name in copies:
+        np.testing.assert_allclose(found[name], found["plain"], atol=0.05)
+
+
+def test_the_fft_grows_with_the_frame_and_the_window_matters(tmp_path):
+    late = np.r_[np.zeros(600), np.random.default_rng(0).normal(0, 0.03, 502)]
+    soundfile.write(tmp_path / "late.wav", late, 44100)
+    data = data_dir(tmp_path, {"u": tmp_path / "late.wav"})
+    energies = [
+        extract(data, sample_rate=44100, vad="none", normalize="none", window=window).read("frames")[0, 0]
+        for window in ("hamming", "rectangular")
+    ]
+    assert 15 < energies[0] < energies[1] - 0.5
+
+
 def test_speed_is_no_part_of_the_front_end(tmp_path):
     data = data_dir(tmp_path, {"u": tone(440, 2)})
     plain, fast = extract(data), extract(data, speed=1.25)
