@@ -34,7 +34,7 @@ if TYPE_CHECKING:
 class Settings:
     method: str = setting("em", "Train on the client's speech alone, or adapt the UBM's means.", choices=("em", "map"))
     gaussians: int = setting(32, "EM: size of a model; see select-gmm-size.", minimum=1, maximum=MAX_GAUSSIANS)
-    variance_floor: float = setting(0.3, "EM: least variance, as a fraction of the UBM's total.", above=0, maximum=1)
+    variance_floor: float = setting(0.1, "EM: least variance, as a fraction of the UBM's total.", above=0, maximum=1)
     passes: int = setting(4, "EM: passes after the model has grown to its size.", minimum=1, maximum=1000)
     seed: int = setting(0, "EM: seed of the splits.", minimum=0)
     relevance: float = setting(8.0, "MAP: frames that a Gaussian needs to move halfway to their mean.", above=0)
