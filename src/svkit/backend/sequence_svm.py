@@ -38,8 +38,7 @@ class Whitening:
         stop = 0
         for panel in panels:
             start, stop = stop, stop + panel.shape[1]
-            panel -= self.centre[start:stop]
-            panel *= self.scale[start:stop]
+            _whiten(panel, self.centre[start:stop], self.scale[start:stop])
             yield panel
 
 
@@ -110,7 +109,7 @@ def _gram(panels: Iterable[np.ndarray], rows: np.ndarray, count: int) -> tuple[n
     """The Gram matrix of some of the `count` rows, and the squared lengths of all."""
     gram, squares = np.zeros((len(rows), len(rows))), np.zeros(count)
     for panel in panels:
-        squares += np.einsum("ij,ij->i", panel, panel)
+        squares += np.vecdot(panel, panel)
         chosen = panel if len(rows) == count else panel[rows]
         gram += chosen @ chosen.T
     return gram, squares
@@ -130,6 +129,14 @@ def _absolute(margin: Margin, diagonal: np.ndarray) -> Margin:
     return (
         replace(margin, c=margin.c / diagonal.mean(), relative=False) if margin.relative and diagonal.any() else margin
     )
+
+
+@kernel
+def _whiten(panel: np.ndarray, centre: np.ndarray, scale: np.ndarray) -> None:
+    for row in range(len(panel)):
+        vector = panel[row]
+        for i in range(len(vector)):
+            vector[i] = (vector[i] - centre[i]) * scale[i]
 
 
 @kernel

@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from svkit.errors import UserError
+from svkit.jit import kernel
 
 ITEM_BYTES = 4
 
@@ -30,8 +31,7 @@ class ScratchMatrix:
         for columns in self.panels:
             piece = np.ascontiguousarray(block[:, columns], np.float32)
             self._write(piece.data.cast("B"), self._position(columns, self._filled))
-            exact = piece.astype(np.float64)
-            self.sums[:, columns] += exact.sum(axis=0), np.einsum("ij,ij->j", exact, exact)
+            _add_moments(piece, self.sums[0, columns], self.sums[1, columns])
         self._filled += len(block)
 
     def read(self, columns: slice, out: np.ndarray) -> None:
@@ -63,3 +63,12 @@ def stacked_panels(matrices: Sequence[ScratchMatrix]) -> Iterator[np.ndarray]:
         for matrix, part in zip(matrices, np.split(panel, bounds[1:-1]), strict=True):
             matrix.read(columns, part)
         yield panel
+
+
+@kernel
+def _add_moments(rows: np.ndarray, sums: np.ndarray, squares: np.ndarray) -> None:
+    for row in range(len(rows)):
+        for column in range(len(sums)):
+            value = np.float64(rows[row, column])
+            sums[column] += value
+            squares[column] += value * value

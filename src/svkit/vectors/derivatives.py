@@ -12,6 +12,7 @@ from svkit.gmm.statistics import STEP, utterance_statistics
 from svkit.jit import kernel
 
 STEP_VALUES = 1 << 17  # the statistics of a few utterances stay in the cache
+ROUNDING = 1e-12  # all that a constant feature leaves of Σ γ (x − μ); whitening would scale it up to a dimension
 
 
 def derivatives(gmm: Gmm, frames: np.ndarray, offsets: np.ndarray, order: int) -> tuple[np.ndarray, np.ndarray]:
@@ -56,6 +57,7 @@ def _gradients(
             for d in range(dimension if zeroth else 0):
                 mean, scale = means[g, d], scales[g, d]
                 centred = first[d] - zeroth * mean
+                centred = centred if abs(centred) > ROUNDING * abs(first[d]) else 0.0
                 squares = second[d] - mean * (first[d] + centred)
                 by_mean[d] = share * centred * scale * scale
                 by_deviation[d] = share * (squares * scale * scale - zeroth) * scale
