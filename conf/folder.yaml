@@ -2,4 +2,4 @@
 extends: default.yaml
 
 recipe:
-  systems: [anchor, ivector]
+  systems: [svm-meandev-vze, lr-sph, ivector] # one system of each paper, and the standard ones

@@ -24,13 +24,18 @@ logged() {
 }
 
 # step N STAGE ARGUMENT... ARCHIVE: make an archive for the current system, as part of stage N.
+# Before --stage, it only checks that the archive has not gone stale.
 step() {
-  local archive=${!#} name
-  in_range "$1" || return 0
+  local number=$1 archive=${!#} name
+  if $planning || [ "$number" -gt "$stop_stage" ]; then return 0; fi
   case $made in *$'\n'"$archive"$'\n'*) return 0 ;; esac
   shift
   name=${archive#"$exp"/}
   name=${name%.h5}
+  if [ "$number" -lt "$stage" ]; then
+    name=skipped
+    set -- "$@" --skip
+  fi
   logged "${name//\//-}" "$@" --system "$system" ${threads:+--threads "$threads"} ${reuse:+--reuse "$reuse"} \
     ${on_cluster:+--cluster "$on_cluster"}
   made+=$archive$'\n'

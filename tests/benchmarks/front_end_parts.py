@@ -44,6 +44,7 @@ ANCHOR_PARTS = {
     "plp52+heq": front_end(False, "heq", **BARE),
     "plp52+rasta": front_end(**RASTA),
     "plp52+rasta+map": front_end(True, **RASTA),
+    "plp52+rasta+map+mean-variance": front_end(True, "mean-variance", **RASTA),
     "plp52+rasta+map+heq": front_end(True, "heq", **RASTA),
     "plp52+rasta+map+heq+hlda": front_end(True, "heq", True, **RASTA),
 }
@@ -119,7 +120,8 @@ def main(corpus, work, *tables):
         subprocess.run([ROOT / "recipes/custom/run.sh", source, *options], check=True, stdout=subprocess.DEVNULL)
         with (work / table / "results.tsv").open() as file:
             for row in csv.DictReader(file, delimiter="\t"):
-                print(f"| {table} | {row['system']} | {float(row['eer']):.1f} |", flush=True)
+                eer, low, high = (float(row[name]) for name in ("eer", "eer_low", "eer_high"))
+                print(f"| {table} | {row['system']} | {eer:.1f} | {low:.1f} to {high:.1f} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -37,7 +37,7 @@ def write_kaldi_gmm(path, gmm):
     text = path.with_suffix(".txt")
     text.write_text(
         f"<DiagGMM> <WEIGHTS> [ {' '.join(map(str, gmm.weights))} ] <MEANS_INVVARS> {matrix(gmm.means / gmm.variances)}"
-        f" <INV_VARS> {matrix(1 / gmm.variances)} </DiagGMM>"
+        f" <INV_VARS> {matrix(1 / gmm.variances)} </DiagGMM>\n"
     )
     measure(f"gmm-global-copy {text} {path}")
 

@@ -14,7 +14,7 @@ from svkit.engine.settings import Setting, definitions, from_values
 from svkit.engine.stage import Stage
 
 FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
-JOB_OPTIONS = ("config", "system", "threads", "cluster", "force", "reuse")
+JOB_OPTIONS = ("config", "system", "threads", "cluster", "force", "skip", "reuse")
 
 
 class StageCommand(click.Command):
@@ -125,6 +125,7 @@ def _job_options(stage: Stage) -> list[click.Option]:
                 ["--threads"], type=click.IntRange(1, 4096), metavar="N", help="By default, all usable cores."
             ),
             click.Option(["--force"], is_flag=True, help="Run even if up to date; replace any file at the output."),
+            click.Option(["--skip"], is_flag=True, help="Do not run, but fail if the output has gone stale."),
             click.Option(
                 ["--reuse"],
                 type=click.Path(file_okay=False, path_type=Path),

@@ -55,9 +55,7 @@ class Commands(click.Group):
             title = catalogue.summary(package).rstrip(".") if len(self.packages) > 1 else "Commands"
             with formatter.section(title):
                 commands = catalogue.commands(package).items()
-                formatter.write_dl(
-                    [(name.ljust(width), catalogue.summary(module)) for name, module in commands] or [("", "")]
-                )
+                formatter.write_dl([(name.ljust(width), catalogue.summary(module)) for name, module in commands])
 
 
 def root_command() -> click.Command:

@@ -8,15 +8,30 @@ from svkit.errors import UserError
 from svkit.io.archive import Archive
 from svkit.io.writer import Provenance
 
+CHANGED = "{name} changed from {old} to {new}"
+
 
 def changes(archive: Archive, wanted: Provenance) -> list[str]:
     """Why the archive is not what this run would write; nothing if it is."""
     if archive.stage != wanted.stage:
         return [f"it was made by {archive.stage}"]
-    found = differences(archive.settings, wanted.settings, "{name} changed from {old} to {new}")
+    found = differences(archive.settings, wanted.settings, CHANGED)
     old, new = input_digests(archive), input_digests(wanted)
     found += [f"{name.upper()} changed" for name in old | new if old.get(name) != new.get(name)]
     return found + (["the algorithm changed"] if archive.stage_version != wanted.stage_version else [])
+
+
+def refuse_stale(path: Path, stage: str, settings: dict[str, Any]) -> None:
+    """For a stage that is skipped. Its audio and archives may be gone, and an import may stand in for its output."""
+    if not path.exists() or (archive := Archive.open(path)).stage != stage:
+        return
+    found = differences(archive.settings, settings, CHANGED)
+    for name, entries in archive.inputs.items():
+        parents = {archive.locate(entry): entry["digest"] for entry in entries if "path" in entry}
+        if any(parent.exists() and Archive.open(parent).digest != digest for parent, digest in parents.items()):
+            found.append(f"{name.upper()} changed")
+    if found:
+        raise UserError(f"{path} is out of date: {'; '.join(found)}. Do not skip its stage, or undo the change.")
 
 
 def input_digests(made: Archive | Provenance) -> dict[str, list[str]]:

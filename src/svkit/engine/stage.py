@@ -45,6 +45,9 @@ class Stage:
 
     def execute(self, job: Job, settings: Any, given: Mapping[str, Any]) -> None:
         """Load the arguments and run, unless the output is up to date."""
+        if job.skip and self.output:
+            matching.refuse_stale(Path(given[self.output.name]), self.name, to_values(settings))
+            return
         self._protect_files(given)
         loaded = {
             argument.name: [argument.load(value, given) for value in _listed(argument, given)]

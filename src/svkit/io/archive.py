@@ -102,12 +102,16 @@ class Archive:
         """How the origin of what is made with this archive describes it."""
         return {"kind": self.kind, **self.settings, "digest": self.digest}
 
+    def locate(self, entry: dict[str, str]) -> Path:
+        """Where an archive among the `inputs` should be."""
+        return Path(os.path.normpath(self.path.resolve().parent / entry["path"]))
+
     def parents(self, argument: str) -> list["Archive"]:
         """The archives that the stage was given as `argument`, which must not have changed since."""
         found = []
         for entry in self.inputs.get(argument, []):
             if "path" in entry:
-                parent = Archive.open(Path(os.path.normpath(self.path.resolve().parent / entry["path"])))
+                parent = Archive.open(self.locate(entry))
                 if parent.digest != entry["digest"]:
                     raise UserError(f"{parent.path} has changed since {self.path} was made. Make that again.")
                 found.append(parent)
@@ -142,15 +146,12 @@ def hdf5_file(path: Path) -> Iterator[h5py.File]:
 
 def refuse_outside_data(file: h5py.File, path: Path) -> None:
     """HDF5 would silently read other files through links and through external or virtual storage."""
-
-    def outside(name: str, link: object) -> str | None:
-        if not isinstance(link, h5py.HardLink):
-            return name
-        node = file[name]
-        return name if isinstance(node, h5py.Dataset) and (node.external or node.is_virtual) else None
-
-    if name := file.visititems_links(outside):
-        raise UserError(f"{path}: '{name}' refers to data stored elsewhere, which svkit does not follow.")
+    names: list[str] = []
+    file.visit_links(names.append)  # h5py garbles an error that is raised during the visit
+    for name in names:
+        node = file[name] if isinstance(file.get(name, getlink=True), h5py.HardLink) else None
+        if node is None or (isinstance(node, h5py.Dataset) and (node.external or node.is_virtual)):
+            raise UserError(f"{path}: '{name}' refers to data stored elsewhere, which svkit does not follow.")
 
 
 def _array(dataset: h5py.Dataset, rows: Any = ()) -> np.ndarray:

@@ -82,6 +82,11 @@ def test_ids_that_do_not_match_are_shown_from_both_sides(here, old, new, own):
     assert f"look like {own}" in said
 
 
+def test_faulty_groups_show_before_any_training(here):
+    write_lines(here / "spk2group", ["ann dev", "bob Dev"])
+    assert "spk2group has both 'Dev' and 'dev'" in check(status=2)
+
+
 def test_a_recording_on_both_sides_of_a_trial_is_refused(here):
     edit(here / "test/wav.scp", "my audio/ann-test2", "my audio/ann-enroll1")  # it is in no trial
     assert "warning" not in check("--strict")
@@ -101,6 +106,7 @@ def test_overlap_with_training_is_a_warning_unless_strict(here):
         "ann-test2 as cat-train1",
         "copies of one file",
         "disagree on 1 trial",
+        "both targets and non-targets",
     ):
         assert finding in said
     assert "1 evaluation speaker: bob" in check("--strict", status=2)

@@ -23,6 +23,7 @@ from svkit.errors import UserError, counted, examples
 from svkit.io.audio import check_audio
 from svkit.io.datadir import DataDir
 from svkit.io.labels import group_rows
+from svkit.io.scores import grouped_sides
 from svkit.stages.data._audio import audio_options
 
 if TYPE_CHECKING:
@@ -50,12 +51,13 @@ def run(
     allow_pipes: bool,
     **_: object,
 ) -> str:
-    from svkit.io.trials import read_trials
+    from svkit.io.trials import read_trials, same_speaker
 
     key, options, parts = read_trials(trials), audio_options(job), [enroll, test, *train]
     models, tests = group_rows(enroll.labels(), enroll.model_pairs()).labels, test.labels()
     models = models[models.find(key.model_ids, f"models of {trials}", enroll.path)]
     tests = tests[tests.find(key.test_ids, f"test utterances of {trials}", test.path)]
+    grouped_sides(models, tests, trials)  # so that a faulty spk2group shows before any training
     for part in parts:
         check_audio(part, options, allow_pipes=allow_pipes)
 
@@ -73,8 +75,9 @@ def run(
     for finding in findings:
         job.warn(finding)
 
-    speakers = np.unique(np.concatenate([models.speakers, tests.speakers]), return_inverse=True)[1]
-    same = speakers[key.model_index] == speakers[len(models) + key.test_index]
+    if key.is_target is None or key.is_target.all() or not key.is_target.any():
+        job.warn(f"{trials} does not label both targets and non-targets, so its scores cannot be evaluated")
+    same = same_speaker(key, models.speakers, tests.speakers)
     if key.is_target is not None and len(odd := np.flatnonzero(same != key.is_target)):
         job.warn(f"{trials} and utt2spk disagree on {counted(len(odd), 'trial')}: {key.named(odd)}")
     return f"checked {counted(len(key), 'trial')} and {counted(sum(len(p.utterances) for p in parts), 'utterance')}"

@@ -116,7 +116,7 @@ def _history(path: Path, folder: Path) -> History:
                 try:
                     visit(*replace(archive, inputs={"": [entry]}).parents(""))
                 except UserError:
-                    history.lost.append(shown(archive.path.resolve().parent / entry["path"]))
+                    history.lost.append(shown(archive.locate(entry)))
         history.steps.append(Step(shown(archive.path.resolve()), archive.stage, archive.settings, archive.seconds))
 
     visit(scores)

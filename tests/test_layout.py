@@ -1,0 +1,63 @@
+"""The rules that keep the tree readable and the command quick."""
+
+import ast
+import subprocess
+import sys
+
+import pytest
+
+from svkit.engine import catalogue
+from tests.support import ROOT
+
+MATHEMATICS = {"frontend", "vectors", "backend", "evaluation"}
+BELOW = {
+    "gmm": set(),
+    **{package: {"gmm"} for package in sorted(MATHEMATICS)},
+    "io": {"gmm"},
+    "corpora": {"io"},
+    "engine": {"io"},
+    "stages": {"engine", "corpora", "io", "gmm", *MATHEMATICS},
+    "cli": {"engine"},
+}
+EVERYWHERE = {"errors", "jit", "shipped", "__version__"}
+
+
+def imports(package):
+    for path in (ROOT / "src/svkit" / package).rglob("*.py"):
+        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+            if isinstance(node, ast.Import | ast.ImportFrom):
+                prefix = f"{node.module}." if isinstance(node, ast.ImportFrom) else ""
+                yield from ((path.name, f"{prefix}{alias.name}".split(".")) for alias in node.names)
+
+
+@pytest.mark.parametrize("package", BELOW)
+def test_imports_point_one_way(package):
+    allowed = BELOW[package] | EVERYWHERE | {package}
+    wrong = {(file, name[1]) for file, name in imports(package) if name[0] == "svkit" and name[1] not in allowed}
+    assert wrong <= {("catalogue.py", "stages")}  # it needs their folder, to find them
+
+
+@pytest.mark.parametrize("package", ["gmm", *sorted(MATHEMATICS)])
+def test_the_mathematics_knows_nothing_of_click_or_hdf5(package):
+    assert not {name[0] for _, name in imports(package)} & {"click", "h5py", "yaml"}
+
+
+def test_loading_every_stage_imports_nothing_heavy():
+    code = "import sys, svkit.engine.catalogue as c; [*map(c.load_stage, c.stage_names())]; print(*sys.modules)"
+    loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
+    assert not set(loaded) & {
+        "numba",
+        "scipy",
+        "sklearn",
+        "polars",
+        "matplotlib",
+        "soundfile",
+        "rich",
+        "dask",
+        "jinja2",
+    }
+
+
+def test_bin_has_a_link_for_each_command():
+    commands = {name for topic in catalogue.topics() for name in catalogue.commands(topic)}
+    assert {path.name.removeprefix("svk-") for path in (ROOT / "bin").glob("svk-*")} == commands
