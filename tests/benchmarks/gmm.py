@@ -18,7 +18,7 @@ from threadpoolctl import threadpool_limits
 from svkit.gmm.kernel import log_likelihoods
 from svkit.gmm.model import Gmm
 from svkit.io.archive import Archive
-from tests.benchmarks.harness import SVK, Cost, compare, measure, scratch
+from tests.benchmarks.harness import SVK, compare, measure, scratch
 from tests.support import save_features
 
 GAUSSIANS, ANCHORS, TIMED_ANCHORS = 2048, 300, 5
@@ -49,11 +49,6 @@ def read_kaldi_gmm(path):
         np.array(parts[key].split(), float) for key in ("WEIGHTS", "MEANS_INVVARS", "INV_VARS")
     )
     return Gmm(weights, (scaled / precisions).reshape(len(weights), -1), 1 / precisions.reshape(len(weights), -1))
-
-
-def scaled(cost, factor, plus=None):
-    plus = plus or Cost(0, 0, 0)
-    return Cost(cost.seconds * factor + plus.seconds, cost.cpu_seconds * factor + plus.cpu_seconds, cost.megabytes)
 
 
 def bare_product(dimension):
@@ -91,7 +86,7 @@ def kaldi_costs(work):
     measure(f"gmm-gselect --n=30 {work}/ubm.dubm {ark} ark:{work}/top30")  # as train_diag_ubm.sh stores it
     stored = measure(f"gmm-global-acc-stats --gselect=ark:{work}/top30 {work}/ubm.dubm {ark} {work}/acc")
     likes = f"gmm-global-get-frame-likes --average --gselect=ark:{work}/top5 {work}/anchor.dubm {ark} ark:{work}/likes"
-    return dense, stored, scaled(measure("; ".join([likes] * TIMED_ANCHORS)), ANCHORS / TIMED_ANCHORS, select)
+    return dense, stored, select + measure("; ".join([likes] * TIMED_ANCHORS)).scaled(ANCHORS / TIMED_ANCHORS)
 
 
 def threads(name, command, work):
@@ -100,9 +95,7 @@ def threads(name, command, work):
     pair = measure(f"{one} {work}/a.h5 & {one} {work}/b.h5; wait $!", cores=2, repeats=2)
     both = measure(f"{command} --force --threads 2 {work}/a.h5", cores=2, repeats=2)
     share = pair.seconds / 2 / both.seconds
-    print(
-        f"| {name}, two threads | {both.seconds:.2f} s | two processes, twice the work: {pair.seconds:.2f} s | {share:.0%} |"
-    )
+    print(f"| {name}, two threads | {both.seconds:.2f} s | two processes: {pair.seconds / 2:.2f} s | {share:.0%} |")
 
 
 def main(feats, held_out, hours=4):
@@ -125,12 +118,12 @@ def main(feats, held_out, hours=4):
                     dense, stored, vectors = kaldi_costs(work)
                 size, repeats = f"{factor * float(hours):g} h of {shape}", 3 if factor == 1 else 1
                 ours = measure(f"{em_pass} {work}/a.h5 --force", repeats=repeats)
-                product = Cost(*[bare_product(frames.shape[1]) * factor * total] * 2, 0)
-                compare(f"One EM pass, {size}", ours, "`gmm-global-acc-stats`", scaled(dense, factor))
-                compare("", ours, "with a stored `gmm-gselect`", scaled(stored, factor))
-                print(f"| | | the bare product: {product.seconds:.2f} s | {product.seconds / ours.seconds:.0%} |")
+                product = bare_product(frames.shape[1]) * factor * total
+                compare(f"One EM pass, {size}", ours, "`gmm-global-acc-stats`", dense.scaled(factor))
+                compare("", ours, "with a stored `gmm-gselect`", stored.scaled(factor))
+                print(f"| | | the bare product: {product:.2f} s | {product / ours.seconds:.0%} |")
                 ours = measure(f"{locate} {work}/a.h5 --force", repeats=repeats)
-                compare(f"Location vectors, {size}", ours, "Kaldi", scaled(vectors, factor))
+                compare(f"Location vectors, {size}", ours, "Kaldi", vectors.scaled(factor))
         threads(f"One EM pass, {size}", em_pass, work)
         threads(f"Location vectors, {size}", locate, work)
         from_nothing(work, feats, Archive.open(Path(held_out)).read("frames"))

@@ -23,6 +23,13 @@ class Cost:
     cpu_seconds: float  # steadier than the clock on a busy machine
     megabytes: float  # the peak of the largest process
 
+    def scaled(self, factor):
+        return Cost(self.seconds * factor, self.cpu_seconds * factor, self.megabytes)
+
+    def __add__(self, other):
+        megabytes = max(self.megabytes, other.megabytes)
+        return Cost(self.seconds + other.seconds, self.cpu_seconds + other.cpu_seconds, megabytes)
+
 
 def measure(command, cores=1, repeats=1):
     """The cost of a bash command on that many cores (None for all), at its best of several runs."""

@@ -7,6 +7,7 @@ import pytest
 from svkit import __version__
 from svkit.cli.main import root_command
 from svkit.engine import catalogue
+from tests.miniatures import speech, write_audio
 from tests.support import svk
 
 
@@ -34,6 +35,14 @@ def test_help_version_and_mistakes():
 def test_shell_completion(typed, offered):
     asked = {"_SVK_COMPLETE": "bash_complete", "COMP_WORDS": typed, "COMP_CWORD": str(typed.count(" "))}
     assert svk(env=os.environ | asked).stdout.split() == [f"plain,{offered}"]
+
+
+def test_accents_in_an_ascii_locale(tmp_path):
+    write_audio(tmp_path / "é.wav", speech("zoé", "f", 0, 1))
+    (tmp_path / "wav.scp").write_text("é1 é.wav\n", encoding="utf-8")
+    (tmp_path / "utt2spk").write_text("é1 zoé\n", encoding="utf-8")
+    ascii_only = os.environ | {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    assert "1 utterance" in svk("validate-data", ".", cwd=tmp_path, env=ascii_only).stderr
 
 
 def test_init_keeps_edits(tmp_path):

@@ -63,6 +63,8 @@ def root_command() -> click.Command:
 
 
 def main() -> NoReturn:
+    if sys.getfilesystemencoding() != "utf-8":  # lists are UTF-8, and so are the file names in them
+        os.execv(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]])
     # Our own threads do the work. With one thread each, BLAS also sums in the same order on every run.
     for variable in ("OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "OMP_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"):
         os.environ[variable] = "1"

@@ -6,19 +6,16 @@ from pathlib import Path
 import numpy as np
 
 from svkit.errors import UserError
-from svkit.io.datadir import DataDir, Utterance, read_genders, read_models
+from svkit.io.datadir import DataDir, Utterance, read_channels, read_genders, read_models, read_utt2spk
 from svkit.io.labels import Labels, group_rows
-from svkit.io.text import read_map
 
 
 def read_speakers(path: Path) -> DataDir:
     """`utt2spk`, and any `spk2gender`, `model2utt` and `utt2channel`. The utterances have no source."""
     if not (path / "utt2spk").is_file():
         raise UserError(f"{path} has no utt2spk. Give a folder whose utt2spk has lines of 'utterance speaker'.")
-    utt2spk = read_map(path / "utt2spk", "utterance speaker")
-    if not utt2spk:
-        raise UserError(f"{path / 'utt2spk'} lists no utterances.")
-    channels = read_map(path / "utt2channel", "utterance channel") if (path / "utt2channel").exists() else {}
+    utt2spk = read_utt2spk(path)
+    channels = read_channels(path, utt2spk)
     utterances = [Utterance(name, speaker, name, "") for name, speaker in sorted(utt2spk.items())]
     return DataDir(utterances, read_genders(path, utt2spk), read_models(path, utt2spk), channels, path)
 
