@@ -1,66 +1,73 @@
-"""What each part of the front end does to the EER: the tables of docs/front-end.md.
+"""What each part of the front end does to the EER of a GMM-UBM: the tables of docs/front-end.md.
 
-Usage: python -m tests.benchmarks.front_end_parts CORPUS WORK-DIR [parts|mismatch|clustered ...]
+Usage: python -m tests.benchmarks.front_end_parts CORPUS WORK-DIR [parts|matched|mismatch|clustered ...]
 
-CORPUS is laid out like open-8k. It takes about ten minutes; a second run in the same WORK-DIR resumes.
+CORPUS is laid out like open-8k. The stages run in this process, which saves starting each. A second run in the same
+WORK-DIR scores only the rows that are missing.
 """
 
-import csv
 import shutil
-import subprocess
 import sys
 import zlib
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 import soundfile
-import yaml
 from scipy import signal
 
+from svkit.cli.main import root_command
+from svkit.io.archive import Archive
 from svkit.io.audio import AudioOptions, read_utterances
 from svkit.io.datadir import read_data_dir
+from svkit.io.scores import Scores
 from svkit.io.text import write_rows
-from tests.support import ROOT
+from tests.benchmarks.study import Key, print_table, with_interval
 
 RATE = 8000
-GMM_UBM = {"scorer": "gmm", "train-clients": {"method": "map"}}
+TRAINING = ("anchors", "background")
+SETS = (*TRAINING, "enroll", "test")
 
 
-def front_end(feature_map=False, then="none", hlda=False, **extraction):
-    return GMM_UBM | {
-        "extract-features": {name.replace("_", "-"): value for name, value in extraction.items()},
-        "train-feature-map": {"enabled": feature_map},
-        "transform-features": {"normalize": then},
-        "train-hlda": {"enabled": hlda},
-    }
+@dataclass(frozen=True)
+class FrontEnd:
+    flags: str = ""  # of extract-features
+    map: bool = False
+    then: str = "none"
+    hlda: bool = False
 
 
-BARE = {"type": "plp", "energy": False, "deltas": 3, "normalize": "none"}
-RASTA = BARE | {"rasta": True}
+BARE = FrontEnd("--type plp --no-energy --deltas 3 --normalize none")
+RASTA = FrontEnd(BARE.flags + " --rasta")
 ANCHOR_PARTS = {
-    "plp52": front_end(**BARE),
-    "plp52+mean": front_end(**BARE | {"normalize": "mean"}),
-    "plp52+map": front_end(True, **BARE),
-    "plp52+heq": front_end(False, "heq", **BARE),
-    "plp52+rasta": front_end(**RASTA),
-    "plp52+rasta+map": front_end(True, **RASTA),
-    "plp52+rasta+map+mean-variance": front_end(True, "mean-variance", **RASTA),
-    "plp52+rasta+map+heq": front_end(True, "heq", **RASTA),
-    "plp52+rasta+map+heq+hlda": front_end(True, "heq", True, **RASTA),
+    "PLP": BARE,
+    "PLP, mean": replace(BARE, then="mean"),
+    "PLP, map": replace(BARE, map=True),
+    "PLP, HEQ": replace(BARE, then="heq"),
+    "PLP, RASTA": RASTA,
+    "PLP, RASTA, map": replace(RASTA, map=True),
+    "PLP, RASTA, map, HEQ": replace(RASTA, map=True, then="heq"),
+    "PLP, RASTA, map, HEQ, HLDA": replace(RASTA, map=True, then="heq", hlda=True),
 }
+DEFAULT = {"default": FrontEnd()}
+# Each row is compared with the first of its table.
 TABLES = {
-    "parts": {
-        "default": front_end(),
-        "no-vad": front_end(vad="none"),
-        "mean-variance": front_end(normalize="mean-variance"),
-        "sliding-mean": front_end(normalize="sliding-mean"),
-        "warp": front_end(normalize="warp"),
-        "plp-32ms": front_end(type="plp", frame_ms=32),
-        "plp-32ms+mlp": front_end(type="plp", frame_ms=32, vad="mlp"),
-    }
-    | ANCHOR_PARTS,
-    "mismatch": ANCHOR_PARTS,
-    "clustered": {name: ANCHOR_PARTS[name] for name in ("plp52+map", "plp52+rasta+map+heq+hlda")},
+    "parts": DEFAULT
+    | {
+        flags: FrontEnd(flags)
+        for flags in (
+            "--vad none",
+            "--normalize none",
+            "--normalize mean-variance",
+            "--normalize sliding-mean",
+            "--normalize warp",
+            "--type plp --frame-ms 32",
+            "--type plp --frame-ms 32 --vad mlp",
+        )
+    },
+    "matched": ANCHOR_PARTS,
+    "mismatch": ANCHOR_PARTS | DEFAULT,
+    "clustered": {name: parts for name, parts in ANCHOR_PARTS.items() if name == "PLP" or parts.map},
 }
 
 # The pass band, a resonance, how hard the handset saturates, and the signal-to-noise ratio in dB.
@@ -82,7 +89,7 @@ def through_handset(samples, handset, rng):
 
 def simulate(corpus, out):
     """A client enrols on one handset and is tested on the other three; training utterances take any."""
-    for name in ("anchors", "background", "enroll", "test"):
+    for name in SETS:
         data, folder = read_data_dir(corpus / "protocol" / name, corpus), out / name
         folder.mkdir(parents=True, exist_ok=True)
         handsets = []
@@ -99,29 +106,69 @@ def simulate(corpus, out):
 
 
 def label_handsets(corpus, labelled):
-    for name in ("anchors", "background"):
+    for name in TRAINING:
         (corpus / name / "utt2channel").unlink(missing_ok=True)
         if labelled:
             shutil.copyfile(corpus / name / "handsets", corpus / name / "utt2channel")
 
 
+def svk(*arguments):
+    root_command().main(list(map(str, arguments)), standalone_mode=False)
+
+
+def make_features(parts, data, root, exp):
+    """As the recipes do."""
+
+    def archives(folder, names=SETS):
+        return [exp / folder / f"{name}.h5" for name in names]
+
+    def transform(folder, names, flags):
+        for raw, out in zip(archives("raw", names), archives(folder, names), strict=True):
+            svk("transform-features", raw, out, *flags, "--threads", 1)
+
+    flags, transforms = [*parts.flags.split(), "--audio-root", root, "--threads", 1], []
+    if "mlp" in flags:
+        svk("train-vad", *(data / name for name in TRAINING), exp / "vad.h5", "--audio-root", root)
+        flags += ["--vad-model", exp / "vad.h5"]
+    is_final = parts == FrontEnd(parts.flags)
+    for name, out in zip(SETS, archives("features" if is_final else "raw"), strict=True):
+        svk("extract-features", data / name, out, *flags)
+    if parts.map:
+        svk("train-feature-map", *archives("raw", TRAINING), exp / "map.h5")
+        transforms += ["--map", exp / "map.h5"]
+    transforms += ["--normalize", parts.then]
+    if parts.hlda:
+        transform("before-hlda", TRAINING, transforms)
+        svk("train-hlda", *archives("before-hlda", TRAINING), exp / "hlda.h5")
+        transforms += ["--hlda", exp / "hlda.h5"]
+    if not is_final:
+        transform("features", SETS, transforms)
+    return archives("features")
+
+
+def score(parts, data, root, exp, scores):
+    if not scores.exists():
+        *training, enroll, test = make_features(parts, data, root, exp)
+        svk("train-ubm", *training, exp / "ubm.h5", "--threads", 1)
+        svk("train-clients", exp / "ubm.h5", enroll, exp / "clients.h5", "--method", "map", "--threads", 1)
+        svk("score-gmm", exp / "clients.h5", test, data / "trials", scores, "--threads", 1)
+    return Archive.open(scores, "scores").get(Scores).scores
+
+
 def main(corpus, work, *tables):
     corpus, work = Path(corpus), Path(work)
-    work.mkdir(parents=True, exist_ok=True)
     for table in tables or TABLES:
-        source = corpus if table == "parts" else work / "handsets"
-        if source != corpus:
-            if not (source / "trials").exists():
-                simulate(corpus, source)
-            label_handsets(source, table == "mismatch")
-        config = work / f"{table}.yaml"
-        config.write_text(yaml.safe_dump({"systems": TABLES[table]}, sort_keys=False))
-        options = ["--exp", work / table, "--config", config, "--systems", ",".join(TABLES[table]), "--threads", "1"]
-        subprocess.run([ROOT / "recipes/custom/run.sh", source, *options], check=True, stdout=subprocess.DEVNULL)
-        with (work / table / "results.tsv").open() as file:
-            for row in csv.DictReader(file, delimiter="\t"):
-                eer, low, high = (float(row[name]) for name in ("eer", "eer_low", "eer_high"))
-                print(f"| {table} | {row['system']} | {eer:.1f} | {low:.1f} to {high:.1f} |", flush=True)
+        data, root = corpus / "protocol", corpus
+        if table in ("mismatch", "clustered"):
+            data = root = work / "handsets"
+            if not (data / "trials").exists():
+                simulate(corpus, data)
+            label_handsets(data, table == "mismatch")
+        scores = [score(parts, data, root, work, work / table / f"{name}.h5") for name, parts in TABLES[table].items()]
+        key = Key.read(work, data / "trials")
+        eers, draws = [key.eer(own) for own in scores], [key.resampled(own) for own in scores]
+        changes = [with_interval(eer - eers[0], own - draws[0]) for eer, own in zip(eers, draws, strict=True)]
+        print_table([table, "EER %", "Change"], zip(TABLES[table], eers, changes, strict=True))
 
 
 if __name__ == "__main__":

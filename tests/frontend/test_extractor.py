@@ -25,8 +25,9 @@ def front_end(**settings):
 
 @pytest.fixture(scope="module")
 def mlp():
-    parts = [vad_training.examples(speech(4, seed), None, 3, 1000, np.random.default_rng(seed)) for seed in range(20)]
-    return vad_training.train_detector(*map(np.concatenate, zip(*parts, strict=True)), hidden=16, passes=5, seed=0)
+    """With train-vad's default sizes. A third of this speech leaves it half-trained in noise."""
+    parts = [vad_training.examples(speech(4, seed), None, 3, 1000, np.random.default_rng(seed)) for seed in range(60)]
+    return vad_training.train_detector(*map(np.concatenate, zip(*parts, strict=True)), hidden=32, passes=8, seed=0)
 
 
 def test_the_default_cepstra_and_energy_are_those_of_python_speech_features():
@@ -92,7 +93,7 @@ def test_both_detectors_find_clean_speech_and_the_mlp_does_better_in_noise(mlp):
     noise *= 10 ** (0.3 * np.sin(np.arange(32000) / 500))  # its level wanders by 12 dB
     assert frame_errors(energy, 0) < 0.06
     assert frame_errors(mlp, 0) < 0.06
-    assert frame_errors(mlp, noise) < frame_errors(energy, noise) / 2
+    assert frame_errors(mlp, noise) < frame_errors(energy, noise) / 3
 
 
 def test_spans_may_overlap_and_come_in_any_order():

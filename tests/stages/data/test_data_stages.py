@@ -51,7 +51,7 @@ def test_subsets_combine_to_the_whole(here):
 
 def test_an_unknown_id_and_a_clash_are_refused(here):
     write_lines(here / "list", ["Cat"])
-    assert "Cat. Its own look like cat" in svk("subset-data", "train", "out", "--speakers", "list", status=2).stderr
+    assert "spells 'Cat' as 'cat'" in svk("subset-data", "train", "out", "--speakers", "list", status=2).stderr
     edit(here / "test/spk2gender", "ann f", "ann m")
     assert "the speaker 'ann' is not the same" in svk("combine-data", "enroll", "test", "out", status=2).stderr
     assert not (here / "out").exists()
