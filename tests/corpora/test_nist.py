@@ -132,6 +132,9 @@ def test_switchboard_says_what_is_missing(tmp_path):
     edit(tmp_path / "LDC99S79/callinfo.tbl", lambda line: line * (line != "sw_20003,B,x"))
     with pytest.raises(UserError, match="19 lines, not a pair for each of the 10 calls"):
         choose(tmp_path)
+    (tmp_path / "LDC99S79/callstat.tbl").write_bytes(b"")
+    with pytest.raises(UserError, match=r"callstat\.tbl is empty"):
+        choose(tmp_path)
     (tmp_path / "LDC99S79/callstat.tbl").unlink()
     assert (
         "found no callstat.tbl or swb_callstats.tbl"

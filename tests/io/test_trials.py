@@ -132,6 +132,21 @@ def test_a_trial_without_a_condition_is_an_error(tmp_path):
         read_conditions(tmp_path / "conditions", parse_trials(table(CLEAN)), None)
 
 
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("a a-1 long\na b-1 Long\nzoé b-1 long\n", "has both 'Long' and 'long'"),
+        ("a a-1 x\na b-1 x\nzoe\u0301 b-1 x\n", r"spells 'zo\xe9' as 'zoe\u0301'"),
+        ("a-1 x\nB-1 x\n", "spells 'b-1' as 'B-1'"),
+    ],
+)
+def test_a_second_spelling_among_the_conditions_is_shown(tmp_path, text, message):
+    (tmp_path / "conditions").write_text(text, encoding="utf-8")
+    with pytest.raises(UserError) as error:
+        read_conditions(tmp_path / "conditions", parse_trials(table(CLEAN)), None)
+    assert message in str(error.value)
+
+
 PIECES = [
     b"a",
     b"b",

@@ -26,9 +26,11 @@ class Tree:
         return [path for name in names for path in self._by_name.get(name.lower(), [])]
 
     def require(self, *names: str, package: str) -> list[Path]:
-        if found := self.named(*names):
-            return found
-        raise UserError(f"found no {' or '.join(names)} at any depth under {self.where}. It comes with {package}.")
+        if not (found := self.named(*names)):
+            raise UserError(f"found no {' or '.join(names)} at any depth under {self.where}. It comes with {package}.")
+        if empty := [path for path in found if not path.stat().st_size]:
+            raise UserError(f"{empty[0]} is empty. Copy it again from {package}.")
+        return found
 
     def audio(self, names: Collection[str], listed_in: object) -> dict[str, Path]:
         """The one file of each name. Copies of it do no harm."""

@@ -7,7 +7,7 @@ import numpy as np
 from svkit.errors import UserError, examples
 from svkit.io.scores import Side
 from svkit.io.table import Table, Words
-from svkit.io.text import read_categories
+from svkit.io.text import other_spelling, read_categories, require_one_spelling
 from svkit.io.trials import Trials, sorted_trials
 
 LAYOUT = "model test condition"
@@ -21,6 +21,7 @@ def read_conditions(path: Path, trials: Trials, sides: tuple[Side, Side] | None)
     table = Table.read(path)
     if len(table.first) == 3:
         models, tests, conditions = table.columns(LAYOUT)
+        require_one_spelling(conditions.values.tolist(), path)
         listed, order = sorted_trials(models, tests, path)
         return conditions.rows(order[listed.find(trials, path, "the key")])
     listing = read_categories(path, f"id condition' or '{LAYOUT}")
@@ -33,4 +34,5 @@ def read_conditions(path: Path, trials: Trials, sides: tuple[Side, Side] | None)
         if not missing[what]:
             return Words.of(np.array([listing[id_] for id_ in ids.tolist()])).rows(index)
     lacks = "; ".join(f"{what}: {examples(ids)}" for what, ids in missing.items())
-    raise UserError(f"{path} must give a condition to every test, model or enrolled speaker. It lacks {lacks}.")
+    hint = other_spelling([id_ for ids in missing.values() for id_ in ids], listing)
+    raise UserError(f"{path} lacks {lacks}. {hint}Give a condition to every test, model or enrolled speaker.")

@@ -11,7 +11,7 @@ import numpy as np
 
 from svkit.errors import UserError, counted, examples
 from svkit.io.labels import Labels
-from svkit.io.text import loosely, read_categories, read_lines, read_map
+from svkit.io.text import other_spelling, read_categories, read_lines, read_map
 
 CHANNELS = {"a": 0, "b": 1, "1": 0, "2": 1}
 GENDERS = {"m": "m", "f": "f", "male": "m", "female": "f"}
@@ -194,12 +194,10 @@ def _optional_map(path: Path, layout: str) -> dict[str, str]:
     return read_map(path, layout) if path.exists() else {}
 
 
-def require_listed(ids: Collection[str], listed: Collection[str], noun: str, here: Path, there: Path) -> None:
+def require_listed(ids: Collection[str], listed: Collection[str], noun: str, here: Path, there: Path | str) -> None:
     if missing := sorted(id_ for id_ in ids if id_ not in listed):
-        own = f"Its own look like {examples(sorted(listed), 1)}" if listed else "It is empty"
-        if twin := next((id_ for id_ in listed if loosely(id_) == loosely(missing[0])), None):
-            own = f"It spells {missing[0]!a} as {twin!a}"  # escaped, since two encodings of an accent look the same
+        own = f"Its own look like {examples(sorted(listed), 1)}. " if listed else "It is empty. "
         raise UserError(
-            f"{there} lacks {counted(len(missing), noun)} of {here}: {examples(missing)}. {own}. "
-            "Make the two lists agree."
+            f"{there} lacks {counted(len(missing), noun)} of {here}: {examples(missing)}. "
+            f"{other_spelling(missing, listed) or own}Make the two lists agree."
         )

@@ -7,6 +7,7 @@ from typing import Any, Self
 import numpy as np
 
 from svkit.errors import UserError, examples
+from svkit.io.text import other_spelling
 
 
 @dataclass(frozen=True)
@@ -31,7 +32,8 @@ class Labels:
         if len(missing):
             raise UserError(
                 f"{len(missing):,} of the {len(ids):,} {what} are not in {where}: {examples(missing)}. "
-                f"Its ids look like {examples(self.ids, 1)}. Make the two lists agree, in case too."
+                f"Its ids look like {examples(self.ids, 1)}. {other_spelling(missing, self.ids)}"
+                "Make the two lists agree."
             )
         return rows
 

@@ -47,13 +47,28 @@ def read_map(path: Path, layout: str, *, spaces: bool = False) -> dict[str, str]
 
 
 def read_categories(path: Path, layout: str) -> dict[str, str]:
-    """A map to names that the user chooses, such as groups. A second spelling of one would silently be another."""
+    """A map to names that the user chooses, such as groups."""
     table = read_map(path, layout)
+    require_one_spelling(table.values(), path)
+    return table
+
+
+def require_one_spelling(names: Iterable[str], path: Path) -> None:
+    """A second spelling of a name would silently be another name."""
     spellings: dict[str, str] = {}
-    for name in sorted(set(table.values())):
+    for name in sorted(set(names)):
         if (other := spellings.setdefault(loosely(name), name)) != name:
             raise UserError(f"{path} has both {other!a} and {name!a}. Spell them alike, or give them distinct names.")
-    return table
+
+
+def other_spelling(wanted: Iterable[str], listed: Iterable[str]) -> str:
+    """A sentence for a message, if a list has one of the ids that it lacks in another spelling."""
+    known = set(map(str, listed))
+    twins = {loosely(id_): id_ for id_ in sorted(known)}
+    for id_ in map(str, wanted):
+        if id_ not in known and (twin := twins.get(loosely(id_))):
+            return f"It spells {id_!a} as {twin!a}. "  # escaped, since two encodings of an accent look the same
+    return ""
 
 
 def loosely(word: str) -> str:

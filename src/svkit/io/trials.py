@@ -9,6 +9,7 @@ import numpy as np
 from svkit.errors import UserError, counted, examples
 from svkit.io.scores import Scores
 from svkit.io.table import Table, Words
+from svkit.io.text import other_spelling
 
 LAYOUT = "model test [target|nontarget]"
 LABELS = {"target": True, "nontarget": False, "non-target": False, "tgt": True, "imp": False}
@@ -56,9 +57,11 @@ class Trials:
         """The same, where none may be missing. `here` and `there` name the two lists."""
         rows = self.rows_of(wanted)
         if len(missing := np.flatnonzero(rows < 0)):
+            hint = other_spelling(wanted.model_ids, self.model_ids) or other_spelling(wanted.test_ids, self.test_ids)
             raise UserError(
                 f"{here} lacks {len(missing):,} of the {counted(len(wanted), 'trial')} of {there}: "
-                f"{wanted.named(missing)}. Its own look like {self.named(np.arange(1))}. Make the two lists agree."
+                f"{wanted.named(missing)}. Its own look like {self.named(np.arange(1))}. {hint}"
+                "Make the two lists agree."
             )
         return rows
 

@@ -17,9 +17,9 @@ from svkit.engine.arguments import ALLOW_PIPES, AUDIO_ROOT, ReadsData, ReadsFile
 from svkit.engine.job import Job
 from svkit.engine.settings import setting
 from svkit.engine.stage import stage
-from svkit.errors import UserError, counted, examples
+from svkit.errors import UserError, counted
 from svkit.io.audio import AudioOptions, check_audio, read_utterances
-from svkit.io.datadir import DataDir, Utterance
+from svkit.io.datadir import DataDir, Utterance, require_listed
 from svkit.io.text import read_lines
 from svkit.io.writer import Writer
 from svkit.stages.features._settings import MAX_SEED, AudioSettings
@@ -111,8 +111,7 @@ def read_spans(path: Path, known: set[str]) -> Spans:
                 f"a decimal point; found '{line[:200]}'."
             ) from None
         spans.setdefault(name, []).append((float(start), float(end)))
-    if unknown := sorted(spans.keys() - known):
-        raise UserError(f"{path} names utterances that are not in DATA: {examples(unknown)}. Make the two agree.")
+    require_listed(spans, known, "utterance", path, "DATA")
     if not spans:
         raise UserError(f"{path} lists no speech. Give lines of 'utterance start end'.")
     return spans
