@@ -83,6 +83,22 @@ def test_killing_a_worker_in_mid_pass_changes_nothing(cluster, tmp_path):
     assert (tmp_path / "died").exists()
 
 
+def test_queued_jobs_start_from_a_folder_with_spaces(tmp_path):
+    """Two scripts stand in for Slurm."""
+    folder = tmp_path / "my work; é"
+    folder.mkdir()
+    scripts = {"sbatch": 'set -m; bash -c "$(cat "$1")" >job.log 2>&1 & echo $!', "scancel": 'kill -- "-$1"'}
+    for name, script in scripts.items():
+        (folder / name).write_text(f"#!/bin/bash\n{script}\n")
+        (folder / name).chmod(0o755)
+    (folder / "slurm.yaml").write_text("{start: slurm, workers: 1, host: 127.0.0.1, wait: 60}")
+    save_features(folder / "feats.h5", synthetic_speech("s", 40, 3, frames=600))
+    stage = ["train-ubm", "feats.h5", "ubm.h5", "--gaussians", 2, "--passes", 1, "--cluster", "slurm.yaml"]
+    svk(*stage, cwd=folder, env=os.environ | {"PATH": f"{folder}:{os.environ['PATH']}"})
+    assert "tls://127.0.0.1" in (folder / "job.log").read_text()
+    assert not list(folder.glob(".*"))
+
+
 @pytest.mark.parametrize(
     ("text", "message"),
     [

@@ -71,7 +71,7 @@ def connect(path: Path) -> Iterator[Cluster]:
                 client.wait_for_workers(1, timeout=wanted.wait)
             except TimeoutError:
                 raise UserError(
-                    f"{path}: no worker came in {wanted.wait:g} s. Check the queue, or raise `wait`."
+                    f"{path}: no worker came in {wanted.wait:g} s. Check the queue and the jobs' logs, or raise `wait`."
                 ) from None
             yield Cluster(client, wanted.workers * wanted.threads)
 

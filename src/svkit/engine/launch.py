@@ -1,7 +1,9 @@
 """Cluster files, and starting the Dask cluster that one describes. What we start always speaks TLS."""
 
 import logging
+import shlex
 import socket
+import sys
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -25,6 +27,7 @@ except ImportError:
 LOOPBACK = "127.0.0.1"
 QUEUES = {"slurm": "SLURMCluster", "pbs": "PBSCluster", "sge": "SGECluster", "lsf": "LSFCluster"}
 TLS = {"ca": "tls_ca_file", "cert": "tls_client_cert", "key": "tls_client_key"}
+WORKER_TLS = ("tls_ca_file", "tls_worker_cert", "tls_worker_key")
 KEYS = {
     "address": Setting("", "A running scheduler."),
     "start": Setting("", "The kind of cluster to start.", choices=("local", *QUEUES)),
@@ -109,15 +112,37 @@ def _start_jobs(wanted: ClusterFile, keys: Path) -> Any:
     worker_arguments = ["--no-dashboard", "--dashboard-address", NO_DASHBOARD["dashboard_address"]]
     if wanted.host == LOOPBACK:
         worker_arguments += ["--host", LOOPBACK]
-    options = {"cores": wanted.threads, "processes": 1, "memory": "4GB", **wanted.job}
+    options: dict[str, Any] = {"cores": wanted.threads, "processes": 1, "memory": "4GB", **wanted.job}
+    options.setdefault("python", shlex.quote(sys.executable))
     options["worker_extra_args"] = worker_arguments + options.get("worker_extra_args", [])
-    options["shared_temp_directory"] = str(keys)
+    queue = getattr(dask_jobqueue, QUEUES[wanted.start])
     try:
-        return getattr(dask_jobqueue, QUEUES[wanted.start])(
-            security=True,
+        return queue(
+            job_cls=_quoting_keys(queue.job_cls),
+            security=_stored_keys(keys),
             protocol="tls://",
             scheduler_options={"host": wanted.host or socket.gethostname(), **NO_DASHBOARD},
             **options,
         )
     except (TypeError, ValueError, RuntimeError) as error:
         raise UserError(f"{wanted.path}: dask-jobqueue could not start the cluster: {error}") from None
+
+
+def _stored_keys(folder: Path) -> distributed.Security:
+    """New keys, of which the workers' are files in the folder."""
+    security = distributed.Security.temporary()
+    for name in WORKER_TLS:
+        (folder / name).write_text(getattr(security, name))
+        setattr(security, name, str(folder / name))
+    return security
+
+
+def _quoting_keys(job: Any) -> type:
+    """dask-jobqueue pastes the keys' paths into a shell script as they are."""
+
+    class QuotingJob(job):
+        def __init__(self, *arguments: Any, security: distributed.Security, **options: Any) -> None:
+            quoted = distributed.Security(**{name: shlex.quote(getattr(security, name)) for name in WORKER_TLS})
+            super().__init__(*arguments, security=quoted, **options)
+
+    return QuotingJob
