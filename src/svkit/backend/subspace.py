@@ -1,7 +1,7 @@
 """The directions that NAP removes and those that LDA keeps.
 
-Both lie in the span of the development vectors. So vectors with more dimensions than there are vectors are given
-coordinates in that span, from their Gram matrix, and no covariance is ever larger than that.
+Both lie in the span of the development vectors. So for vectors with more dimensions than there are vectors, they
+come from the Gram matrix, and no covariance is ever larger than that.
 """
 
 from collections.abc import Callable
@@ -10,6 +10,7 @@ import numpy as np
 
 from svkit.backend.covariance import (
     MAX_DIMENSION,
+    SINGULAR,
     inverse_root,
     principal_axes,
     speaker_means,
@@ -18,19 +19,25 @@ from svkit.backend.covariance import (
 )
 from svkit.errors import UserError
 
-NUISANCE_SHARE = 0.25  # NAP never removes more of the directions in which a speaker was seen to vary
+NUISANCE_SHARE = 0.25  # NAP never removes more of the directions in which a speaker can be seen to vary
+MAX_NAP_SIZE = 20_000  # the Gram matrix then takes 3.2 GB
+SMALL = 500  # up to this size, finding every eigenvector is quicker than finding a few
 
 
 def nuisance_directions(vectors: np.ndarray, speakers: np.ndarray, rank: int) -> np.ndarray:
     """NAP: the leading eigenvectors of the within-speaker covariance, as orthonormal columns."""
-    coordinates, lift = _span(vectors)
-    contrasts = within_speaker_contrasts(coordinates, speakers)
-    axes = principal_axes(contrasts.T @ contrasts)[1]
-    return lift(axes[:, : min(rank, max(1, int(NUISANCE_SHARE * axes.shape[1])))])
+    _limit("NAP", vectors, MAX_NAP_SIZE)
+    contrasts = within_speaker_contrasts(vectors, speakers)
+    rank = min(rank, max(1, int(NUISANCE_SHARE * min(contrasts.shape))))
+    if contrasts.shape[1] <= len(contrasts):
+        return _leading_axes(contrasts.T @ contrasts, rank)
+    directions = contrasts.T @ _leading_axes(contrasts @ contrasts.T, rank)
+    return directions / np.linalg.norm(directions, axis=0)
 
 
 def discriminant_directions(vectors: np.ndarray, speakers: np.ndarray, rank: int, covariance: str) -> np.ndarray:
     """LDA: the leading solutions of B v = λ W v, with vᵀW v = 1. There are fewer of them than speakers."""
+    _limit("LDA", vectors, MAX_DIMENSION)
     coordinates, lift = _span(vectors)
     whitening = inverse_root(within_speaker_covariance(coordinates, speakers, covariance))
     means, counts = speaker_means(coordinates, speakers)
@@ -38,15 +45,27 @@ def discriminant_directions(vectors: np.ndarray, speakers: np.ndarray, rank: int
     return lift(whitening @ principal_axes(spread.T @ spread)[1][:, : min(rank, len(means) - 1)])
 
 
+def _leading_axes(scatter: np.ndarray, rank: int) -> np.ndarray:
+    """As `principal_axes`, but by Lanczos, whose cost grows only with the square of the size."""
+    from scipy.sparse.linalg import eigsh
+
+    if len(scatter) <= SMALL:
+        return principal_axes(scatter)[1][:, :rank]
+    values, axes = eigsh(scatter, rank, which="LA", v0=np.random.default_rng(0).normal(size=len(scatter)))
+    return axes[:, values > SINGULAR * values[-1]][:, ::-1]
+
+
 def _span(vectors: np.ndarray) -> tuple[np.ndarray, Callable[[np.ndarray], np.ndarray]]:
     """Coordinates in an orthonormal basis of the span, and the map that takes directions back from there."""
-    count, dimension = vectors.shape
-    if min(count, dimension) > MAX_DIMENSION:
-        raise UserError(
-            f"NAP and LDA in {dimension:,} dimensions are limited to {MAX_DIMENSION:,} development vectors, and "
-            f"there are {count:,}. Use subset-data."
-        )
-    if dimension <= count:
+    if vectors.shape[1] <= len(vectors):
         return vectors, lambda directions: directions
     values, axes = principal_axes(vectors @ vectors.T)
     return axes * np.sqrt(values), lambda directions: vectors.T @ ((axes / np.sqrt(values)) @ directions)
+
+
+def _limit(method: str, vectors: np.ndarray, most: int) -> None:
+    if min(vectors.shape) > most:
+        raise UserError(
+            f"{method} in {vectors.shape[1]:,} dimensions is limited to {most:,} development vectors, and there are "
+            f"{len(vectors):,}. Use subset-data."
+        )

@@ -1,0 +1,48 @@
+import numpy as np
+import pytest
+from scipy.stats import multivariate_normal
+
+from svkit.backend.plda import Plda
+
+
+def sample(speakers, each, dimension):
+    """Vectors and their speakers, with the true B and W."""
+    rng = np.random.default_rng(0)
+    between, within = np.eye(dimension) + rng.normal(0, 0.3, (2, dimension, dimension))
+    labels = np.repeat(np.arange(speakers), each)
+    vectors = 2 + (rng.normal(size=(speakers, dimension)) @ between)[labels]
+    vectors += rng.normal(size=vectors.shape) @ within
+    return vectors, labels, between.T @ between, within.T @ within
+
+
+def covariances(plda):
+    inverse = np.linalg.inv(plda.basis)
+    return inverse.T @ np.diag(plda.between) @ inverse, inverse.T @ inverse
+
+
+@pytest.mark.parametrize("covariance", ["plain", "shrunk"])
+def test_the_estimate_finds_both_covariances(covariance):
+    vectors, speakers, *truth = sample(6000, 2, 3)
+    np.testing.assert_allclose(covariances(Plda.estimate(vectors, speakers, covariance)), truth, atol=0.1)
+
+
+@pytest.mark.parametrize("count", [1, 3])
+def test_the_score_is_the_ratio_of_joint_gaussian_densities(count):
+    vectors, speakers, *_ = sample(30, 5, 4)
+    plda = Plda.estimate(vectors, speakers, "shrunk")
+    between, within = covariances(plda)
+
+    def one_speaker(rows):
+        joint = np.kron(np.ones((len(rows), len(rows))), between) + np.kron(np.eye(len(rows)), within)
+        return multivariate_normal(np.tile(plda.mean, len(rows)), joint).logpdf(rows.ravel())
+
+    enrolled, tests = vectors[:count], vectors[3:9]
+    expected = [one_speaker(np.vstack([enrolled, x])) - one_speaker(enrolled) - one_speaker(x[None]) for x in tests]
+    terms = plda.model_terms(enrolled.mean(axis=0, keepdims=True), np.array([count]))
+    np.testing.assert_allclose(plda.test_terms(tests) @ terms[0], expected)
+
+
+def test_with_few_speakers_shrinkage_keeps_every_direction():
+    vectors, speakers, *_ = sample(6, 30, 12)
+    assert np.count_nonzero(Plda.estimate(vectors, speakers, "plain").between) <= 5
+    assert Plda.estimate(vectors, speakers, "shrunk").between.all()
