@@ -5,28 +5,43 @@ import pytest
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
-from svkit.backend import sequence_svm
+from svkit.backend import sequence_solver
 from svkit.backend.gmm_svm import fit_weights
+from svkit.backend.sequence_solver import Problem, SharedColumns
 from svkit.backend.sequence_svm import Whitening
 from svkit.backend.svm import Margin
 
 POSITIVES, NEGATIVES, SIZE = 6, 150, 47
 
 
-@pytest.fixture(scope="module")
-def vectors():
+def draw(size):
     """Training and test vectors, of unequal lengths and with dimensions of unequal scales."""
     rng = np.random.default_rng(0)
-    rows = rng.normal(size=(POSITIVES + NEGATIVES + 20, SIZE)) * rng.uniform(0.5, 2, (POSITIVES + NEGATIVES + 20, 1))
+    rows = rng.normal(size=(POSITIVES + NEGATIVES + 20, size)) * rng.uniform(0.5, 2, (POSITIVES + NEGATIVES + 20, 1))
     rows[:POSITIVES] += 0.7
-    return np.split(((rows + 3) * rng.lognormal(0, 2, SIZE)).astype(np.float32), [POSITIVES + NEGATIVES])
+    return np.split(((rows + 3) * rng.lognormal(0, 2, size)).astype(np.float32), [POSITIVES + NEGATIVES])
 
 
-def scores(training, tests, d, margin, usable=None):
-    whitening = Whitening.of(training.mean(axis=0, dtype=float), training.var(axis=0, dtype=float), np.zeros(SIZE))
+@pytest.fixture(scope="module")
+def vectors():
+    return draw(SIZE)
+
+
+def whitening(rows):
+    return Whitening.of(rows.mean(axis=0, dtype=float), rows.var(axis=0, dtype=float), np.zeros(rows.shape[1]))
+
+
+def shared_columns(negatives):
+    return SharedColumns.of([negatives[:, 20:].copy()], NEGATIVES, whitening(negatives[:, 20:]))
+
+
+def scores(training, tests, d, margin, usable=None, shared=None):
+    def panels():
+        return (part.copy() for part in np.split(training, [20, 40], axis=1))
+
     usable = np.ones(NEGATIVES, bool) if usable is None else usable
-    svm, converged = sequence_svm.train(
-        lambda: (part.copy() for part in np.split(training, [20, 40], axis=1)), POSITIVES, usable, whitening, d, margin
+    svm, converged, *_ = sequence_solver.train(
+        Problem(panels, POSITIVES, usable, whitening(training), d, margin), shared
     )
     assert converged
     rows = np.arange(len(tests))
@@ -55,18 +70,36 @@ def test_gram_corrections_equal_explicit_vectors(vectors, d, c, relative):
 @pytest.mark.parametrize("margin", [Margin(), Margin(1.0), Margin(1.0, squared=True)], ids=["hard", "soft", "squared"])
 def test_a_background_in_chunks_gives_the_same_svm(vectors, monkeypatch, d, margin):
     whole = scores(*vectors, d, margin)
-    monkeypatch.setattr(sequence_svm, "CHUNK", 16)
+    monkeypatch.setattr(sequence_solver, "CHUNK", 16)
     np.testing.assert_allclose(scores(*vectors, d, margin), whole, atol=1e-4)
 
 
 @pytest.mark.parametrize("chunk", [16, 2048])
 def test_barred_negatives_are_no_part_of_the_problem(vectors, monkeypatch, chunk):
-    monkeypatch.setattr(sequence_svm, "CHUNK", chunk)
+    monkeypatch.setattr(sequence_solver, "CHUNK", chunk)
     usable = np.arange(NEGATIVES) % 3 > 0
     training, tests = explicit(*vectors, None)
     kept = training[np.r_[np.ones(POSITIVES, bool), usable]]
     reference = SVC(kernel="linear", C=1e4, tol=1e-9).fit(kept, np.arange(len(kept)) < POSITIVES)
     np.testing.assert_allclose(scores(*vectors, None, Margin(), usable), reference.decision_function(tests), atol=1e-4)
+
+
+@pytest.mark.parametrize("d", [None, 1.0])
+@pytest.mark.parametrize("margin", [Margin(), Margin(1.0), Margin(1.0, squared=True)], ids=["hard", "soft", "squared"])
+def test_an_estimated_gram_matrix_leads_to_the_exact_svm(monkeypatch, d, margin):
+    (training, tests), usable = draw(900), np.arange(NEGATIVES) % 7 > 0
+    exact = scores(training, tests, d, margin, usable)
+    monkeypatch.delattr(sequence_solver, "_in_chunks")
+    found = scores(training, tests, d, margin, usable, shared_columns(training[POSITIVES:]))
+    np.testing.assert_allclose(found, exact, atol=1e-4)
+
+
+def test_a_useless_estimate_is_given_up():
+    training, tests = draw(900)
+    shuffled = shared_columns(training[POSITIVES:][::-1])
+    np.testing.assert_array_equal(
+        scores(training, tests, None, Margin(), shared=shuffled), scores(training, tests, None, Margin())
+    )
 
 
 def test_whitening_floors_weak_dimensions_and_drops_constant_ones():

@@ -9,7 +9,7 @@ from scipy.special import logsumexp
 from scipy.stats import norm
 from sklearn.svm import SVC
 
-from svkit.backend import sequence_svm
+from svkit.backend import sequence_solver
 from svkit.cli.main import root_command
 from svkit.errors import UserError
 from svkit.evaluation.metrics import eer
@@ -144,8 +144,17 @@ def test_a_background_in_blocks_gives_the_same_scores(work, monkeypatch):
     whole = kernel_scores("--operator argument --spherical")
     monkeypatch.setattr(_score_space, "TASK_VALUES", 700)
     monkeypatch.setattr(_sequence_training, "MAX_PANEL_WIDTH", 25)
-    monkeypatch.setattr(sequence_svm, "CHUNK", 14)
+    monkeypatch.setattr(sequence_solver, "CHUNK", 14)
     np.testing.assert_allclose(kernel_scores("--operator argument --spherical"), whole, atol=1e-4)
+
+
+@pytest.mark.parametrize("options", ["", "--operator argument --spherical"])
+def test_sharing_the_worlds_gram_matrix_gives_the_same_scores(work, monkeypatch, options):
+    monkeypatch.setattr(_sequence_training, "LEAST_SHARED_WIDTH", np.inf)
+    exact = kernel_scores(options)
+    monkeypatch.setattr(_sequence_training, "LEAST_SHARED_WIDTH", 1e-9)
+    monkeypatch.delattr(sequence_solver, "_in_chunks")
+    np.testing.assert_allclose(kernel_scores(options), exact, atol=1e-4)
 
 
 def test_a_trial_list_picks_from_the_scores_of_all_pairs(work):

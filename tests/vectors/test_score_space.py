@@ -83,5 +83,5 @@ def test_the_steps_of_the_work_change_nothing(monkeypatch):
 
 def test_a_block_is_one_parameter_of_all_a_mixtures_gaussians():
     space = ScoreSpace(mixture(3, 1, np.random.default_rng(0)), True, "argument")
-    values = np.array([7, 1, 2, 3, 3, 4, 7, 0, 0, 0, 3, 6, 9, 0, 0, 0.0])
-    np.testing.assert_array_equal(space.block_means(values), [7, *[2, 3, 5] * 2, *[1, 2, 3] * 3])
+    np.testing.assert_array_equal(space.block_means(np.array([7, 1, 2, 3, 3, 4, 7.0])), [7, *[2, 3, 5] * 2])
+    np.testing.assert_array_equal(space.block_means(np.array([0, 0, 0, 3, 6, 9, 0, 0, 0.0])), [1, 2, 3] * 3)

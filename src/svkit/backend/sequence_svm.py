@@ -1,22 +1,14 @@
-"""One client's linear SVM on whitened, and perhaps spherical, vectors that are too many to hold.
+"""One client's linear SVM on whitened, and perhaps spherical, score-space vectors."""
 
-Whitening is diagonal, so the vectors can pass by in panels of a few columns. Spherical normalisation is then a
-correction to their Gram matrix.
-"""
-
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 
-from svkit.backend.svm import Margin, solve
 from svkit.jit import kernel
 
-CHUNK = 2048  # negatives that join the Gram matrix at a time
 CONSTANT = 1e-12  # a variance below this share of the squared mean is rounding error
-
-Panels = Callable[[], Iterable[np.ndarray]]  # all the training vectors, positives first, a few columns at a time
 
 
 @dataclass(frozen=True)
@@ -69,66 +61,6 @@ class SequenceSvm:
             _add_products(matrix, rows, self.whitening.centre[own], self.whitening.scale[own], self.weights[own], sums)
         radii, extra = sphere(sums[1], d)
         return (sums[0] + self.lift * extra) / radii + self.bias
-
-
-def train(
-    panels: Panels, positives: int, usable: np.ndarray, whitening: Whitening, d: float | None, margin: Margin
-) -> tuple[SequenceSvm, bool]:
-    """The SVM against the negatives that the mask `usable` allows, and whether the solver converged.
-
-    The support vectors stay and the worst violators join them, a chunk at a time, until there are none.
-    """
-    candidates = positives + np.flatnonzero(usable)
-    rows = np.concatenate([np.arange(positives), candidates[:: -(-len(candidates) // CHUNK)]])
-    tried = np.zeros(positives + len(usable), bool)
-    while True:
-        gram, squares = _gram(whitening.apply(panels()), rows, len(tried))
-        radii, extra = sphere(squares, d)
-        gram += extra**2
-        gram /= radii[rows]
-        gram /= radii[rows, None]
-        own_margin = _absolute(margin, (squares + extra**2) / radii**2)
-        dual = solve(gram[:positives], gram[positives:, positives:], own_margin)
-
-        coefficients = np.zeros(len(tried))
-        coefficients[rows] = dual.coefficients / radii[rows]
-        weights, products = _primal(whitening.apply(panels()), coefficients)
-        lift = float(coefficients.sum() * extra)
-        excess = (products + lift * extra) / radii + dual.bias + 1
-        outside = np.setdiff1d(candidates, rows)
-        violators = outside[excess[outside] > margin.tolerance]
-        if not len(violators) or not dual.converged:
-            return SequenceSvm(whitening, weights, lift, dual.bias), dual.converged
-        # A negative may leave only once, so that rounding cannot send it in and out for ever.
-        kept = rows[(rows < positives) | (dual.coefficients != 0) | tried[rows]]
-        tried[rows] = True
-        rows = np.union1d(kept, violators[np.argsort(-excess[violators], kind="stable")[:CHUNK]])
-
-
-def _gram(panels: Iterable[np.ndarray], rows: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
-    """The Gram matrix of some of the `count` rows, and the squared lengths of all."""
-    gram, squares = np.zeros((len(rows), len(rows))), np.zeros(count)
-    for panel in panels:
-        squares += np.vecdot(panel, panel)
-        chosen = panel if len(rows) == count else panel[rows]
-        gram += chosen @ chosen.T
-    return gram, squares
-
-
-def _primal(panels: Iterable[np.ndarray], coefficients: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """w = Σ αy Ψ, and its product with every training vector."""
-    weights, products = [], np.zeros(len(coefficients))
-    for panel in panels:
-        weights.append(coefficients.astype(np.float32) @ panel)
-        products += panel @ weights[-1]
-    return np.concatenate(weights), products
-
-
-def _absolute(margin: Margin, diagonal: np.ndarray) -> Margin:
-    """A relative C must rest on all the vectors, whichever chunk is being solved."""
-    return (
-        replace(margin, c=margin.c / diagonal.mean(), relative=False) if margin.relative and diagonal.any() else margin
-    )
 
 
 @kernel

@@ -55,7 +55,7 @@ class ScoreSpace:
         return np.hstack([self.client_part(client, frames, offsets, world_terms), world_part])
 
     def block_means(self, values: np.ndarray) -> np.ndarray:
-        """For each dimension, the mean of `values` over its block: the same parameter of all a mixture's Gaussians."""
-        argument, *mixtures = np.split(values, [int(self.operator == "argument"), len(values) - self.world_size])
-        tables = [part.reshape(-1, self.per_gaussian) for part in mixtures if len(part)]
-        return np.concatenate([argument, *(np.tile(table.mean(axis=0), len(table)) for table in tables)])
+        """For each dimension of one part, the mean of `values` over its block: that parameter of all the Gaussians."""
+        argument, mixture = np.split(values, [len(values) % self.per_gaussian])
+        table = mixture.reshape(-1, self.per_gaussian)
+        return np.concatenate([argument, np.tile(table.sum(axis=0) / max(len(table), 1), len(table))])

@@ -1,14 +1,15 @@
 """Mapping one client's training utterances into its score space, and training its SVM there."""
 
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
 
 import numpy as np
 
-from svkit.backend.sequence_svm import SequenceSvm, Whitening, train
+from svkit.backend.sequence_solver import CHUNK, Problem, SharedColumns, train
+from svkit.backend.sequence_svm import SequenceSvm, Whitening
 from svkit.backend.svm import Margin
 from svkit.gmm.model import Gmm
 from svkit.io.features import Features
@@ -19,6 +20,7 @@ from svkit.vectors.score_space import ScoreSpace
 
 PANEL_VALUES = 1 << 22
 MAX_PANEL_WIDTH = 4096
+LEAST_SHARED_WIDTH = 4  # world columns per negative; with fewer, an estimated Gram matrix is too coarse to pay
 
 _mapping_background = threading.Lock()
 
@@ -31,6 +33,7 @@ class Utterances:
     features: Features
     rows: np.ndarray
     width: int  # of a panel
+    floor: float  # of the whitening
 
     @cached_property
     def world_part(self) -> tuple[np.ndarray, ScratchMatrix]:
@@ -39,6 +42,22 @@ class Utterances:
             terms[own], vectors = self.space.world_part(frames, offsets)
             matrix.append(vectors)
         return terms, matrix
+
+    @cached_property
+    def shared_columns(self) -> SharedColumns | None:
+        matrix, count = self.world_part[1], len(self.rows)
+        if count > min(CHUNK, self.space.world_size / LEAST_SHARED_WIDTH):
+            return None
+        return SharedColumns.of(stacked_panels([matrix]), count, self.whitening([[matrix]]))
+
+    def whitening(self, parts: Sequence[Sequence[ScratchMatrix]]) -> Whitening:
+        """Of parts that stand side by side, each a stack of matrices."""
+        moments = []
+        for stack in parts:
+            means, squares = np.sum([matrix.sums for matrix in stack], axis=0) / sum(matrix.rows for matrix in stack)
+            variances = squares - means**2
+            moments.append([means, variances, self.floor**2 * self.space.block_means(variances)])
+        return Whitening.of(*np.hstack(moments))
 
     def client_part(self, client: Gmm) -> ScratchMatrix:
         size, terms = self.space.client_size(client), self.world_part[0]
@@ -58,18 +77,11 @@ def panel_width(rows: int) -> int:
 
 
 def train_client(
-    client: Gmm,
-    positives: Utterances,
-    negatives: Utterances,
-    usable: np.ndarray,
-    floor: float,
-    d: float | None,
-    margin: Margin,
+    client: Gmm, positives: Utterances, negatives: Utterances, usable: np.ndarray, d: float | None, margin: Margin
 ) -> tuple[SequenceSvm, bool]:
     with _mapping_background:
-        shared = negatives.world_part[1]
-    parts = [(positives.client_part(client), negatives.client_part(client)), (positives.world_part[1], shared)]
-    means, squares = np.hstack([own.sums + other.sums for own, other in parts]) / (len(positives.rows) + len(usable))
-    variances = squares - means**2
-    whitening = Whitening.of(means, variances, floor**2 * positives.space.block_means(variances))
-    return train(lambda: chain(*map(stacked_panels, parts)), len(positives.rows), usable, whitening, d, margin)
+        world, shared = negatives.world_part[1], negatives.shared_columns
+    parts = [(positives.client_part(client), negatives.client_part(client)), (positives.world_part[1], world)]
+    count, whitening = len(positives.rows), negatives.whitening(parts)
+    found = train(Problem(lambda: chain(*map(stacked_panels, parts)), count, usable, whitening, d, margin), shared)
+    return found.svm, found.converged

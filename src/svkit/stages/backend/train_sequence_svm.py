@@ -57,7 +57,8 @@ def run(job: Job, settings: Settings, clients: Archive, enroll: Archive, backgro
 
     models, enrolled, others = Clients.open(clients), Features.open(enroll), Features.open(background)
     positives, rows = enrolment_rows(job, models, enrolled), impostor_rows(job, models, others)
-    negatives = Utterances(settings.score_space(models.world), others, rows, panel_width(len(rows)))
+    space = settings.score_space(models.world)
+    negatives = Utterances(space, others, rows, panel_width(len(rows)), settings.whitening_floor)
     outcomes = []
     shared = (settings, models, enrolled, negatives)
     for client, svm, converged in job.map(_train, shared, list(enumerate(positives)), "training"):
@@ -83,5 +84,4 @@ def _train(
         return client, SequenceSvm.null(space.client_size(client) + space.world_size), True
     positives = replace(negatives, features=enrolled, rows=rows)
     usable = negatives.features.labels.speakers[negatives.rows] != clients.labels.speakers[model]
-    floor, margin = settings.whitening_floor, settings.margin()
-    return client, *train_client(client, positives, negatives, usable, floor, settings.sphere, margin)
+    return client, *train_client(client, positives, negatives, usable, settings.sphere, settings.margin())
