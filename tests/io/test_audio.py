@@ -166,7 +166,7 @@ def test_a_segment_may_overshoot_only_a_little(saved):
 def test_an_utterance_has_a_longest_length_but_a_recording_has_none(saved):
     path = saved(sphere_bytes(b"", sample_count=10 * 3600 * 8000))
     os.truncate(path, 1024 + 10 * 3600 * 8000)
-    with pytest.raises(UserError, match=r"4\.7 hours"):
+    with pytest.raises(UserError, match=r"4\.6 hours"):
         read(path)
     assert len(read(path, None, 35_000, 35_002)) == 16000
 

@@ -90,6 +90,13 @@ def test_bad_scores_give_a_count_and_examples(word):
         parse_scores(table("\n".join(lines)))
 
 
+def test_a_huge_file_that_is_no_text_is_not_read_whole(tmp_path):
+    with (tmp_path / "video").open("wb") as file:
+        file.truncate(1 << 40)  # a hole, which takes no space
+    with pytest.raises(UserError, match="not UTF-8"):
+        read_trials(tmp_path / "video")
+
+
 def test_a_label_first_key_is_not_taken_for_scores():
     with pytest.raises(UserError, match="holds labels"):
         parse_scores(table("1 a x\n0 b x\n"))

@@ -155,7 +155,7 @@ def _locate(utterance: Utterance, info: AudioInfo, options: AudioOptions) -> tup
     if end > length + MAX_OVERSHOOT or 0 < utterance.start >= length:
         raise refuse(f"the segment from {utterance.start:g} to {end:g} s passes the end, at {length:g} s. Mend it")
     if end - utterance.start > (most := MAX_SAMPLES / options.sample_rate * options.speed):
-        raise refuse(f"it is longer than {most / 3600:.1f} hours, the limit for one utterance. List it in `segments`")
+        raise refuse(f"it is longer than {most // 360 / 10} hours, the limit for one utterance. List it in `segments`")
 
     channel = CHANNELS.get(options.channel) if utterance.channel is None else utterance.channel
     if info.channels == 1 and channel in (None, 0, 1):  # Kaldi's SRE04 lists ask for side B of mono files

@@ -8,6 +8,8 @@ from typing import IO, NamedTuple
 
 import numpy as np
 
+from svkit.errors import counted
+
 BLOCK = 1 << 20  # samples read at a time, over all channels
 MAX_CHANNELS = 64
 MAX_RATE = 768_000
@@ -25,7 +27,7 @@ class AudioInfo(NamedTuple):
     def checked(self) -> "AudioInfo":
         if not (0 < self.rate <= MAX_RATE and 0 < self.channels <= MAX_CHANNELS and self.frames >= 0):
             raise BadAudio(
-                f"its header gives {self.channels} channels of {self.frames} samples at {self.rate} Hz, "
+                f"its header gives {counted(self.channels, 'channel')} of {self.frames} samples at {self.rate} Hz, "
                 f"and the limits are {MAX_CHANNELS} channels and {MAX_RATE:,} Hz"
             )
         return self

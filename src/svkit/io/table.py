@@ -14,7 +14,7 @@ import polars as pl
 
 from svkit.errors import UserError, counted
 from svkit.io.datadir import MAX_ID
-from svkit.io.text import MAX_LINE, decode_lines
+from svkit.io.text import MAX_LINE, decode_lines, read_lines
 
 
 @dataclass(frozen=True)
@@ -44,6 +44,8 @@ class Table:
 
     @classmethod
     def read(cls, path: Path) -> Self:
+        if path.is_file():
+            next(read_lines(path), None)  # a large file that is no text is refused before it fills the memory
         return cls(path, path.read_bytes())
 
     def lines(self) -> Iterator[tuple[int, list[str]]]:
