@@ -4,6 +4,7 @@ import python_speech_features as reference
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import linalg, signal
+from scipy.fft import dct
 
 from svkit.frontend import plp
 from svkit.frontend.batch import Batch
@@ -48,6 +49,15 @@ def test_mfcc_is_that_of_python_speech_features(window, shape):
     mfcc = Mfcc.design(framing, 30, 100, 3800, 20, 22)
     expected = reference.mfcc(speech(), 8000, 0.025, 0.01, 20, 30, 512, 100, 3800, appendEnergy=False, winfunc=shape)
     np.testing.assert_allclose(mfcc(log_energies([speech()], framing, mfcc.bands).frames), expected[:-1], atol=0.005)
+
+
+def test_lfcc_is_the_dct_of_evenly_spaced_triangles():
+    framing = Framing(8000, 200, 80, 256, "hamming", 0.97)
+    lfcc = Mfcc.linear(framing, 19, 200, 3800, 12, 0)
+    triangles = [np.interp(framing.frequencies, np.arange(3) * 180 + low, [0, 1, 0]) for low in range(200, 3441, 180)]
+    frames = reference.sigproc.framesig(reference.sigproc.preemphasis(speech(), 0.97), 200, 80, np.hamming)[:-1]
+    expected = dct(np.log(reference.sigproc.powspec(frames, 256) @ np.transpose(triangles)), norm="ortho")[:, :12]
+    np.testing.assert_allclose(lfcc(log_energies([speech()], framing, lfcc.bands).frames), expected, atol=0.005)
 
 
 def test_levinson_solves_the_toeplitz_system():

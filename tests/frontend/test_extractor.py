@@ -15,7 +15,7 @@ FRONT_ENDS = [
     {},
     {"type": "plp", "normalize": "mean-variance"},
     {"type": "plp", "rasta": True, "energy": False, "deltas": 3, "normalize": "none"},
-    {"rasta": True, "normalize": "sliding-mean-variance"},
+    {"type": "lfcc", "rasta": True, "normalize": "sliding-mean-variance"},
 ]
 
 

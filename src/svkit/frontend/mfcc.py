@@ -1,4 +1,4 @@
-"""Mel cepstra as python_speech_features defines them."""
+"""Mel cepstra as python_speech_features defines them, and the same on evenly spaced filters."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -21,6 +21,16 @@ class Mfcc:
     @classmethod
     def design(cls, framing: Framing, filters: int, low: float, high: float, cepstra: int, liftering: int) -> Self:
         bands = get_filterbanks(filters or FILTERS, framing.fft_size, framing.rate, low, high)
+        return cls.of(bands, cepstra, liftering)
+
+    @classmethod
+    def linear(cls, framing: Framing, filters: int, low: float, high: float, cepstra: int, liftering: int) -> Self:
+        """LFCC: triangles of one width in hertz, which resolve the upper formants better."""
+        edges, width = np.linspace(low, high, (filters or FILTERS) + 2, retstep=True)
+        return cls.of(np.maximum(0, 1 - abs(framing.frequencies - edges[1:-1, None]) / width), cepstra, liftering)
+
+    @classmethod
+    def of(cls, bands: np.ndarray, cepstra: int, liftering: int) -> Self:
         cosines = dct(np.eye(len(bands)), norm="ortho")[:, :cepstra]
         return cls(bands, lifter(cosines, liftering).astype(np.float32))
 

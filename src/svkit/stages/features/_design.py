@@ -37,7 +37,7 @@ def _framing(settings: "Settings") -> Framing:
         raise UserError(f"fft-size is {fft_size}, which is no power of two. Set it to one, or to 0.")
     if fft_size < length:
         raise UserError(f"An FFT of {fft_size} points would cut frames of {length} samples. Set fft-size to 0.")
-    preemphasis = settings.preemphasis if settings.type == "mfcc" else 0.0
+    preemphasis = 0.0 if settings.type == "plp" else settings.preemphasis
     return Framing(settings.sample_rate, length, shift, fft_size, settings.window, preemphasis)
 
 
@@ -48,7 +48,7 @@ def _cepstra(settings: "Settings", framing: Framing) -> Mfcc | Plp:
             f"The filters cannot run from {low:g} to {high:g} Hz. Keep low-hz below high-hz, and that at most "
             f"half the sample rate, {framing.rate / 2:g} Hz."
         )
-    design = Mfcc.design if settings.type == "mfcc" else Plp.design
+    design = {"mfcc": Mfcc.design, "lfcc": Mfcc.linear, "plp": Plp.design}[settings.type]
     cepstra = design(framing, settings.filters, low, high, settings.cepstra, settings.lifter)
     filters = len(cepstra.bands)
     if empty := int((~cepstra.bands.any(axis=1)).sum()):

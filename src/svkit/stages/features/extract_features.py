@@ -30,13 +30,15 @@ NOT_FRONT_END = ("channel", "raw", "speed")  # frames that differ only in these 
 class Settings(AudioSettings):
     speed: float = setting(1.0, "Play the audio this much faster, by resampling.", minimum=0.5, maximum=2)
     sample_rate: int = setting(8000, "Audio above this rate is resampled.", minimum=4000, maximum=96_000)
-    type: str = setting("mfcc", "Mel cepstra, or perceptual linear prediction.", choices=("mfcc", "plp"))
+    type: str = setting(
+        "mfcc", "Mel or linear cepstra, or perceptual linear prediction.", choices=("mfcc", "lfcc", "plp")
+    )
     frame_ms: float = setting(25.0, "The length of a frame.", minimum=5, maximum=100)
     shift_ms: float = setting(10.0, "The time from one frame to the next.", minimum=5, maximum=100)
     window: str = setting("hamming", "The shape of a frame.", choices=("hamming", "hann", "rectangular"))
-    preemphasis: float = setting(0.97, "For MFCC; PLP has its equal-loudness curve.", minimum=0, maximum=1)
+    preemphasis: float = setting(0.97, "Not for PLP, which has its equal-loudness curve.", minimum=0, maximum=1)
     fft_size: int = setting(0, "0 is the least power of two that holds a frame.", minimum=0, maximum=16_384)
-    filters: int = setting(0, "0 is 26 for MFCC, and about one a Bark for PLP.", minimum=0, maximum=256)
+    filters: int = setting(0, "0 is 26, or for PLP about one a Bark.", minimum=0, maximum=256)
     low_hz: float = setting(0.0, "The lower edge of the filters.", minimum=0)
     high_hz: float = setting(0.0, "Their upper edge; 0 is half the sample rate.", minimum=0)
     rasta: bool = setting(False, "Filter each band's log energy along time.")
