@@ -4,7 +4,7 @@
 
 EXP is a recipe's folder with features, and TRIALS its trial list. Each seed trains a UBM (train-ubm --seed) and its
 anchors. An anchor's component of a location vector does not depend on the others, so a smaller set of anchors is a
-choice of columns: the one that train-anchors --count --seed makes. About three minutes on one core.
+choice of columns: the one that train-anchors --count --seed makes. About 90 seconds on one core.
 """
 
 import subprocess
@@ -39,7 +39,6 @@ FINDINGS = [
     *((f"svm-meandev-{chain}", f"svm-dev-{chain}") for chain in ("vz", "vze")),
     ("svm-meandev-shift", "dm-shift"),
     ("svm-meandev-vz", "dm-vz"),
-    ("svm-meandev-vze", "svm-meandev-vz"),
 ]
 
 
@@ -129,8 +128,8 @@ def main(exp, trials, seeds=5):
         return *means, with_interval(found[-1].mean(), paired), f"{np.sum(np.less(found, 0))} of {np.size(found)}"
 
     columns = [f"{count} anchors" for count in counts]
-    rows = [[f"`{name}`", eers[name, counts[-1]][0], *(span(eers[name, n]) for n in counts)] for name in SYSTEMS]
-    print_table(["System", "Recipe", *columns], rows)
+    rows = [[f"`{name}`", *(span(eers[name, n]) for n in counts)] for name in SYSTEMS]
+    print_table(["System", *columns], rows)
     rows = [[f"`{first}` − `{second}`", *differences(first, second)] for first, second in FINDINGS]
     print_table(["Difference", *columns, "Runs below zero"], rows)
     print_table(["Identity", "Largest gap"], [[name, f"{gap:.0e}"] for name, gap in gaps.items()])
