@@ -1,5 +1,6 @@
 """From the settings of extract-features to a front end, refusing those that would give poor frames."""
 
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from svkit.errors import UserError, counted
@@ -13,6 +14,8 @@ from svkit.io.archive import Archive
 
 if TYPE_CHECKING:
     from svkit.stages.features.extract_features import Settings
+
+DESIGNS: dict[str, Callable[..., Mfcc | Plp]] = {"mfcc": Mfcc.design, "lfcc": Mfcc.linear, "plp": Plp.design}
 
 
 def design_extractor(settings: "Settings", vad_model: Archive | None) -> Extractor:
@@ -48,8 +51,7 @@ def _cepstra(settings: "Settings", framing: Framing) -> Mfcc | Plp:
             f"The filters cannot run from {low:g} to {high:g} Hz. Keep low-hz below high-hz, and that at most "
             f"half the sample rate, {framing.rate / 2:g} Hz."
         )
-    design = {"mfcc": Mfcc.design, "lfcc": Mfcc.linear, "plp": Plp.design}[settings.type]
-    cepstra = design(framing, settings.filters, low, high, settings.cepstra, settings.lifter)
+    cepstra = DESIGNS[settings.type](framing, settings.filters, low, high, settings.cepstra, settings.lifter)
     filters = len(cepstra.bands)
     if empty := int((~cepstra.bands.any(axis=1)).sum()):
         raise UserError(
