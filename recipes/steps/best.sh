@@ -1,11 +1,17 @@
 # shellcheck shell=bash
-# What any system may add to its scorer: score normalisation, calibration and fusion.
+# What any system may add to its scorer: an augmented background, score normalisation, calibration and fusion.
 
 fusing= # the fusions that the current system is part of
 
+# Systems that augment differently must not share their features, or what rests on those.
+front_end_stages="$front_end_stages augment-features"
+ubm_stages="$ubm_stages augment-features"
+
 # score_system NAME: everything up to scores/NAME.h5.
 score_system() {
-  local system=$1 scores=$exp/scores/$1.h5
+  local system=$1 scores=$exp/scores/$1.h5 negatives background=background
+  if is_enabled augment-features; then background="background-augmented"; fi
+  negatives=$background
   case $(setting system scorer)/$(setting system score-norm) in
     /*) die "the system ${fusing##* } fuses '$system', which the config does not define." ;;
     fusion/none) fuse_systems "$scores" ;;
@@ -27,7 +33,7 @@ fuse_systems() {
 }
 
 score_with_cohort() {
-  local kind cohort negatives=background folder=$exp/score-norm/$system options=()
+  local kind cohort folder=$exp/score-norm/$system options=()
   kind=$(setting system score-norm)
   choose_cohort "$kind"
   score_with_scorer enroll test "$data/trials" "$folder/raw.h5"
@@ -44,7 +50,7 @@ score_with_cohort() {
 
 # choose_cohort z|t|s: sets $cohort, and $negatives where the cohort must be held out of an SVM's.
 choose_cohort() {
-  cohort=background
+  cohort=$background
   if [ -d "$data/cohort" ]; then
     cohort=cohort
   else
@@ -56,6 +62,14 @@ choose_cohort() {
 }
 
 # make_features calls derive_NAME, where there is one, in place of the front end.
+derive_background-augmented() {
+  local pipes=
+  if $allow_pipes; then pipes=--allow-pipes; fi
+  make_features background
+  heavy_step 1 augment-features $pipes ${audio_root:+--audio-root "$audio_root"} \
+    "$data/background" "$features/background.h5" "$features/background-augmented.h5"
+}
+
 derive_background-cohort() {
   split_background cohort
 }
@@ -65,6 +79,6 @@ derive_background-rest() {
 }
 
 split_background() {
-  make_features background
-  step 1 select-cohort --part "$1" "$features/background.h5" "$features/background-$1.h5"
+  make_features "$background"
+  step 1 select-cohort --part "$1" "$features/$background.h5" "$features/background-$1.h5"
 }
