@@ -41,7 +41,8 @@ def save_features(path, utterances, front_end="mfcc", model2utt=None):
     labels = labels_of(utterances)
     made = Provenance("features", "extract-features", 1, {}, {})
     with create_archive(path, made, {"front end": {"type": front_end}}) as writer:
-        write_features(writer, labels, model2utt, [(utterances[i], [len(utterances[i])]) for i in labels.ids])
+        batches = ([utterances[id_] for id_ in labels.ids[start : start + 100]] for start in range(0, len(labels), 100))
+        write_features(writer, labels, model2utt, ((np.concatenate(own), list(map(len, own))) for own in batches))
     return path
 
 

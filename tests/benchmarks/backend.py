@@ -8,7 +8,7 @@ The vectors are synthetic: 300 dimensions, of speakers who vary along fewer dire
 import numpy as np
 
 from tests.benchmarks.harness import PYTHON, SVK, compare, measure, scratch
-from tests.support import ROOT, save_features, save_vectors
+from tests.support import ROOT, save_features, save_vectors, synthetic_speech
 
 PEER = """
 import sys, h5py, numpy as np
@@ -52,7 +52,7 @@ def start_up(work):
 
 
 def million(work):
-    pool = np.random.default_rng(0).normal(size=(100_000, 39)).astype(np.float32)
+    pool = synthetic_speech("s", 1, 1, frames=100_000, dimension=39)["s00-00"].astype(np.float32)
     tests = {f"t{index % 5000}-{index}": pool[index % 99_000 :][:20] for index in range(1_000_000)}
     save_features(work / "many.h5", tests)
     save_features(work / "few.h5", {f"m{index}-0": pool[index * 1000 :][:1000] for index in range(100)})

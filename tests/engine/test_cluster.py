@@ -102,6 +102,7 @@ def test_queued_jobs_start_from_a_folder_with_spaces(tmp_path):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
+        ("", "either `address` or `start`"),
         ("workers: 2", "either `address` or `start`"),
         ("start: slurn", "Did you mean 'slurm'"),
         ("strat: local", "'start'"),

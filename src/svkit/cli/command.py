@@ -119,11 +119,11 @@ def _job_options(stage: Stage) -> list[click.Option]:
         click.Option(["--config"], type=FILE, help="Take settings from this YAML file; flags win."),
         click.Option(["--system"], metavar="NAME", help="Apply this system's overrides from the config."),
     ]
+    if stage.output or stage.heavy:
+        count = click.IntRange(1, 4096)
+        options.append(click.Option(["--threads"], type=count, metavar="N", help="By default, all usable cores."))
     if stage.output:
         options += [
-            click.Option(
-                ["--threads"], type=click.IntRange(1, 4096), metavar="N", help="By default, all usable cores."
-            ),
             click.Option(["--force"], is_flag=True, help="Run even if up to date; replace any file at the output."),
             click.Option(["--skip"], is_flag=True, help="Do not run, but fail if the output has gone stale."),
             click.Option(
