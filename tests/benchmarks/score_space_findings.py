@@ -1,9 +1,9 @@
 """The studies of docs/score-space.md: the defaults, when spherical normalisation helps, and the argument's bias.
 
-    python -m tests.benchmarks.score_space_findings EXP TRIALS [defaults|sphere|bias ...]
+    python -m tests.benchmarks.score_space_findings EXP TRIALS [defaults|bias|sphere|durations ...]
 
-EXP is a recipe's folder with features and a UBM, made with the default settings; TRIALS is its trial list. Each
-client's Gram matrices are made once, and every variant of the SVM is solved on them. About five minutes on one core.
+EXP is a recipe's folder in which lr and lr-sph have run, and TRIALS is its trial list. Each client's Gram matrices are
+made once, and every variant of the SVM is solved on them. About nine minutes on one core.
 """
 
 import sys
@@ -19,6 +19,8 @@ from svkit.backend.svm import Margin, solve
 from svkit.gmm.clients import mean_log_likelihoods
 from svkit.gmm.model import Gmm
 from svkit.io.archive import Archive
+from svkit.io.clients import Clients
+from svkit.stages.backend._sequence_archive import StoredSvms
 from svkit.stages.backend.train_sequence_svm import Settings as SvmSettings
 from svkit.stages.models.train_clients import Settings as ClientSettings
 from svkit.vectors.score_space import ScoreSpace
@@ -27,7 +29,7 @@ from tests.benchmarks.study import Key, features, joined, print_table, utterance
 CLIENTS, FLOOR = ClientSettings(), SvmSettings().whitening_floor
 OVERSIZED = ClientSettings(gaussians=128, variance_floor=0.01)
 USUAL = ("defaults", 1.0, Margin())  # a name, d and the margin
-SHORTEST, LONGEST, EQUAL = 10, 300, 85  # frames; log-uniform lengths between the first two average the third
+SHORTEST, LONGEST, EQUAL = 10, 300, 85  # frames; log-uniform lengths between the first two average about the third
 CONDITIONED = 4  # clients whose Gram matrices' eigenvalues are computed
 
 
@@ -40,11 +42,10 @@ class Products:
     squares: np.ndarray  # of the tests
 
     @classmethod
-    def of(cls, training, tests, floor, per_gaussian):
+    def of(cls, training, tests, floor, space):
         means, variances = training.mean(axis=0), training.var(axis=0)
-        floors = floor**2 * np.tile(variances.reshape(-1, per_gaussian).mean(axis=0), len(means) // per_gaussian)
-        whitening = Whitening.of(means, variances, floors)
-        training, tests = ((vectors - whitening.centre) * whitening.scale for vectors in (training, tests))
+        whitening = Whitening.of(means, variances, floor**2 * space.block_means(variances))
+        (training,), (tests,) = (whitening.apply([vectors.copy()]) for vectors in (training, tests))
         return cls(
             *(part.astype(float) for part in (training @ training.T, tests @ training.T, np.vecdot(tests, tests)))
         )
@@ -83,7 +84,7 @@ class Study:
         return self.space.vectors(gmm, *joined(frames))
 
     def products(self, training, tests, floor=FLOOR):
-        return Products.of(training, tests, floor, self.space.per_gaussian)
+        return Products.of(training, tests, floor, self.space)
 
     def ratios(self, client, frames):
         return np.subtract(*(mean_log_likelihoods(gmm, *joined(frames)) for gmm in (client, self.world)))
@@ -135,10 +136,15 @@ def solver_cases():
         yield f"d = {d}", d, Margin()
 
 
+def compared(key, plain, sph):
+    change = with_interval(key.eer(sph) - key.eer(plain), key.resampled(sph) - key.resampled(plain))
+    return key.eer(plain), key.eer(sph), change
+
+
 def spherical(study):
     """Each condition with and without the sphere, in both spaces, on all the trials."""
     key, scores, conditions = Key.read(study.exp, study.trials), defaultdict(list), defaultdict(list)
-    rng = np.random.default_rng(0)
+    rng, norms = np.random.default_rng(0), defaultdict(list)
     background, tests = (
         {"whole": frames, "equal": cut(frames, [EQUAL] * len(frames)), "spread": spread(frames, rng)}
         for frames in (study.background, study.tests)
@@ -159,6 +165,8 @@ def spherical(study):
 
     def record(names, spaces, own, cases=(USUAL,)):
         for space, products in spaces.items():
+            for name, part in zip(names or [USUAL[0]], np.split(products.squares, len(names) or 1), strict=True):
+                norms[name, space].append(np.sqrt([np.median(part), np.max(part) / np.median(part)]))
             kernels = {d: products.kernels(d) for d in {None, *(d for _, d, _ in cases)}}
             for (label, d, margin), on in product(cases, (False, True)):
                 values = svm_scores(kernels[d if on else None], len(own), margin)
@@ -181,16 +189,37 @@ def spherical(study):
             record(names, both_spaces(client, own, rows, lengths, ["equal", "spread"], FLOOR)[0], own)
 
     def cells(name, space):
-        plain, sph = (np.concatenate(scores[name, space, on]) for on in (False, True))
-        change = with_interval(key.eer(sph) - key.eer(plain), key.resampled(sph) - key.resampled(plain))
-        return key.eer(plain), key.eer(sph), change
+        return compared(key, *(np.concatenate(scores[name, space, on]) for on in (False, True)))
 
     names = dict.fromkeys(name for name, *_ in scores)
     header = ["Condition", "fisher", "fisher-sph", "Change", "lr", "lr-sph", "Change"]
     print_table(header, [[name, *cells(name, "Fisher"), *cells(name, "LR")] for name in names])
     print_table(["Space", "d", "Condition number"], [[*case, float(np.median(c))] for case, c in conditions.items()])
+    print_table(
+        ["Condition", "Space", "Median length of a test vector", "Longest over median"],
+        [[*case, *np.median(values, axis=0)] for case, values in norms.items()],
+    )
     largest = {name: np.abs(np.concatenate(scores[name, "Fisher", False])).max() for name in names}
     print_table(["Condition", "Largest Fisher score"], [item for item in largest.items() if "oversized" in item[0]])
+
+
+def durations(study):
+    """The recipe's own lr and lr-sph, on tests that are cut shorter and so more alike in length."""
+    key, space, table = Key.read(study.exp, study.trials), ScoreSpace(study.world, True, "first"), []
+    archives = [Archive.open(Path(study.exp, "models", name, "enroll-svms.h5")) for name in ("lr", "lr-sph")]
+    models, systems = np.unique(key.models), [StoredSvms.open(archive) for archive in archives]
+    clients = Clients.open(archives[0]).models(models)
+    for most in (30, 60, EQUAL, 150, 250, max(map(len, study.tests))):
+        tests, scores = cut(study.tests, [most] * len(study.tests)), []
+        terms, world = space.world_part(*joined(tests))
+        for model, client in zip(models, clients, strict=True):
+            rows = key.tests[key.models == model]
+            own = space.client_part(client, *joined([tests[i] for i in rows]), terms[rows])
+            parts = [(own, np.arange(len(rows))), (world, rows)]
+            scores.append([svms.read(model).scores(parts, d) for svms, d in zip(systems, (None, 1.0), strict=True)])
+        lengths = [len(x) for x in tests]
+        table.append([f"{np.mean(lengths):.0f} ± {np.std(lengths):.0f}", *compared(key, *np.hstack(scores))])
+    print_table(["Frames", "lr", "lr-sph", "Change"], table)
 
 
 def bias(study):
@@ -207,7 +236,8 @@ def bias(study):
 
 
 def main(exp, trials, *chosen):
-    study, tables = Study(exp, trials), {"defaults": defaults, "sphere": spherical, "bias": bias}
+    study = Study(exp, trials)
+    tables = {"defaults": defaults, "bias": bias, "sphere": spherical, "durations": durations}
     for name in chosen or tables:
         tables[name](study)
 

@@ -63,7 +63,7 @@ class Key:
 
 def with_interval(difference, resampled):
     low, high = interval(resampled)
-    return f"{difference:+.1f} ({low:+.1f} to {high:+.1f})".replace("-", "−")
+    return f"{difference:+z.1f} ({low:+z.1f} to {high:+z.1f})".replace("-", "−")
 
 
 def print_table(header, rows):

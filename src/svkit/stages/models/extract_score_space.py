@@ -47,7 +47,8 @@ def run(job: Job, settings: Settings, clients: Archive, feats: Archive, vectors:
     rows = np.flatnonzero((models.labels.ids == settings.client) & ~models.no_speech)
     if not len(rows):
         choices = examples(models.labels.ids[~models.no_speech])
-        raise UserError(f"{clients.path} has no model '{settings.client}' with speech. Give --client one of {choices}.")
+        fault = f"{clients.path} has no model '{settings.client}' with speech. " if settings.client else ""
+        raise UserError(f"{fault}Give --client one of {choices}.")
     (client,), space = models.models(rows), settings.score_space(models.world)
     size, silent = space.client_size(client) + space.world_size, features.frame_counts == 0
     warn_silent(job, features.labels.ids, silent, "utterance", feats.path)
