@@ -151,6 +151,12 @@ def test_an_id_that_was_saved_as_a_number_is_no_new_speaker(tmp_path, pin):
         choose(tmp_path)
 
 
+def test_a_side_without_a_pin_is_no_new_speaker(tmp_path):
+    miniatures.switchboard(tmp_path, seconds=SHORT, parts=["cellular"])
+    edit(tmp_path / "LDC2004S07/swb_callstats.tbl", lambda line: line.replace("50001,7000", "50001,n/a"))
+    assert "left out 1 side with no gender or PIN: sw_50001_a" in choose(tmp_path)[1]
+
+
 @pytest.fixture(scope="module")
 def corpora(tmp_path_factory):
     root = tmp_path_factory.mktemp("nist")

@@ -27,6 +27,11 @@ class Side(NamedTuple):
     pin: str
     gender: str  # '' where the table has none
 
+    @property
+    def is_labelled(self) -> bool:
+        """A PIN such as 'n/a' would pass for a speaker."""
+        return bool(self.gender) and self.pin.isascii() and self.pin.isdecimal()
+
 
 @dataclass(frozen=True)
 class Choice:
@@ -83,18 +88,18 @@ def _usable_sides(tree: Tree, warn: Warn) -> list[Side]:
     calls = {stem for stem, _ in listed}
     present = {path.stem.lower() for path in tree.files if path.suffix.lower() == ".sph"}
     sides = [side for side in sorted(listed.values()) if side.stem in present and side.stem not in BAD_AUDIO]
-    if not any(side.gender for side in sides):
+    if not any(side.is_labelled for side in sides):
         shown = examples([f"{stem}.sph" for stem in sorted(calls)]) or "they list none"
         raise UserError(f"found no audio under {tree.where} for the calls in its tables ({shown}). Add its folders.")
     for names, noun, lack in [
         (calls - present, "call", "no audio"),
         (present - calls, "audio file", f"no line in any {', '.join(TABLES)}"),
         (present & set(BAD_AUDIO), "call", "audio that is known to be bad"),
-        ({f"{side.stem}_{'ab'[side.channel]}" for side in sides if not side.gender}, "side", "no gender"),
+        ({f"{s.stem}_{'ab'[s.channel]}" for s in sides if not s.is_labelled}, "side", "no gender or PIN"),
     ]:
         if names:
             warn(f"left out {counted(len(names), noun)} with {lack}: {examples(sorted(names))}")
-    return [side for side in sides if side.gender]
+    return [side for side in sides if side.is_labelled]
 
 
 def _switchboard_1(tree: Tree) -> Iterator[Side]:
