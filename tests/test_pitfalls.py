@@ -53,7 +53,7 @@ def test_four_jobs_at_once_each_with_more_threads_than_utterances(tmp_path):
 
 
 def test_without_the_optional_packages_the_numbers_are_the_same_or_the_error_is_clear(tmp_path):
-    data = data_dir(tmp_path / "data", {"a-1": speech(130), "b-1": speech()})  # two tasks
+    data = data_dir(tmp_path / "data", {"a-1": speech(250), "b-1": speech()})  # two tasks
     for package in ("distributed", "dask_jobqueue"):
         (tmp_path / f"{package}.py").write_text("raise ImportError")
     bare = os.environ | {"PYTHONPATH": str(tmp_path)}

@@ -42,7 +42,7 @@ def main(hours=10.0):
                 command = f"rm -f {folder}/feats.h5; {SVK} extract-features {data} {folder}/feats.h5 --type {kind}"
                 work = f"{kind.upper()}, {hours:g} hours of {shape}"
                 one = measure(f"{command} --vad none", repeats=2)
-                compare(work, one, "Kaldi", measure(kaldi(data, kind)))
+                compare(work, one, "Kaldi", measure(kaldi(data, kind), repeats=2))
                 compare(f"{work}, two cores", measure(f"{command} --vad none", cores=2), "one core", one)
 
 

@@ -13,7 +13,7 @@ from svkit.io.audio import AudioOptions, Survey, read_utterances
 from svkit.io.datadir import Utterance
 from svkit.io.features import runs
 
-TASK_SECONDS = 120.0
+TASK_SECONDS = 240.0  # each task ends in a write, which has a fixed cost
 LEAST_SECONDS = 0.1  # what any utterance counts for
 
 FrontEnd = Callable[[Sequence[np.ndarray]], Batch]
