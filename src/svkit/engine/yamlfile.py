@@ -32,7 +32,7 @@ class Node:
                 depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
                 if depth > MAX_DEPTH:
                     raise UserError(f"{path} is nested more than {MAX_DEPTH} deep.")
-            return cls(path, yaml.compose(source, LOADER) or yaml.compose("{}", LOADER))
+            return cls(path, yaml.compose(source, LOADER) or yaml.MappingNode("", [], yaml.Mark("", 0, 0, 0, None, 0)))
         except yaml.MarkedYAMLError as error:
             line = error.problem_mark.line + 1 if error.problem_mark else 1
             raise UserError(f"{path}:{line}: not valid YAML: {error.problem}. Indent with spaces.") from None
