@@ -21,9 +21,9 @@ Later wins: the default, the section, the system, the flag. Arguments and other 
 | Option | Taken by | Meaning |
 |---|---|---|
 | `--config FILE`, `--system NAME` | every stage | settings from this file, with this system's overrides |
-| `--threads N` | stages that write an archive | by default, all usable cores; it never changes a result |
-| `--force` | the same | run even if up to date, and replace any file at the output |
-| `--skip` | the same | do not run, but fail if the output was made with other settings or from archives that have changed |
+| `--threads N` | stages that write an archive, and heavy ones | by default, all usable cores; it changes no result |
+| `--force` | stages that write an archive | run even if up to date, and replace any file at the output |
+| `--skip` | the same | do not run, but fail if the output's settings or input archives have changed |
 | `--reuse DIR` | the same | take a matching archive from another experiment |
 | `--cluster FILE` | where it is listed | work on [a Dask cluster](cluster.md) |
 

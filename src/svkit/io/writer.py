@@ -21,6 +21,7 @@ from svkit.io.archive import FORMAT_VERSION, Archive
 from svkit.io.atomic import replacing
 
 CHUNK_BYTES = 1 << 17
+LEAST_GROWING_CHUNK_BYTES = 1 << 13  # a chunk takes its whole size on disk, however little it holds
 
 
 @dataclass(frozen=True)
@@ -54,7 +55,7 @@ class Writer:
                 self.put(f"{name}/{index}", item)
         elif value is not None:
             array = self._admit(name, value)
-            layout = _layout(array, len(array)) if array.ndim and array.size else {}
+            layout = _layout(array, array.nbytes) if array.ndim and array.size else {}
             with _disk_errors(self.path):
                 self._file.create_dataset(name, data=array, **layout)
 
@@ -63,8 +64,8 @@ class Writer:
         rows = self._admit(name, rows)
         with _disk_errors(self.path):
             if name not in self._file:
-                row = rows.shape[1:]
-                self._file.create_dataset(name, (0, *row), rows.dtype, maxshape=(None, *row), **_layout(rows))
+                row, layout = rows.shape[1:], _layout(rows, max(rows.nbytes, LEAST_GROWING_CHUNK_BYTES))
+                self._file.create_dataset(name, (0, *row), rows.dtype, maxshape=(None, *row), **layout)
             dataset = self._file[name]
             start = len(dataset)
             dataset.resize(start + len(rows), axis=0)
@@ -137,11 +138,11 @@ def digest_of(value: Any) -> str:
     return xxh3_128(json.dumps(value, sort_keys=True).encode()).hexdigest()
 
 
-def _layout(array: np.ndarray, most_rows: float = math.inf) -> dict[str, Any]:
+def _layout(array: np.ndarray, most_bytes: int) -> dict[str, Any]:
     """Checksummed chunks of whole rows."""
     row_bytes = array.itemsize * math.prod(array.shape[1:])
     return {
-        "chunks": (min(max(1, CHUNK_BYTES // row_bytes), most_rows), *array.shape[1:]),
+        "chunks": (max(1, min(CHUNK_BYTES, most_bytes) // row_bytes), *array.shape[1:]),
         "fletcher32": True,
     }
 

@@ -1,0 +1,33 @@
+"""Archives of every released format go on working. A bundle and its speaker hold all the kinds but scores."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from svkit import api
+from svkit.io.archive import FORMAT_VERSION
+from tests.support import svk
+
+
+@pytest.fixture(params=range(1, FORMAT_VERSION + 1))
+def stored(request):
+    return Path(__file__).with_name(f"format-{request.param}")
+
+
+def test_a_stored_bundle_gives_its_verdict(stored):
+    (expected,) = json.loads((stored / "verdict.json").read_text())
+    verdict = api.verify(stored / "bundle.h5", stored / "take.flac", "client01")
+    assert verdict.scores == pytest.approx(expected["scores"], abs=1e-3)
+    assert verdict.llr == pytest.approx(expected["llr"], abs=1e-3)
+
+
+def test_a_stored_bundle_enrols_new_speakers(stored, tmp_path):
+    api.enroll(stored / "bundle.h5", "new", stored / "take.flac", speakers=tmp_path)
+    verdict = api.verify(stored / "bundle.h5", stored / "take.flac", "new", speakers=tmp_path)
+    assert verdict.scores["lr-sph"] == pytest.approx(1, abs=1e-3)  # the only positive lies on the margin
+
+
+def test_stored_scores_are_whole(stored, tmp_path):
+    svk("export", stored / "scores.h5", tmp_path / "scores.txt")
+    assert (tmp_path / "scores.txt").read_text() == (stored / "scores.txt").read_text()
