@@ -8,10 +8,11 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from scipy.linalg.lapack import dposv, dpotrf, dpotri
+from scipy.linalg.lapack import dposv, dpotrf, dpotri, dtpttr
 
 from svkit.gmm.model import Gmm
 from svkit.gmm.statistics import utterance_statistics
+from svkit.jit import kernel
 
 START_SCALE = 0.1  # of the random T, in standard deviations of a Gaussian
 RIDGE = 1e-3  # in frames; a Gaussian that no frame chose gets T = 0
@@ -44,13 +45,12 @@ class IvectorSpace:
         self, counts: np.ndarray, sums: np.ndarray, *, second: bool = False
     ) -> tuple[np.ndarray, np.ndarray]:
         """E[w] = L⁻¹ Tᵀf, where L = I + Σ n TᵀT; and if `second`, the packed E[wwᵀ] = L⁻¹ + E[w] E[w]ᵀ."""
-        upper, identity = _upper(self.rank), np.eye(self.rank)
+        upper = _upper(self.rank)
+        identity = np.eye(self.rank)[upper]
         packed = counts @ self.products
         means = (sums @ self.loadings.reshape(-1, self.rank)).astype(np.float64)
-        precision = np.zeros_like(identity)
         for mean, row in zip(means, packed, strict=True):
-            precision[upper] = row
-            factor, mean[:], _ = dposv((precision + identity).T, mean, lower=True, overwrite_a=True)
+            factor, mean[:], _ = dposv(_unpacked(row + identity, self.rank), mean, lower=True, overwrite_a=True)
             if second:
                 row[:] = (dpotri(factor, lower=True, overwrite_c=True)[0].T + np.outer(mean, mean))[upper]
         return means, packed
@@ -72,8 +72,8 @@ class Moments:
 def centred_statistics(ubm: Gmm, frames: np.ndarray, offsets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """For each utterance, n = Σ γ of every Gaussian, and f = Σ γ (x − μ) / σ end to end."""
     stats = utterance_statistics(ubm, frames, offsets, second=False)
-    sums = (stats.first - stats.zeroth[..., None] * ubm.means).astype(np.float32)
-    sums *= (ubm.variances**-0.5).astype(np.float32)
+    sums = np.empty(stats.first.shape, np.float32)
+    _centre(stats.sums, ubm.means, ubm.variances**-0.5, sums)
     return stats.zeroth.astype(np.float32), sums.reshape(len(sums), -1)
 
 
@@ -85,14 +85,27 @@ def expect(space: IvectorSpace, counts: np.ndarray, sums: np.ndarray) -> Moments
 def maximise(space: IvectorSpace, moments: Moments) -> IvectorSpace:
     """T = (Σ f E[w]ᵀ)(Σ n E[wwᵀ])⁻¹ for each Gaussian, rescaled so that w has unit covariance (minimum divergence)."""
     rank = space.rank
-    upper, matrix, ridge = _upper(rank), np.zeros((rank, rank)), RIDGE * np.eye(rank)
+    ridge = RIDGE * np.eye(rank)[_upper(rank)]
     loadings = moments.cross.reshape(space.loadings.shape).copy()
     for own, weighted in zip(loadings, moments.weighted, strict=True):
-        matrix[upper] = weighted
-        own[:] = dposv(matrix + ridge, own.T)[1].T
-    matrix[upper] = moments.second / moments.utterances
-    return IvectorSpace.of(space.ubm, loadings @ dpotrf(matrix)[0].T.astype(np.float32))
+        own[:] = dposv(_unpacked(weighted + ridge, rank), own.T, lower=True)[1].T
+    root = dpotrf(_unpacked(moments.second / moments.utterances, rank), lower=True)[0]
+    return IvectorSpace.of(space.ubm, loadings @ root.astype(np.float32))
 
 
 def _upper(rank: int) -> np.ndarray:
     return ~np.tri(rank, k=-1, dtype=bool)
+
+
+def _unpacked(packed: np.ndarray, rank: int) -> np.ndarray:
+    """As a lower triangle in LAPACK's order, which is ours transposed."""
+    return dtpttr(rank, packed, uplo="L")[0]
+
+
+@kernel
+def _centre(sums: np.ndarray, means: np.ndarray, scales: np.ndarray, centred: np.ndarray) -> None:
+    for utterance in range(len(sums)):
+        for gaussian in range(len(means)):
+            count, first = sums[utterance, gaussian, 0], sums[utterance, gaussian, 1:]
+            for d in range(means.shape[1]):
+                centred[utterance, gaussian, d] = (first[d] - count * means[gaussian, d]) * scales[gaussian, d]
