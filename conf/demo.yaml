@@ -8,3 +8,10 @@ train-ubm:
   gaussians: 64
 train-clients:
   gaussians: 16
+
+# For --systems best.
+systems:
+  best-mel: &small {train-ubm: {gaussians: 32}}
+  best-linear: *small
+  best-harmonic: *small
+  best-plp: *small
