@@ -1,8 +1,6 @@
 # shellcheck shell=bash
 # The anchor family: location vectors, and the SVM and distance scorers, which serve other vectors too.
 
-negatives=background # the set that back ends learn from; less the cohort, where one is held out
-
 # extractor_KIND sets $extractor, the model that makes this kind of vector, and $extractor_stages.
 extractor_anchor() {
   make_ubm

@@ -3,11 +3,8 @@
 
 fusing= # the fusions that the current system is part of
 
-# Systems that augment differently must not share their features, or what rests on those.
-front_end_stages="$front_end_stages augment-features"
-ubm_stages="$ubm_stages augment-features"
-
 # score_system NAME: everything up to scores/NAME.h5.
+# The scorers learn from $negatives: the background, less the cohort where one is held out.
 score_system() {
   local system=$1 scores=$exp/scores/$1.h5 negatives background=background
   if is_enabled augment-features; then background="background-augmented"; fi

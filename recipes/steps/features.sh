@@ -2,7 +2,7 @@
 # Stages 1 and 2: features, and the UBM that every family rests on.
 
 extraction_stages="train-vad extract-features"
-front_end_stages="$extraction_stages train-feature-map transform-features train-hlda"
+front_end_stages="$extraction_stages train-feature-map transform-features train-hlda augment-features"
 ubm_stages="$front_end_stages train-ubm"
 
 # make_features NAME...: the features of these data directories, as $features/NAME.h5.
