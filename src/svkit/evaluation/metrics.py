@@ -11,6 +11,7 @@ from svkit.evaluation.costs import EQUAL_COSTS, Costs
 from svkit.evaluation.roc import Roc, roc
 
 ROUNDING = 1e-14
+BLOCK = 1 << 13  # scores whose temporaries stay in the cache
 
 
 def eer(curve: Roc) -> Any:
@@ -83,5 +84,8 @@ def min_cllr(targets: np.ndarray, nontargets: np.ndarray) -> float:
 
 def _mean_log_loss(wrong: np.ndarray) -> float:
     """The mean of log2(1 + e^x), without overflow."""
-    wrong = np.where(np.isinf(wrong), 0, wrong)
-    return float((np.maximum(wrong, 0) + np.log1p(np.exp(-np.abs(wrong)))).mean() / np.log(2))
+    total = 0.0
+    for block in np.split(wrong, range(BLOCK, len(wrong), BLOCK)):
+        x = np.where(np.isinf(block), 0, block)
+        total += (np.maximum(x, 0) + np.log1p(np.exp(-np.abs(x)))).sum()
+    return float(total / len(wrong) / np.log(2))

@@ -47,7 +47,7 @@ class Roc:
 
 def roc(targets: np.ndarray, nontargets: np.ndarray) -> Roc:
     """Every corner of the curve, which lie at and just above each target score. Tied trials move together."""
-    targets, nontargets = np.sort(np.asarray(targets, float)), np.sort(np.asarray(nontargets, float))
+    targets, nontargets = _sorted(targets), _sorted(nontargets)
     starts = np.flatnonzero(np.concatenate([[True], targets[1:] != targets[:-1]]))
     scores = targets[starts]
     thresholds = np.concatenate([[-np.inf], np.column_stack([scores, np.nextafter(scores, np.inf)]).ravel(), [np.inf]])
@@ -56,3 +56,9 @@ def roc(targets: np.ndarray, nontargets: np.ndarray) -> Roc:
     distinct = np.concatenate([[True], (np.diff(misses) != 0) | (np.diff(false_alarms) != 0)])
     # Of equal points keep the last, whose threshold is a target's own score.
     return Roc(thresholds, misses, false_alarms)[np.roll(distinct, -1)]
+
+
+def _sorted(scores: np.ndarray) -> np.ndarray:
+    """NumPy takes as long over sorted scores as over any."""
+    scores = np.asarray(scores, float)
+    return scores if (scores[1:] >= scores[:-1]).all() else np.sort(scores)

@@ -23,7 +23,7 @@ def read_conditions(path: Path, trials: Trials, sides: tuple[Side, Side] | None)
         models, tests, conditions = table.columns(LAYOUT)
         require_one_spelling(conditions.values.tolist(), path)
         listed, order = sorted_trials(models, tests, path)
-        return conditions.rows(order[listed.find(trials, path, "the key")])
+        return conditions.rows(order).rows(listed.find(trials, path, "the key"))
     listing = read_categories(path, f"id condition' or '{LAYOUT}")
     choices = {"tests": (trials.test_ids, trials.test_index), "models": (trials.model_ids, trials.model_index)}
     if sides:

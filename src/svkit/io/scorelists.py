@@ -46,7 +46,7 @@ def score_list(table: Table, models: Words, tests: Words, scores: np.ndarray) ->
 
 
 def unusable(scores: np.ndarray) -> np.ndarray:
-    return ~((np.abs(scores) <= MAX_SCORE) | (scores == -np.inf))
+    return ~((scores <= MAX_SCORE) & ((scores >= -MAX_SCORE) | (scores == -np.inf)))
 
 
 def is_number(text: str) -> bool:

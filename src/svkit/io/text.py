@@ -30,7 +30,11 @@ def decode_lines(file: BinaryIO, path: Path) -> Iterator[tuple[int, str]]:
                 if stripped := line.strip():
                     yield number, stripped
     except UnicodeError:
-        raise UserError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
+        raise not_text(path) from None
+
+
+def not_text(path: Path) -> UserError:
+    return UserError(f"{path} is not UTF-8 text. Save it as UTF-8.")
 
 
 def read_map(path: Path, layout: str, *, spaces: bool = False) -> dict[str, str]:

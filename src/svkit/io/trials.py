@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Self
 
 import numpy as np
+import polars as pl
 
 from svkit.errors import UserError, counted, examples
 from svkit.io.scores import Scores
@@ -13,6 +14,7 @@ from svkit.io.text import other_spelling
 
 LAYOUT = "model test [target|nontarget]"
 LABELS = {"target": True, "nontarget": False, "non-target": False, "tgt": True, "imp": False}
+PAIRS = ("model_ids", "test_ids", "model_index", "test_index")
 DIGITS = {"1": True, "0": False}
 
 
@@ -47,11 +49,12 @@ class Trials:
 
     def rows_of(self, wanted: "Trials") -> np.ndarray:
         """The row in this list of each trial of another, or -1."""
+        if all(np.array_equal(getattr(self, name), getattr(wanted, name)) for name in PAIRS):
+            return np.arange(len(self))
         models = places(self.model_ids, wanted.model_ids)[wanted.model_index]
         tests = places(self.test_ids, wanted.test_ids)[wanted.test_index]
-        own = _pair_codes(self.model_index, self.test_index)
         codes = _pair_codes(models, tests)  # negative where either id is unknown
-        return np.arange(len(own)) if np.array_equal(own, codes) else places(own, codes)
+        return places(_pair_codes(self.model_index, self.test_index), codes)
 
     def find(self, wanted: "Trials", here: Path | str, there: Path | str) -> np.ndarray:
         """The same, where none may be missing. `here` and `there` name the two lists."""
@@ -101,12 +104,12 @@ def parse_trials(table: Table) -> Trials:
     return replace(trials, is_target=labels[order] == 1)
 
 
-def sorted_trials(models: Words, tests: Words, path: Path) -> tuple[Trials, np.ndarray]:
+def sorted_trials(models: Words, tests: Words, path: Path) -> tuple[Trials, np.ndarray | slice]:
     """The trials of a file's rows, and the row that each came from."""
     codes = _pair_codes(models.index, tests.index)
-    order = np.arange(len(codes)) if (codes[1:] > codes[:-1]).all() else np.argsort(codes)
-    codes = codes[order]
-    trials = Trials(models.values, tests.values, (codes >> 32).astype(np.int32), codes.astype(np.int32))
+    order = slice(None) if (codes[1:] > codes[:-1]).all() else pl.Series(codes).arg_sort().to_numpy().astype(int)
+    codes, indices = codes[order], (words.index[order].astype(np.int32, copy=False) for words in (models, tests))
+    trials = Trials(models.values, tests.values, *indices)
     if len(repeats := np.flatnonzero(codes[1:] == codes[:-1])):
         repeats = repeats[np.unique(codes[repeats], return_index=True)[1]]
         raise UserError(

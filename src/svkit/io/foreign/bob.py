@@ -36,7 +36,7 @@ def parse_columns(table: Table) -> ScoreList:
 
 
 def parse_csv(table: Table) -> ScoreList:
-    data = table.data.replace(b"\r", b"\n").lstrip()  # the blank lines that this makes are dropped below
+    data = table.data().replace(b"\r", b"\n").lstrip()  # the blank lines that this makes are dropped below
     separator = max(",;\t", key=lambda mark: data.partition(b"\n")[0].count(mark.encode()))
     try:
         frame = pl.read_csv(data, separator=separator, infer_schema=False).rename(lambda name: name.strip().lower())
