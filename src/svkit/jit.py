@@ -10,7 +10,8 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
-from llvmlite.ir import FunctionType
+import numpy as np
+from llvmlite.ir import FunctionType, IntType, VoidType
 from numba.extending import intrinsic
 
 from svkit.errors import UserError
@@ -39,7 +40,22 @@ def _maximum(context: Any, a: Any, b: Any) -> Any:
     return a(a, a), generate
 
 
+def _prefetch(context: Any, array: Any, position: Any) -> Any:
+    """Start to load a flat position of an array into the cache, for kernels. One beyond the end does no harm."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        start, flag = context.make_array(array)(context, builder, values[0]).data, IntType(32)
+        address = builder.bitcast(builder.gep(start, [values[1]]), IntType(8).as_pointer())
+        kind = FunctionType(VoidType(), [address.type, flag, flag, flag])
+        function = builder.module.declare_intrinsic("llvm.prefetch", [address.type], kind)
+        builder.call(function, [address, flag(0), flag(2), flag(1)])  # to read, soon, as data
+        return context.get_dummy_value()
+
+    return numba.void(array, numba.intp), generate
+
+
 maximum: Callable[[Any, Any], Any] = cast(Any, intrinsic(_maximum))
+prefetch: Callable[[np.ndarray, int], None] = cast(Any, intrinsic(_prefetch))
 
 
 def _private_cache() -> Path:

@@ -2,7 +2,7 @@
 
 Usage: python -m tests.benchmarks.gmm FEATS HELD-OUT-FEATS [HOURS]
 
-FEATS should be an hour or more of real speech, since pruning depends on it. It is repeated to reach HOURS (4) and
+FEATS should be an hour or more of real speech, since pruning depends on it. It is repeated to reach HOURS (2) and
 ten times that. Kaldi's time grows in proportion, so it is measured at the first size, and on 5 of the 300 anchors.
 """
 
@@ -98,7 +98,7 @@ def threads(name, command, work):
     print(f"| {name}, two threads | {both.seconds:.2f} s | two processes: {pair.seconds / 2:.2f} s | {share:.0%} |")
 
 
-def main(feats, held_out, hours=4):
+def main(feats, held_out, hours=2):
     frames = Archive.open(Path(feats)).read("frames")
     total = int(float(hours) * 360_000)
     with scratch() as work, threadpool_limits(1):

@@ -17,7 +17,7 @@ from tests import miniatures
 from tests.benchmarks.harness import measure, scratch
 from tests.support import ROOT
 
-SIDE_SECONDS = 120  # nearly all of it is speech
+SIDE_SECONDS = 166  # of which the speech detector keeps two minutes
 COST = re.compile(r"^svk ([\w-]+): wrote .*\(([\d.,]+) s, ([\d,]+) MB\)$", re.MULTILINE)
 
 

@@ -10,9 +10,9 @@ from typing import Self
 import numpy as np
 
 from svkit.gmm.kernel import best_gaussians
-from svkit.gmm.memory import aligned_zeros, padded
+from svkit.gmm.memory import CACHE_LINE, aligned_zeros, padded
 from svkit.gmm.model import Gmm
-from svkit.jit import kernel
+from svkit.jit import kernel, prefetch
 
 STEP_RATIOS = 1 << 22  # frames × models held at a time
 GROUP = 64  # frames in one product
@@ -89,7 +89,11 @@ def _frame_ratios(
                     standardised[row, d] = (frames[t, d] - means[gaussian, d]) * scales[gaussian, d]
                 standardised[row, dimension] = 1
             np.dot(standardised[: len(group)], moves[gaussian], products[: len(group)])
+            share = min(moves[0].size // len(group), 5 * models) if first == bounds[gaussian] else 0
             for row in range(len(group)):
+                # Neither array fits in the cache, so what comes next is fetched during the arithmetic.
+                _fetch(ratios, pairs[min(first + row + 2, len(pairs) - 1)] // top * models, models)
+                _fetch(moves, (gaussian + 1) * moves[0].size + row * share, share)
                 t = group[row] // top
                 log_posterior, sums, terms = log_posteriors[t, group[row] % top], ratios[t], products[row]
                 if started[t]:
@@ -99,6 +103,12 @@ def _frame_ratios(
                     for k in range(models):
                         sums[k] = terms[k] + log_posterior
                 started[t] = 1
+
+
+@kernel
+def _fetch(array: np.ndarray, start: int, count: int) -> None:
+    for position in range(start, start + count, CACHE_LINE // 4):  # of float32
+        prefetch(array, position)
 
 
 @kernel
