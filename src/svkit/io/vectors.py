@@ -36,10 +36,6 @@ class Vectors:
         step = max(1, min(BLOCK_ROWS, BLOCK_VALUES // self.dimension))
         return [slice(start, start + step) for start in range(0, len(self.labels), step)]
 
-    def with_speech(self) -> tuple[np.ndarray, Labels]:
-        """The rows that may be trained on."""
-        return self.read()[~self.no_speech], self.labels[~self.no_speech]
-
     def models(self) -> Groups:
         """Each model's rows that have speech, which may be none."""
         models = group_rows(self.labels, self.model2utt)
