@@ -60,10 +60,8 @@ choose_cohort() {
 
 # make_features calls derive_NAME, where there is one, in place of the front end.
 derive_background-augmented() {
-  local pipes=
-  if $allow_pipes; then pipes=--allow-pipes; fi
   make_features background
-  heavy_step 1 augment-features $pipes ${audio_root:+--audio-root "$audio_root"} \
+  heavy_step 1 augment-features ${pipes:+"$pipes"} ${audio_root:+--audio-root "$audio_root"} \
     "$data/background" "$features/background.h5" "$features/background-augmented.h5"
 }
 

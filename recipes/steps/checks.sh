@@ -35,6 +35,5 @@ check_data() {
     contains "enroll test" "$name" || arguments+=(--train "$data/$name")
   done
   if $own_split; then arguments+=(--strict); fi
-  if $allow_pipes; then arguments+=(--allow-pipes); fi
-  logged check-protocol check-protocol "${arguments[@]}" ${audio_root:+--audio-root "$audio_root"}
+  logged check-protocol check-protocol "${arguments[@]}" ${pipes:+"$pipes"} ${audio_root:+--audio-root "$audio_root"}
 }

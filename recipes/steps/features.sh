@@ -41,18 +41,17 @@ raw_features() {
 
 # extract_features NAME ARCHIVE [FLAG...]
 extract_features() {
-  local name inputs=() pipes='' detector=''
-  if $allow_pipes; then pipes=--allow-pipes; fi
+  local name inputs=() detector=''
   if [ "$(setting extract-features vad)" = mlp ]; then
     for name in $(ubm_data); do
       use_data "$name"
       inputs+=("$data/$name")
     done
     detector=$exp/models/vad$(variant train-vad).h5
-    step 1 train-vad $pipes ${audio_root:+--audio-root "$audio_root"} "${inputs[@]}" "$detector"
+    step 1 train-vad ${pipes:+"$pipes"} ${audio_root:+--audio-root "$audio_root"} "${inputs[@]}" "$detector"
   fi
   use_data "$1"
-  heavy_step 1 extract-features $pipes ${audio_root:+--audio-root "$audio_root"} \
+  heavy_step 1 extract-features ${pipes:+"$pipes"} ${audio_root:+--audio-root "$audio_root"} \
     ${detector:+--vad-model "$detector"} "${@:3}" "$data/$1" "$2"
 }
 

@@ -12,6 +12,7 @@ reuse=
 threads=
 cluster=
 allow_pipes=false
+pipes= # the same as a flag, for the stages that read audio
 
 options="exp config systems stage stop_stage reuse threads cluster"
 switches="allow_pipes"
@@ -73,6 +74,7 @@ parse_options() {
       shift
     fi
   done
+  if $allow_pipes; then pipes=--allow-pipes; fi
   case $stage,$stop_stage in [0-7],[0-7]) ;; *) die "--stage and --stop-stage take a number from 0 to 7." ;; esac
   [ "$stage" -le "$stop_stage" ] || die "--stage $stage comes after --stop-stage $stop_stage."
   [ -z "$reuse" ] || [ -d "$reuse" ] || die "$reuse: no such folder. --reuse takes another experiment's folder."

@@ -127,10 +127,7 @@ def main():
         large = measure(f"{svk} train-sequence-svm client.h5 one.h5 large.h5 svm.h5 --force")
         measure(f"cd {shlex.quote(str(ROOT))} && {PYTHON} -m {__spec__.name} --peer {shlex.quote(str(folder))}")
         peer, agreement = json.loads((folder / "peer.json").read_text())
-    both = Cost(
-        train.seconds + score.seconds, train.cpu_seconds + score.cpu_seconds, max(train.megabytes, score.megabytes)
-    )
-    compare(f"LR kernel, {options.clients} clients, training and scoring", both, "scikit-learn", Cost(*peer))
+    compare(f"LR kernel, {options.clients} clients, training and scoring", train + score, "scikit-learn", Cost(*peer))
     print(f"\nscikit-learn takes {peer[2]:,.0f} MB, and its scores correlate with ours at {agreement:.4f} or more.")
     print("\n| Work | Seconds | Peak MB |\n|---|---|---|")
     for work, cost in {

@@ -16,6 +16,8 @@ from svkit.jit import kernel, prefetch
 
 STEP_RATIOS = 1 << 22  # frames × models held at a time
 GROUP = 64  # frames in one product
+FETCH_AHEAD = 2  # frames between fetching a row of ratios and using it
+FETCHED_MOVES = 5  # the most rows of the next Gaussian's moves that are fetched beside one frame
 
 
 @dataclass(frozen=True)
@@ -89,10 +91,10 @@ def _frame_ratios(
                     standardised[row, d] = (frames[t, d] - means[gaussian, d]) * scales[gaussian, d]
                 standardised[row, dimension] = 1
             np.dot(standardised[: len(group)], moves[gaussian], products[: len(group)])
-            share = min(moves[0].size // len(group), 5 * models) if first == bounds[gaussian] else 0
+            share = min(moves[0].size // len(group), FETCHED_MOVES * models) if first == bounds[gaussian] else 0
             for row in range(len(group)):
                 # Neither array fits in the cache, so what comes next is fetched during the arithmetic.
-                _fetch(ratios, pairs[min(first + row + 2, len(pairs) - 1)] // top * models, models)
+                _fetch(ratios, pairs[min(first + row + FETCH_AHEAD, len(pairs) - 1)] // top * models, models)
                 _fetch(moves, (gaussian + 1) * moves[0].size + row * share, share)
                 t = group[row] // top
                 log_posterior, sums, terms = log_posteriors[t, group[row] % top], ratios[t], products[row]
