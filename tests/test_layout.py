@@ -16,8 +16,12 @@ BELOW = {
     "io": {"gmm"},
     "corpora": {"io"},
     "engine": {"io"},
-    "stages": {"engine", "corpora", "io", "gmm", *MATHEMATICS},
-    "cli": {"engine"},
+    "networks": {"frontend"},
+    "passes": {"engine", "io", "networks", "gmm", *MATHEMATICS},
+    "experiment": {"engine", "io"},
+    "recognition": {"passes", "engine", "corpora", "io", "networks", "gmm", *MATHEMATICS},
+    "stages": {"recognition", "experiment", "passes", "engine", "corpora", "io", "networks", "gmm", *MATHEMATICS},
+    "cli": {"experiment", "engine"},
 }
 EVERYWHERE = {"errors", "jit", "shipped", "__version__"}
 

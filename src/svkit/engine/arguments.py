@@ -12,6 +12,11 @@ from svkit.io.archive import Archive
 from svkit.io.datadir import DataDir, read_data_dir
 from svkit.io.writer import digest_of
 
+# Whose speech an input carries. A bundle runs the stage again with new recordings in these inputs, and keeps the rest.
+ENROLL = "enroll"  # that of the models of the trials
+TEST = "test"  # that of their tests
+SAME = "same"  # whatever speech the output describes
+
 
 @dataclass(frozen=True)
 class Argument:
@@ -86,6 +91,7 @@ class ReadsArchive(Location):
 
     kinds: str = ""
     related: bool = True  # its origin must agree with the other inputs', and passes to the output
+    speech: str = ""  # ENROLL, TEST or SAME; nothing for what is trained on other speakers
 
     def load(self, value: Any, given: Mapping[str, Any]) -> Archive:
         if isinstance(value, Archive):  # from a bundle

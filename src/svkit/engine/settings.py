@@ -21,6 +21,7 @@ class Setting:
     minimum: float = -math.inf
     above: float = -math.inf
     maximum: float = math.inf
+    before: bool | int | float | str | None = None  # how stored archives that lack the setting were made
 
     def parse(self, text: str) -> bool | int | float | str:
         """The value that a flag or a YAML scalar spells; a ValueError says what was expected."""
@@ -66,6 +67,12 @@ def to_values(settings: Any) -> dict[str, Any]:
 
 def from_values(settings: type, values: dict[str, Any]) -> Any:
     return settings(**{name.replace("-", "_"): value for name, value in values.items()})
+
+
+def stored_values(settings: type, values: dict[str, Any]) -> dict[str, Any]:
+    """An archive's settings, with those that have been added since it was made."""
+    added = {key: item.default if item.before is None else item.before for key, item in definitions(settings).items()}
+    return added | values
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from typing import Any
 import h5py
 
 from svkit.engine import matching
-from svkit.engine.arguments import Argument, Location, ReadsArchive, Switch, WritesArchive, WritesFile
+from svkit.engine.arguments import SAME, Argument, Location, ReadsArchive, ReadsData, Switch, WritesArchive, WritesFile
 from svkit.engine.catalogue import command_name
 from svkit.engine.job import Job
 from svkit.engine.settings import to_values
@@ -42,6 +42,15 @@ class Stage:
     @property
     def output(self) -> WritesArchive | None:
         return next((argument for argument in self.arguments if isinstance(argument, WritesArchive)), None)
+
+    @property
+    def speech(self) -> dict[str, str]:
+        """Whose speech each input carries. If none says, it is SAME for audio and for inputs of the output's kind."""
+        archives = [argument for argument in self.arguments if isinstance(argument, ReadsArchive)]
+        kind = self.output.kind if self.output else None
+        audio = [argument.name for argument in self.arguments if isinstance(argument, ReadsData)]
+        implied = audio or [argument.name for argument in archives if argument.kinds == kind]
+        return {a.name: a.speech for a in archives if a.speech} or dict.fromkeys(implied, SAME)
 
     def execute(self, job: Job, settings: Any, given: Mapping[str, Any]) -> None:
         """Load the arguments and run, unless the output is up to date."""

@@ -1,7 +1,7 @@
 """Feature archives: the speech frames of every utterance, end to end."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Self
 
@@ -64,6 +64,8 @@ class Features:
     @classmethod
     def open(cls, archive: Archive) -> Self:
         labels, offsets = archive.get(Labels), archive.read("offsets")
+        if shift_ms := archive.origin.get("front end", {}).get("shift-ms"):
+            labels = replace(labels, seconds=np.diff(offsets) * shift_ms / 1000)
         return cls(archive, labels, offsets, archive.find("model2utt"), archive.shape("frames")[1])
 
     @property
@@ -124,6 +126,6 @@ def write_features(
         counts.append(batch_counts)
     offsets = np.concatenate([[0], np.cumsum(np.concatenate(counts), dtype=np.int64)])
     writer.put("offsets", offsets)
-    writer.put("", labels)
+    writer.put("", replace(labels, seconds=None))  # they follow from the offsets
     writer.put("model2utt", model2utt)
     return np.diff(offsets)

@@ -18,12 +18,13 @@ class Labels:
     speakers: np.ndarray
     genders: np.ndarray
     channels: np.ndarray  # the handset or line, from `utt2channel`
+    seconds: np.ndarray | None = None  # of speech; None where it is not known, as for imported vectors
 
     def __len__(self) -> int:
         return len(self.ids)
 
     def __getitem__(self, rows: Any) -> Self:
-        return type(self)(self.ids[rows], self.speakers[rows], self.genders[rows], self.channels[rows])
+        return type(self)(**{name: values[rows] for name, values in vars(self).items() if values is not None})
 
     def find(self, ids: np.ndarray, what: str, where: object) -> np.ndarray:
         """The row of each id. `what` and `where` word the error, as 'models in trials' and a path."""
@@ -66,4 +67,5 @@ def group_rows(labels: Labels, model2utt: np.ndarray | None = None) -> Groups:
     ids, starts = np.unique(names[order], return_index=True)
     first = labels[rows[order][starts]]
     groups = tuple(np.split(rows[order], starts[1:]))
-    return Groups(Labels(ids, first.speakers, first.genders, first.channels), groups)
+    seconds = None if labels.seconds is None else np.add.reduceat(labels.seconds[rows[order]], starts)
+    return Groups(Labels(ids, first.speakers, first.genders, first.channels, seconds), groups)

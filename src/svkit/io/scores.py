@@ -23,6 +23,7 @@ class Side:
     speakers: np.ndarray
     genders: np.ndarray
     groups: np.ndarray
+    seconds: np.ndarray | None = None  # of speech, where it is known
 
 
 @dataclass(frozen=True)
@@ -105,5 +106,5 @@ def grouped_sides(models: Labels, tests: Labels, trials: Path | None) -> tuple[S
         )
         groups |= {speaker: names[rank % len(names)] for rank, (*_, speaker) in enumerate(shuffled)}
         group_of = np.array([groups[speaker] for speaker in speakers.tolist()])
-        sides.append(Side(labels.ids, labels.speakers, labels.genders, group_of[index]))
+        sides.append(Side(labels.ids, labels.speakers, labels.genders, group_of[index], labels.seconds))
     return sides[0], sides[1]

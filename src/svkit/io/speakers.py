@@ -39,5 +39,6 @@ def trial_sides(folders: Sequence[DataDir], model_ids: np.ndarray, test_ids: np.
 
 def _merged(parts: Sequence[Labels]) -> Labels:
     """The first row of each id."""
-    joined = Labels(**{name: np.concatenate([getattr(part, name) for part in parts]) for name in vars(parts[0])})
+    known = [name for name, values in vars(parts[0]).items() if values is not None]
+    joined = Labels(**{name: np.concatenate([getattr(part, name) for part in parts]) for name in known})
     return joined[np.unique(joined.ids, return_index=True)[1]]

@@ -167,7 +167,7 @@ def speaker_warning(trials: Scored) -> str:
 
 
 def _side_rows(side: Side, rows: np.ndarray) -> Side:
-    return Side(**{name: values[rows] for name, values in vars(side).items()})
+    return Side(**{name: values[rows] for name, values in vars(side).items() if values is not None})
 
 
 def _with_speakers(scored: Scored, key: "Trials", sides: tuple[Side, Side]) -> Scored:

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from svkit.engine.arguments import ReadsArchive, WritesArchive
+from svkit.engine.arguments import SAME, ReadsArchive, WritesArchive
 from svkit.engine.job import Job
 from svkit.engine.settings import setting
 from svkit.engine.stage import stage
@@ -45,8 +45,8 @@ class Settings(MarginSettings, SpaceSettings):
 
 @stage(
     Settings,
-    ReadsArchive("clients", "from train-clients", "clients"),
-    ReadsArchive("enroll", "the clients' features", "features"),
+    ReadsArchive("clients", "from train-clients", "clients", speech=SAME),
+    ReadsArchive("enroll", "the clients' features", "features", speech=SAME),
     ReadsArchive("background", "other speakers' features", "features"),
     WritesArchive("svms", "each client's mixture, whitening and hyperplane", "sequence-svms"),
     heavy=True,

@@ -13,7 +13,7 @@ import numpy as np
 
 from svkit.backend import svm
 from svkit.backend.norm import Norm
-from svkit.engine.arguments import ReadsArchive, WritesArchive
+from svkit.engine.arguments import SAME, ReadsArchive, WritesArchive
 from svkit.engine.job import Job
 from svkit.engine.settings import setting
 from svkit.engine.stage import stage
@@ -38,7 +38,7 @@ class Settings(MarginSettings):
 
 @stage(
     Settings,
-    ReadsArchive("enroll", "the models' vectors", "vectors"),
+    ReadsArchive("enroll", "the models' vectors", "vectors", speech=SAME),
     ReadsArchive("background", "other speakers' vectors", "vectors"),
     WritesArchive("svms", "a hyperplane per model, with the normalisation", "svms"),
     NORM,

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from svkit.engine.arguments import ReadsArchive, WritesArchive
+from svkit.engine.arguments import SAME, ReadsArchive, WritesArchive
 from svkit.engine.job import Job
 from svkit.engine.settings import setting, to_values
 from svkit.engine.stage import stage
@@ -38,7 +38,7 @@ class Settings(SpaceSettings):
 @stage(
     Settings,
     ReadsArchive("clients", "from train-clients", "clients"),
-    ReadsArchive("feats", "the features to describe", "features"),
+    ReadsArchive("feats", "the features to describe", "features", speech=SAME),
     WritesArchive("vectors", "a vector each", "vectors"),
     heavy=True,
 )

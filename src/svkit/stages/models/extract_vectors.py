@@ -11,7 +11,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from svkit.engine.arguments import ReadsArchive, WritesArchive
+from svkit.engine.arguments import SAME, ReadsArchive, WritesArchive
 from svkit.engine.job import Job
 from svkit.engine.settings import setting
 from svkit.engine.stage import stage
@@ -38,7 +38,7 @@ class Settings:
 @stage(
     Settings,
     ReadsArchive("model", "anchors, a UBM or an i-vector extractor", "anchors|ubm|ivector-extractor"),
-    ReadsArchive("feats", "the features to describe", "features"),
+    ReadsArchive("feats", "the features to describe", "features", speech=SAME),
     WritesArchive("vectors", "a vector each", "vectors"),
     heavy=True,
 )

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from svkit.engine.arguments import ReadsArchive, WritesArchive
+from svkit.engine.arguments import SAME, ReadsArchive, WritesArchive
 from svkit.engine.job import Job
 from svkit.engine.settings import setting, to_values
 from svkit.engine.stage import stage
@@ -50,7 +50,7 @@ class Settings:
 @stage(
     Settings,
     ReadsArchive("ubm", "the world model, from train-ubm", "ubm"),
-    ReadsArchive("feats", "enrolment features", "features"),
+    ReadsArchive("feats", "enrolment features", "features", speech=SAME),
     WritesArchive("clients", "a mixture per model, with the world model", "clients"),
     heavy=True,
 )

@@ -13,7 +13,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from svkit.backend.cohort import LEAST_KEPT, cohort_moments
-from svkit.engine.arguments import ReadsArchive, WritesArchive
+from svkit.engine.arguments import ENROLL, SAME, TEST, ReadsArchive, WritesArchive
 from svkit.engine.job import Job
 from svkit.engine.settings import setting
 from svkit.engine.stage import stage
@@ -34,10 +34,10 @@ class Settings:
 
 @stage(
     Settings,
-    ReadsArchive("scores", "raw scores", "scores"),
+    ReadsArchive("scores", "raw scores", "scores", speech=SAME),
     WritesArchive("out", "the normalised scores", "scores"),
-    ReadsArchive("z_scores", "The models against the cohort's utterances.", "scores", option=True),
-    ReadsArchive("t_scores", "The cohort's models against the test utterances.", "scores", option=True),
+    ReadsArchive("z_scores", "The models against the cohort's utterances.", "scores", option=True, speech=ENROLL),
+    ReadsArchive("t_scores", "The cohort's models against the test utterances.", "scores", option=True, speech=TEST),
 )
 def run(
     job: Job, settings: Settings, scores: Archive, out: Writer, z_scores: Archive | None, t_scores: Archive | None

@@ -14,7 +14,7 @@ import numpy as np
 
 from svkit.backend.distance import prepare, similarities
 from svkit.backend.norm import Norm
-from svkit.engine.arguments import TRIALS, ReadsArchive, WritesArchive
+from svkit.engine.arguments import ENROLL, TEST, TRIALS, ReadsArchive, WritesArchive
 from svkit.engine.job import Job
 from svkit.engine.settings import setting
 from svkit.engine.stage import stage
@@ -36,8 +36,8 @@ class Settings:
 
 @stage(
     Settings,
-    ReadsArchive("enroll", "the models' vectors", "vectors"),
-    ReadsArchive("test", "test vectors", "vectors"),
+    ReadsArchive("enroll", "the models' vectors", "vectors", speech=ENROLL),
+    ReadsArchive("test", "test vectors", "vectors", speech=TEST),
     TRIALS,
     WritesArchive("scores", "a score per trial", "scores"),
     NORM,

@@ -12,7 +12,7 @@ from pathlib import Path
 
 import numpy as np
 
-from svkit.engine.arguments import TRIALS, ReadsArchive, WritesArchive
+from svkit.engine.arguments import ENROLL, TEST, TRIALS, ReadsArchive, WritesArchive
 from svkit.engine.job import Job
 from svkit.engine.settings import setting
 from svkit.engine.stage import stage
@@ -32,8 +32,8 @@ class Settings:
 
 @stage(
     Settings,
-    ReadsArchive("clients", "from train-clients", "clients"),
-    ReadsArchive("feats", "test features", "features"),
+    ReadsArchive("clients", "from train-clients", "clients", speech=ENROLL),
+    ReadsArchive("feats", "test features", "features", speech=TEST),
     TRIALS,
     WritesArchive("scores", "a score per trial", "scores"),
     ReadsArchive(

@@ -14,7 +14,7 @@ import numpy as np
 from svkit.backend.distance import paired_dots
 from svkit.backend.norm import Norm
 from svkit.backend.plda import Plda
-from svkit.engine.arguments import TRIALS, ReadsArchive, WritesArchive
+from svkit.engine.arguments import ENROLL, TEST, TRIALS, ReadsArchive, WritesArchive
 from svkit.engine.job import Job
 from svkit.engine.settings import NoSettings
 from svkit.engine.stage import stage
@@ -28,8 +28,8 @@ from svkit.stages.scoring._vectors import score_vectors
 @stage(
     NoSettings,
     ReadsArchive("plda", "from train-plda", "plda"),
-    ReadsArchive("enroll", "the models' raw vectors", "vectors"),
-    ReadsArchive("test", "raw test vectors", "vectors"),
+    ReadsArchive("enroll", "the models' raw vectors", "vectors", speech=ENROLL),
+    ReadsArchive("test", "raw test vectors", "vectors", speech=TEST),
     TRIALS,
     WritesArchive("scores", "a score per trial", "scores"),
     heavy=True,

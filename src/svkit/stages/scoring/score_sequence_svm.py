@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from svkit.engine.arguments import TRIALS, ReadsArchive, WritesArchive
+from svkit.engine.arguments import ENROLL, TEST, TRIALS, ReadsArchive, WritesArchive
 from svkit.engine.job import Job
 from svkit.engine.settings import NoSettings, from_values
 from svkit.engine.stage import stage
@@ -26,8 +26,8 @@ if TYPE_CHECKING:
 
 @stage(
     NoSettings,
-    ReadsArchive("svms", "from train-sequence-svm", "sequence-svms"),
-    ReadsArchive("feats", "test features", "features"),
+    ReadsArchive("svms", "from train-sequence-svm", "sequence-svms", speech=ENROLL),
+    ReadsArchive("feats", "test features", "features", speech=TEST),
     TRIALS,
     WritesArchive("scores", "a score per trial", "scores"),
     heavy=True,
