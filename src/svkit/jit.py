@@ -1,6 +1,6 @@
 """The decorator for compiled inner loops.
 
-numba does not notice when a kernel's helper changes in another file, so kernels that call each other share one.
+numba does not notice when a helper changes in another file, so compiled functions that call each other share a file.
 """
 
 import os
@@ -19,7 +19,7 @@ from svkit.errors import UserError
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
-def kernel(function: Function) -> Function:
+def compiled(function: Function) -> Function:
     """Compile once and cache. The GIL is released, and sums may be reordered: inputs must be finite."""
     jit = numba.njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
     try:
@@ -29,8 +29,11 @@ def kernel(function: Function) -> Function:
         return cast(Function, jit(function))
 
 
+kernel = compiled  # the old name
+
+
 def _maximum(context: Any, a: Any, b: Any) -> Any:
-    """The larger of two floats, for kernels. A running `max` does not vectorise; this does."""
+    """The larger of two floats, in compiled code. A running `max` does not vectorise; this does."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         kind = values[0].type
@@ -41,7 +44,7 @@ def _maximum(context: Any, a: Any, b: Any) -> Any:
 
 
 def _prefetch(context: Any, array: Any, position: Any) -> Any:
-    """Start to load a flat position of an array into the cache, for kernels. One beyond the end does no harm."""
+    """Start to load a flat position of an array into the cache, in compiled code. One beyond the end does no harm."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         start, flag = context.make_array(array)(context, builder, values[0]).data, IntType(32)

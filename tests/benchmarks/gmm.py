@@ -15,7 +15,7 @@ from pathlib import Path
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from svkit.gmm.kernel import log_likelihoods
+from svkit.gmm.alignment import log_likelihoods
 from svkit.gmm.model import Gmm
 from svkit.io.archive import Archive
 from tests.benchmarks.harness import SVK, compare, measure, scratch

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from sklearn.mixture import GaussianMixture
 
 from svkit.gmm import em
-from svkit.gmm.kernel import log_likelihoods
+from svkit.gmm.alignment import log_likelihoods
 from svkit.gmm.model import Gmm
 from svkit.gmm.statistics import statistics
 

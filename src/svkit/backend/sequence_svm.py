@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from svkit.jit import kernel
+from svkit.jit import compiled
 
 CONSTANT = 1e-12  # a variance below this share of the squared mean is rounding error
 
@@ -63,7 +63,7 @@ class SequenceSvm:
         return (sums[0] + self.lift * extra) / radii + self.bias
 
 
-@kernel
+@compiled
 def _whiten(panel: np.ndarray, centre: np.ndarray, scale: np.ndarray) -> None:
     for row in range(len(panel)):
         vector = panel[row]
@@ -71,7 +71,7 @@ def _whiten(panel: np.ndarray, centre: np.ndarray, scale: np.ndarray) -> None:
             vector[i] = (vector[i] - centre[i]) * scale[i]
 
 
-@kernel
+@compiled
 def _add_products(
     matrix: np.ndarray, rows: np.ndarray, centre: np.ndarray, scale: np.ndarray, weights: np.ndarray, sums: np.ndarray
 ) -> None:

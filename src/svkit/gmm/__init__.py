@@ -1,1 +1,1 @@
-"""Diagonal Gaussian mixtures: the likelihood kernel, EM and MAP."""
+"""Diagonal Gaussian mixtures: likelihoods, EM and MAP."""

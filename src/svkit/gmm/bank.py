@@ -9,10 +9,10 @@ from typing import Self
 
 import numpy as np
 
-from svkit.gmm.kernel import best_gaussians
+from svkit.gmm.alignment import best_gaussians
 from svkit.gmm.memory import CACHE_LINE, aligned_zeros, padded
 from svkit.gmm.model import Gmm
-from svkit.jit import kernel, prefetch
+from svkit.jit import compiled, prefetch
 
 STEP_RATIOS = 1 << 22  # frames × models held at a time
 GROUP = 64  # frames in one product
@@ -54,7 +54,7 @@ def mean_log_ratios(bank: Bank, frames: np.ndarray, offsets: np.ndarray, top: in
     return totals[:, : bank.size] / np.maximum(counts, 1)[:, None]
 
 
-@kernel
+@compiled
 def _fill_moves(adapted: np.ndarray, means: np.ndarray, scales: np.ndarray, moves: np.ndarray) -> None:
     for gaussian in range(len(means)):
         for model in range(len(adapted)):
@@ -66,7 +66,7 @@ def _fill_moves(adapted: np.ndarray, means: np.ndarray, scales: np.ndarray, move
             moves[gaussian, -1, model] = -square / 2
 
 
-@kernel
+@compiled
 def _frame_ratios(
     frames: np.ndarray,
     gaussians: np.ndarray,
@@ -107,13 +107,13 @@ def _frame_ratios(
                 started[t] = 1
 
 
-@kernel
+@compiled
 def _fetch(array: np.ndarray, start: int, count: int) -> None:
     for position in range(start, start + count, CACHE_LINE // 4):  # of float32
         prefetch(array, position)
 
 
-@kernel
+@compiled
 def _group_by(keys: np.ndarray, size: int) -> tuple[np.ndarray, np.ndarray]:
     """A counting sort: the positions of key g are order[bounds[g] : bounds[g + 1]]."""
     bounds, order = np.zeros(size + 2, np.int64), np.empty(len(keys), np.int64)
@@ -127,7 +127,7 @@ def _group_by(keys: np.ndarray, size: int) -> tuple[np.ndarray, np.ndarray]:
     return bounds, order
 
 
-@kernel
+@compiled
 def _log_add(a: np.float32, b: np.float32) -> np.float32:
     """log(eᵃ + eᵇ) to 2e-6, in arithmetic that vectorises, as calls of exp and log do not."""
     f = np.float32
@@ -141,7 +141,7 @@ def _log_add(a: np.float32, b: np.float32) -> np.float32:
     return high + s * (f(2) + q * (f(2 / 3) + q * (f(2 / 5) + q * (f(2 / 7) + q * (f(2 / 9) + q * f(2 / 11))))))
 
 
-@kernel
+@compiled
 def _add_rows(rows: np.ndarray, owners: np.ndarray, totals: np.ndarray) -> None:
     for t in range(len(owners)):
         total = totals[owners[t]]

@@ -1,12 +1,13 @@
 """A client's own mixture: trained by EM on its speech alone, or adapted from the world model."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
 from svkit.gmm import em
 from svkit.gmm.adaptation import adapt_means
-from svkit.gmm.kernel import log_likelihoods
+from svkit.gmm.alignment import log_likelihoods
 from svkit.gmm.model import Gmm
 from svkit.gmm.statistics import statistics
 
@@ -33,9 +34,7 @@ class EmTrainer:
             return Gmm(np.ones(1), mean[None], variance[None])
         floor, rng = self.variance_floor * variance, np.random.default_rng(self.seed)
         gmm = em.grow(frames, client_size(len(frames), self.gaussians), floor, rng)
-        for _ in range(self.passes):
-            gmm = em.maximise(statistics(gmm, frames), floor, rng)
-        return gmm
+        return em.refine(gmm, partial(statistics, frames=frames), floor, self.passes, rng)[0]
 
 
 @dataclass(frozen=True)

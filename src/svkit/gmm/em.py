@@ -1,11 +1,14 @@
 """Training by expectation-maximisation, from one Gaussian that is split until there are enough."""
 
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from svkit.errors import UserError
-from svkit.gmm.model import Gmm
+from svkit.gmm.checks import require_matrix, require_positive, require_whole
+from svkit.gmm.model import MAX_GAUSSIANS, Gmm
 from svkit.gmm.statistics import Statistics, statistics
 
 MIN_OCCUPANCY = 2.0  # a Gaussian with fewer frames has no variance of its own, and counts as empty
@@ -14,7 +17,7 @@ PASSES_PER_SPLIT = 4
 FRAMES_PER_GAUSSIAN = 100  # while the model grows
 LEAST_SAMPLE = 10_000
 
-Gather = Callable[[Gmm, np.ndarray], Statistics]
+Gather = Callable[..., Statistics]  # of a model and its `frames`
 
 
 def variance_floor(frames: np.ndarray, fraction: float) -> np.ndarray:
@@ -63,24 +66,65 @@ def require_frames(frames: int, gaussians: int, source: object) -> None:
         )
 
 
+def refine(
+    gmm: Gmm, gather: Callable[[Gmm], Statistics], floor: np.ndarray, passes: int, rng: np.random.Generator
+) -> tuple[Gmm, float]:
+    """The EM loop. It returns the model, and the log-likelihood per frame before the last update.
+
+    Args:
+        gmm: The model to start from.
+        gather: The E step: the statistics of all the frames under a model.
+        floor: The least variance of each dimension.
+        passes: How many times to gather and maximise; at least one.
+        rng: Chooses how to split a Gaussian, when another is empty.
+    """
+    for _ in range(passes):
+        stats = gather(gmm)
+        gmm = maximise(stats, floor, rng)
+    return gmm, float(stats.log_likelihood / stats.frames)
+
+
 def grow(
     frames: np.ndarray, gaussians: int, floor: np.ndarray, rng: np.random.Generator, gather: Gather = statistics
 ) -> Gmm:
-    """A start for EM: double the model, with a few passes at each size over a sample that grows with it."""
+    """A start for EM: double the model, with a few passes at each size over a sample that grows with it.
+
+    Args:
+        frames: Frames × dimensions.
+        gaussians: The size to reach.
+        floor: The least variance of each dimension.
+        rng: Draws the sample and the splits.
+        gather: Computes the statistics of a sample, perhaps on several threads.
+    """
     sample = frames[rng.permutation(len(frames))[: sample_size(gaussians)]]
     mean, variance = sample.mean(axis=0, dtype=np.float64), sample.var(axis=0, dtype=np.float64)
     gmm = Gmm(np.ones(1), mean[None], np.maximum(variance, floor)[None])
     while len(gmm) < gaussians:
         gmm = split(gmm, gaussians, rng)
-        for _ in range(PASSES_PER_SPLIT):
-            gmm = maximise(gather(gmm, sample[: sample_size(len(gmm))]), floor, rng)
+        gmm, _ = refine(gmm, partial(gather, frames=sample[: sample_size(len(gmm))]), floor, PASSES_PER_SPLIT, rng)
     return gmm
 
 
-def fit(frames: np.ndarray, gaussians: int, floor_fraction: float, passes: int, rng: np.random.Generator) -> Gmm:
-    """A model of frames that fit in memory."""
-    floor = variance_floor(frames, floor_fraction)
-    gmm = grow(frames, gaussians, floor, rng)
-    for _ in range(passes):
-        gmm = maximise(statistics(gmm, frames), floor, rng)
-    return gmm
+def fit(
+    frames: ArrayLike,
+    gaussians: int,
+    floor_fraction: float = 0.01,
+    passes: int = 8,
+    rng: np.random.Generator | int = 0,
+) -> Gmm:
+    """Train a mixture on frames that fit in memory.
+
+    Args:
+        frames: Frames × dimensions, with at least two frames for each Gaussian.
+        gaussians: The size of the model.
+        floor_fraction: The least variance, as a fraction of the frames' own.
+        passes: EM passes over all the frames, after the model has grown to its size.
+        rng: A seed or a generator, for the sample and the splits.
+    """
+    frames = require_matrix(frames, "frames")
+    require_whole(gaussians, "gaussians", MAX_GAUSSIANS)
+    require_whole(passes, "passes")
+    require_positive(floor_fraction, "floor_fraction", 1)
+    require_frames(len(frames), gaussians, "frames")
+    floor, rng = variance_floor(frames, floor_fraction), np.random.default_rng(rng)
+    return refine(grow(frames, gaussians, floor, rng), partial(statistics, frames=frames), floor, passes, rng)[0]

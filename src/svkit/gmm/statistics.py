@@ -5,10 +5,10 @@ from typing import Self
 
 import numpy as np
 
-from svkit.gmm.kernel import BEAM, align
+from svkit.gmm.alignment import BEAM, align
 from svkit.gmm.memory import aligned_zeros, padded
 from svkit.gmm.model import Gmm
-from svkit.jit import kernel
+from svkit.jit import compiled
 
 STEP = 4096  # frames aligned at a time
 
@@ -62,7 +62,7 @@ def utterance_statistics(
     return Statistics(sums, log_likelihood, counts, gmm.dimension)
 
 
-@kernel
+@compiled
 def _accumulate(
     frames: np.ndarray,
     owners: np.ndarray,

@@ -6,10 +6,10 @@ with no constraint on their sum. Below, γ is a frame's posterior and z = (x −
 
 import numpy as np
 
-from svkit.gmm.kernel import align
+from svkit.gmm.alignment import align
 from svkit.gmm.model import Gmm
 from svkit.gmm.statistics import STEP, utterance_statistics
-from svkit.jit import kernel
+from svkit.jit import compiled
 
 STEP_VALUES = 1 << 17  # the statistics of a few utterances stay in the cache
 ROUNDING = 1e-12  # all that a constant feature leaves of Σ γ (x − μ); whitening would scale it up to a dimension
@@ -43,7 +43,7 @@ def hessian_diagonal(gmm: Gmm, frames: np.ndarray) -> np.ndarray:
     return sums / np.column_stack([gmm.weights**2, gmm.variances, gmm.variances]) / max(len(frames), 1)
 
 
-@kernel
+@compiled
 def _gradients(
     sums: np.ndarray, shares: np.ndarray, weights: np.ndarray, means: np.ndarray, scales: np.ndarray, out: np.ndarray
 ) -> None:
@@ -63,7 +63,7 @@ def _gradients(
                 by_deviation[d] = share * (squares * scale * scale - zeroth) * scale
 
 
-@kernel
+@compiled
 def _add_curvatures(
     frames: np.ndarray,
     offsets: np.ndarray,

@@ -12,7 +12,7 @@ from scipy.linalg.lapack import dposv, dpotrf, dpotri, dtpttr
 
 from svkit.gmm.model import Gmm
 from svkit.gmm.statistics import utterance_statistics
-from svkit.jit import kernel
+from svkit.jit import compiled
 
 START_SCALE = 0.1  # of the random T, in standard deviations of a Gaussian
 RIDGE = 1e-3  # in frames; a Gaussian that no frame chose gets T = 0
@@ -102,7 +102,7 @@ def _unpacked(packed: np.ndarray, rank: int) -> np.ndarray:
     return dtpttr(rank, packed, uplo="L")[0]
 
 
-@kernel
+@compiled
 def _centre(sums: np.ndarray, means: np.ndarray, scales: np.ndarray, centred: np.ndarray) -> None:
     for utterance in range(len(sums)):
         for gaussian in range(len(means)):

@@ -57,6 +57,6 @@ def _slice_statistics(gmm: Gmm, part: Slice) -> Statistics:
     return statistics(gmm, part.read())
 
 
-def _gather(job: Job, gmm: Gmm, sample: np.ndarray) -> Statistics:
-    parts = np.array_split(sample, -(-len(sample) // SAMPLE_TASK_FRAMES))
+def _gather(job: Job, gmm: Gmm, frames: np.ndarray) -> Statistics:
+    parts = np.array_split(frames, -(-len(frames) // SAMPLE_TASK_FRAMES))
     return reduce(add, job.map(statistics, gmm, parts, f"growing to {len(gmm)}", local=True))

@@ -118,6 +118,6 @@ def _slice_totals(gmm: Gmm, part: Slice) -> np.ndarray:
 
 def _totals(gmm: Gmm, frames: np.ndarray) -> np.ndarray:
     """The summed log-likelihood, and the number of frames."""
-    from svkit.gmm.kernel import log_likelihoods
+    from svkit.gmm.alignment import log_likelihoods
 
     return np.array([log_likelihoods(gmm, frames).sum(), len(frames)])

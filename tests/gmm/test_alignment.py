@@ -8,8 +8,8 @@ from scipy.special import logsumexp, softmax
 from scipy.stats import norm
 
 from svkit.gmm.adaptation import adapt_means
+from svkit.gmm.alignment import align, best_gaussians, log_likelihoods
 from svkit.gmm.bank import Bank, mean_log_ratios
-from svkit.gmm.kernel import align, best_gaussians, log_likelihoods
 from svkit.gmm.model import Gmm
 from svkit.gmm.statistics import statistics, utterance_statistics
 
