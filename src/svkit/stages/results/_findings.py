@@ -20,7 +20,8 @@ from svkit.evaluation.results import Result, measure
 from svkit.io.archive import Archive
 from svkit.io.datadir import DataDir
 from svkit.io.writer import digest_of
-from svkit.stages._scored import SCORES, Resampling, System, read_systems, speaker_warning, system_names
+from svkit.passes.result_options import SCORES, Resampling
+from svkit.passes.score_files import System, read_systems, speaker_warning, system_names
 from svkit.stages.results._record import PAGE, Record
 
 if TYPE_CHECKING:

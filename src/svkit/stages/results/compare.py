@@ -19,7 +19,8 @@ from svkit.evaluation.bootstrap import resample
 from svkit.evaluation.results import differences, measure
 from svkit.evaluation.tables import differences_table
 from svkit.io.datadir import DataDir
-from svkit.stages._scored import DATA, KEY, CostSettings, Resampling, chosen_costs, read_systems, speaker_warning
+from svkit.passes.result_options import DATA, KEY, CostSettings, Resampling, chosen_costs
+from svkit.passes.score_files import read_systems, speaker_warning
 
 
 @dataclass(frozen=True)

@@ -22,7 +22,8 @@ from svkit.evaluation.costs import parse_costs
 from svkit.evaluation.results import EER_RULES, Row, measure, other_eer
 from svkit.evaluation.tables import results_table, tsv
 from svkit.io.datadir import DataDir
-from svkit.stages._scored import COSTS, DATA, DEFAULT_COSTS, KEY, SCORES, Resampling, read_systems, speaker_warning
+from svkit.passes.result_options import COSTS, DATA, DEFAULT_COSTS, KEY, SCORES, Resampling
+from svkit.passes.score_files import read_systems, speaker_warning
 
 
 @dataclass(frozen=True)

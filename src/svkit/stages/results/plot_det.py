@@ -9,8 +9,8 @@ from pathlib import Path
 from svkit.engine.arguments import Argument
 from svkit.engine.job import Job
 from svkit.engine.stage import stage
-from svkit.stages._scored import KEY, SCORES, CostSettings, chosen_costs, read_systems
-from svkit.stages.results._images import IMAGE, NOTE, image_format, save
+from svkit.passes.result_options import IMAGE, KEY, NOTE, SCORES, CostSettings, chosen_costs, image_format, save
+from svkit.passes.score_files import read_systems
 
 
 @stage(CostSettings, SCORES, KEY, IMAGE, Argument("title", "The text above the plot.", option=True), NOTE)

@@ -10,8 +10,8 @@ from svkit.engine.job import Job
 from svkit.engine.settings import NoSettings
 from svkit.engine.stage import stage
 from svkit.evaluation.histogram import histogram
-from svkit.stages._scored import KEY, SCORES, read_systems
-from svkit.stages.results._images import IMAGE, NOTE, image_format, save
+from svkit.passes.result_options import IMAGE, KEY, NOTE, SCORES, image_format, save
+from svkit.passes.score_files import read_systems
 
 
 @stage(NoSettings, SCORES, KEY, IMAGE, NOTE)

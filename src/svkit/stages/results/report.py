@@ -23,9 +23,8 @@ from svkit.errors import UserError, examples
 from svkit.evaluation.papers import FIGURES
 from svkit.io.datadir import DataDir
 from svkit.io.writer import digest_of
-from svkit.stages._scored import DATA, KEY, CostSettings, Resampling, chosen_costs
+from svkit.passes.result_options import DATA, KEY, NOTE, CostSettings, Resampling, chosen_costs, save
 from svkit.stages.results._findings import find_experiments, findings
-from svkit.stages.results._images import NOTE, save
 from svkit.stages.results._record import PAGE, Record
 
 VERSION = 1  # raise it when the same inputs start to give another report
