@@ -33,8 +33,28 @@ def test_librispeech_tests_in_other_chapters_and_bounds_the_background(tmp_path)
     }
     assert len(made.trials["trials"]) == 2 * 2 * 6
     assert warnings == ["left out 1 reader with one chapter: ls12"]
-    with pytest.raises(UserError, match="found no dev-clean/READER/CHAPTER"):
-        librispeech.protocol(Tree([root]), ["train"], ["test", "dev-clean"], LIMITS, print)
+    with pytest.raises(UserError, match=r"names mine, .* It has test\. .* download dev-clean, "):
+        librispeech.protocol(Tree([root]), ["train"], ["test", "mine"], LIMITS, print)
+
+
+def test_librispeech_runs_on_the_parts_that_are_there(tmp_path):
+    def prepare(*parts):
+        readers = {f"{100 + 10 * len(part) + r}{ord(part[-1])}": part for part in parts for r in range(4)}
+        files = [(part, f"{reader}-{chapter}-0000") for reader, part in readers.items() for chapter in (1, 2)]
+        root = miniatures.librispeech(tmp_path / "".join(parts), files, dict.fromkeys(readers, "f"), seconds=0.1)
+        miniatures.write_audio(root / "intro.wav", [0.0] * 10)
+        return librispeech.protocol(Tree([root]), [], [], LIMITS, warnings.append).notes
+
+    warnings = []
+    assert prepare("train-clean-5", "dev-clean", "dev-other") == [
+        "training on train-clean-5; trials from dev-clean, dev-other"
+    ]
+    assert "left out 1 audio file not named like PART/" in warnings[0]
+    assert prepare("train-clean-100", "train-clean-5", "dev-clean", "test-clean", "dev-other") == [
+        "training on train-clean-100; trials from dev-clean, test-clean; not used: dev-other, train-clean-5"
+    ]
+    with pytest.raises(UserError, match=r"It has dev-clean\. Download train-clean-100 .* or the small train-clean-5"):
+        prepare("dev-clean")
 
 
 def test_voxceleb_keeps_the_official_trials_and_trains_on_other_speakers(tmp_path):

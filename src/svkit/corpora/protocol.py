@@ -23,6 +23,7 @@ class Protocol:
     parts: dict[str, DataDir]
     trials: dict[str, list[Trial]] = field(default_factory=dict)
     extra: list[File] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)  # what was found and chosen, for the user to check
 
     def files(self) -> Iterator[File]:
         for name, data in self.parts.items():

@@ -1,11 +1,55 @@
 """Finding a corpus's files by name, since their folders differ from one copy to the next."""
 
 import os
-from collections.abc import Collection, Iterator, Sequence
+import re
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 from svkit.corpora.overlap import find_copies
 from svkit.errors import UserError, counted, examples
+from svkit.io.audio import NoAudioFile, probe
+from svkit.io.pcm import AudioInfo
+
+# A name never decides how a file is read. It says that the file was meant as audio, and must not be passed over.
+AUDIO_NAME = re.compile(
+    r".*\.(wave?|flac|sph|mp[234]|m4[ab]|aac|og[ga]|opus|spx|aif[fc]?|au|caf|w64|wma|amr|awb|gsm|wv|ape|ac3|mk[av]"
+    r"|web[am]|3g[ap]|mov|avi)",
+    re.IGNORECASE | re.DOTALL,
+)
+
+
+@dataclass(frozen=True)
+class Found:
+    """Every file under a folder is in one of these."""
+
+    audio: dict[Path, AudioInfo]
+    broken: dict[Path, str]  # audio, by its content or its name, that cannot be read; and the message that says why
+    others: list[Path]
+
+
+def find_audio(folder: Path, raw: str = "none") -> Found:
+    """Sort the files under a folder, at any depth, by their content. Hidden files are not looked at.
+
+    Args:
+        folder: The paths that are returned start with it, as it is given.
+        raw: The coding of files without a header, as in `AudioOptions`.
+    """
+    return sort_files([folder / path.relative_to(folder.resolve()) for path in Tree([folder]).files], raw)
+
+
+def sort_files(files: Iterable[Path], raw: str = "none") -> Found:
+    """The same for these `files`."""
+    found = Found({}, {}, [])
+    for path in files:
+        try:
+            found.audio[path] = probe(path, raw)
+        except UserError as error:
+            if isinstance(error, NoAudioFile) and not AUDIO_NAME.fullmatch(path.name):
+                found.others.append(path)
+            else:
+                found.broken[path] = str(error)
+    return found
 
 
 class Tree:
@@ -24,6 +68,21 @@ class Tree:
 
     def named(self, *names: str) -> list[Path]:
         return [path for name in names for path in self._by_name.get(name.lower(), [])]
+
+    def recordings(self, layout: re.Pattern[str], shown: str, warn: Callable[[str], None]) -> dict[Path, re.Match[str]]:
+        """The audio files of a large corpus, which are known by their names. No other audio is left out in silence.
+
+        Args:
+            layout: It must match the end of a path without its suffix, from a folder or file name on.
+            shown: The layout as a message shows it.
+            warn: Gets that message.
+        """
+        audio = [path for path in self.files if AUDIO_NAME.fullmatch(path.name)]
+        ending = re.compile(f".*/(?:{layout.pattern})")
+        found = {path: match for path in audio if (match := ending.fullmatch(str(path).rpartition(".")[0]))}
+        if strays := [path for path in audio if path not in found]:
+            warn(f"left out {counted(len(strays), 'audio file')} not named like {shown}: {examples(strays)}")
+        return found
 
     def require(self, *names: str, package: str) -> list[Path]:
         if not (found := self.named(*names)):

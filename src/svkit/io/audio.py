@@ -4,8 +4,8 @@ import os
 import stat
 import subprocess
 import tempfile
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Hashable, Iterator, Sequence
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from dataclasses import dataclass
 from itertools import groupby
 from pathlib import Path
@@ -16,13 +16,17 @@ import numpy as np
 from svkit.errors import UserError, counted
 from svkit.io import sphere
 from svkit.io.datadir import CHANNELS, DataDir, Utterance
-from svkit.io.pcm import AudioInfo, BadAudio, Pcm, Sound, file_size
+from svkit.io.pcm import AudioInfo, BadAudio, NotAudio, Pcm, Sound, file_size
 from svkit.io.wav import open_wav
 
 MAX_SAMPLES = 1 << 27  # in one utterance, once resampled: 4.6 hours at 8 kHz
 MAX_OVERSHOOT = 0.5  # seconds by which a segment may pass the end of its recording, as in Kaldi
 RAW_RATE = 8000
 SHOWN = 5
+
+
+class NoAudioFile(UserError):
+    """The file is of another kind, as opposed to audio that is damaged."""
 
 
 @dataclass(frozen=True)
@@ -61,11 +65,13 @@ def check_audio(data: DataDir, options: AudioOptions | None = None, *, allow_pip
         )
     survey = Survey(*(np.zeros(len(utterances), kind) for kind in (float, int, bool)))
     problems = []
-    by_source = sorted((u.source, row) for row, u in enumerate(utterances) if not u.is_pipe)
-    for source, entries in groupby(by_source, key=lambda entry: entry[0]):
-        rows = [row for _, row in entries]
+    by_source: dict[Hashable, list[int]] = {}
+    for row, utterance in enumerate(utterances):
+        if not utterance.is_pipe:
+            by_source.setdefault(_source(utterance), []).append(row)
+    for rows in by_source.values():
         try:
-            with open_audio(source, options.raw, utterances[rows[0]].recording) as sound:
+            with _sound_of(utterances[rows[0]], options) as sound:
                 sound.check_end()
                 for row in rows:
                     start, stop, _ = _locate(utterances[row], sound.info, options)
@@ -84,9 +90,9 @@ def check_audio(data: DataDir, options: AudioOptions | None = None, *, allow_pip
 
 def read_utterances(utterances: Sequence[Utterance], options: AudioOptions) -> Iterator[np.ndarray]:
     """The samples of each, in the range of 16-bit integers. Neighbours from one source share its opening."""
-    for source, group in groupby(utterances, key=lambda utterance: utterance.source):
+    for _, group in groupby(utterances, key=_source):
         members = list(group)
-        with open_audio(source, options.raw, members[0].recording) as sound:
+        with _sound_of(members[0], options) as sound:
             for utterance in members:
                 blocks = sound.blocks(*_locate(utterance, sound.info, options))
                 mono = (block[:, 0] if block.shape[1] == 1 else block.mean(1, np.float32) for block in blocks)
@@ -103,21 +109,32 @@ def open_audio(source: str, raw: str = "none", recording: str = "") -> Iterator[
             file = cleanup.enter_context(_run(source, name) if source.endswith("|") else _open(source))
             yield _recognise(file, raw, cleanup)
     except BadAudio as error:
-        raise UserError(f"{name}: {error}. Copy or convert it again, or leave it out.") from None
+        kind = NoAudioFile if isinstance(error, NotAudio) else UserError
+        raise kind(f"{name}: {error}. Copy or convert it again, or leave it out.") from None
     except OSError as error:
         raise UserError(f"{name}: {error.strerror or error}. Check the path and the permissions.") from None
 
 
+def _source(utterance: Utterance) -> Hashable:
+    return utterance.samples or utterance.source
+
+
+def _sound_of(utterance: Utterance, options: AudioOptions) -> AbstractContextManager[Sound]:
+    if utterance.samples:
+        return nullcontext(utterance.samples)
+    return open_audio(utterance.source, options.raw, utterance.recording)
+
+
 def _open(path: str) -> IO[bytes]:
     if not stat.S_ISREG(os.stat(path).st_mode):  # noqa: PTH116 (opening a named pipe would hang)
-        raise BadAudio("it is not a regular file")
+        raise NotAudio("it is not a regular file")
     return open(path, "rb", buffering=0)  # noqa: PTH123 (unbuffered, because libsndfile shares the descriptor)
 
 
 def _recognise(file: IO[bytes], raw: str, cleanup: ExitStack) -> Sound:
     opening = file.read(12)
     if not opening:
-        raise BadAudio("it is empty")
+        raise NotAudio("it is empty")
     if opening.startswith(sphere.MAGIC):
         return sphere.open_sphere(file)
     if opening.startswith(b"RIFF") and opening.endswith(b"WAVE"):

@@ -11,6 +11,7 @@ import numpy as np
 
 from svkit.errors import UserError, counted, examples
 from svkit.io.labels import Labels
+from svkit.io.samples import Samples
 from svkit.io.text import other_spelling, read_categories, read_lines, read_map
 
 CHANNELS = {"a": 0, "b": 1, "1": 0, "2": 1}
@@ -27,10 +28,11 @@ class Utterance(NamedTuple):
     channel: int | None = None  # counted from 0
     start: float = 0.0  # seconds
     end: float | None = None
+    samples: Samples | None = None  # audio in memory; `source` then only names it in messages
 
     @property
     def is_pipe(self) -> bool:
-        return self.source.endswith("|")
+        return self.samples is None and self.source.endswith("|")
 
 
 @dataclass(frozen=True)

@@ -13,10 +13,16 @@ from svkit.errors import counted
 BLOCK = 1 << 20  # samples read at a time, over all channels
 MAX_CHANNELS = 64
 MAX_RATE = 768_000
+FULL_SCALE = np.float32(32768)
+MAX_SAMPLE = 2.0**32  # some programs store floats in the range of integers
 
 
 class BadAudio(Exception):
     """What is wrong with a file; whoever opened it adds the name."""
+
+
+class NotAudio(BadAudio):
+    """Nothing in the file says that it is audio."""
 
 
 class AudioInfo(NamedTuple):
@@ -93,6 +99,13 @@ class Pcm(Sound):
     @property
     def _type(self) -> np.dtype:
         return np.dtype("u1" if self.coding in G711 else self.coding)
+
+
+def from_floats(block: np.ndarray) -> np.ndarray:
+    """Samples of full scale 1, in the range of 16-bit integers."""
+    if not float(np.abs(block).max(initial=0)) <= MAX_SAMPLE:
+        raise BadAudio("it holds samples that are NaN, infinite or absurdly large")
+    return block.astype(np.float32, copy=False) * FULL_SCALE
 
 
 def file_size(file: IO[bytes]) -> int:

@@ -11,7 +11,7 @@ from typing import IO
 import numpy as np
 import soundfile
 
-from svkit.io.pcm import BLOCK, AudioInfo, BadAudio, Pcm, Sound, file_size
+from svkit.io.pcm import BLOCK, AudioInfo, BadAudio, NotAudio, Pcm, Sound, file_size
 
 FULL_SCALE = np.float32(32768)
 MAX_SAMPLE = 2.0**32  # some programs store floats in the range of integers
@@ -101,6 +101,6 @@ class Sndfile(Sound):
         try:
             return _Stream(self._file.fileno(), closefd=False)
         except soundfile.LibsndfileError:
-            raise BadAudio(
+            raise NotAudio(
                 "it is damaged, or not WAV, FLAC, SPHERE, MP3, Ogg or AIFF (headerless audio needs --raw)"
             ) from None

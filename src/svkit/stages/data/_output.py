@@ -17,6 +17,8 @@ ROOTS = Location(
 
 
 def save_protocol(job: Job, out: Path, protocol: Protocol) -> str:
+    for note in protocol.notes:
+        job.note(note)
     return summary(out, write_files(out, job.stage, protocol.files()), protocol.describe())
 
 
