@@ -266,3 +266,8 @@ def test_damaged_headers_give_samples_or_a_message(tmp_path_factory, seed, edits
     path.write_bytes(content)
     with contextlib.suppress(UserError):
         assert np.isfinite(read(path, 0)).all()
+
+
+def test_a_lower_rate_is_raised_on_request(saved):
+    samples = read(saved(encoded(tone(440))), sample_rate=16000, upsample=True)
+    np.testing.assert_allclose(samples[400:-400], tone(440, rate=16000)[400:-400], atol=3)

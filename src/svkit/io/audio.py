@@ -25,6 +25,10 @@ RAW_RATE = 8000
 SHOWN = 5
 
 
+class FailedCommand(Exception):
+    """What a command of wav.scp said."""
+
+
 class NoAudioFile(UserError):
     """The file is of another kind, as opposed to audio that is damaged."""
 
@@ -37,6 +41,7 @@ class AudioOptions:
     channel: str = "none"  # for utterances that name none: a key of CHANNELS, or 'mix'
     raw: str = "none"  # the coding of files without a header: 'alaw' or 'ulaw'
     speed: float = 1.0
+    upsample: bool = False  # or else a lower rate is refused
 
 
 @dataclass(frozen=True)
@@ -89,25 +94,42 @@ def check_audio(data: DataDir, options: AudioOptions | None = None, *, allow_pip
 
 
 def read_utterances(utterances: Sequence[Utterance], options: AudioOptions) -> Iterator[np.ndarray]:
-    """The samples of each, in the range of 16-bit integers. Neighbours from one source share its opening."""
+    """The samples of each of the `utterances`: one channel, in the range of 16-bit integers, as `options` say."""
+    for blocks in read_blocks(utterances, options):
+        parts = list(blocks)
+        yield parts[0] if len(parts) == 1 else np.concatenate(parts or [np.zeros(0, np.float32)])
+
+
+def read_blocks(utterances: Sequence[Utterance], options: AudioOptions) -> Iterator[Iterator[np.ndarray]]:
+    """The same, each as a stream of blocks. Finish with one before asking for the next, which may share its file."""
     for _, group in groupby(utterances, key=_source):
         members = list(group)
         with _sound_of(members[0], options) as sound:
-            for utterance in members:
-                blocks = sound.blocks(*_locate(utterance, sound.info, options))
-                mono = (block[:, 0] if block.shape[1] == 1 else block.mean(1, np.float32) for block in blocks)
-                parts = list(_resampled(mono, sound.info.rate * options.speed, options.sample_rate))
-                yield parts[0] if len(parts) == 1 else np.concatenate(parts or [np.zeros(0, np.float32)])
+            yield from (_mono_blocks(sound, utterance, options) for utterance in members)
+
+
+def _mono_blocks(sound: Sound, utterance: Utterance, options: AudioOptions) -> Iterator[np.ndarray]:
+    with _naming(utterance.source, utterance.recording):
+        blocks = sound.blocks(*_locate(utterance, sound.info, options))
+        mono = (block[:, 0] if block.shape[1] == 1 else block.mean(1, np.float32) for block in blocks)
+        yield from _resampled(mono, sound.info.rate * options.speed, options.sample_rate)
 
 
 @contextmanager
 def open_audio(source: str, raw: str = "none", recording: str = "") -> Iterator[Sound]:
     """A file, or what a command that ends in '|' writes. Whatever goes wrong with it is a UserError."""
-    name = f"'{recording}' ({source})" if recording else source
+    with _naming(source, recording), ExitStack() as cleanup:
+        file = cleanup.enter_context(_run(source) if source.endswith("|") else _open(source))
+        yield _recognise(file, raw, cleanup)
+
+
+@contextmanager
+def _naming(source: str, recording: str) -> Iterator[None]:
+    name = f"'{recording}' ({source})" if recording and recording != source else source
     try:
-        with ExitStack() as cleanup:
-            file = cleanup.enter_context(_run(source, name) if source.endswith("|") else _open(source))
-            yield _recognise(file, raw, cleanup)
+        yield
+    except FailedCommand as error:
+        raise UserError(f"{name}: {error}") from None
     except BadAudio as error:
         kind = NoAudioFile if isinstance(error, NotAudio) else UserError
         raise kind(f"{name}: {error}. Copy or convert it again, or leave it out.") from None
@@ -148,13 +170,13 @@ def _recognise(file: IO[bytes], raw: str, cleanup: ExitStack) -> Sound:
 
 
 @contextmanager
-def _run(source: str, name: str) -> Iterator[IO[bytes]]:
+def _run(source: str) -> Iterator[IO[bytes]]:
     with tempfile.TemporaryFile(buffering=0) as output:
         command = ["bash", "-o", "pipefail", "-c", source[:-1]]
         done = subprocess.run(command, stdin=subprocess.DEVNULL, stdout=output, stderr=subprocess.PIPE, check=False)
         if done.returncode:
             said = done.stderr.decode(errors="replace").strip()[-1000:] or "nothing"
-            raise UserError(f"{name}: the command failed with exit status {done.returncode}, and said: {said}")
+            raise FailedCommand(f"the command failed with exit status {done.returncode}, and said: {said}")
         output.seek(0)
         yield output
 
@@ -165,7 +187,7 @@ def _locate(utterance: Utterance, info: AudioInfo, options: AudioOptions) -> tup
     def refuse(problem: str) -> UserError:
         return UserError(f"'{utterance.id}' ({utterance.source}): {problem}.")
 
-    if info.rate < options.sample_rate:
+    if info.rate < options.sample_rate and not options.upsample:
         raise refuse(f"its rate is {info.rate} Hz, below {options.sample_rate} Hz. Lower sample-rate, or leave it out")
     length = info.frames / info.rate
     end = length if utterance.end is None else utterance.end

@@ -1,7 +1,5 @@
 """The data stages read audio as extract-features will."""
 
-from dataclasses import fields
-
 from svkit.engine.job import Job
 from svkit.io.audio import AudioOptions
 
@@ -10,4 +8,4 @@ def audio_options(job: Job) -> AudioOptions:
     from svkit.engine.config import read_config
 
     values = read_config(job.config).values("extract-features", job.system)
-    return AudioOptions(**{item.name: values[item.name.replace("_", "-")] for item in fields(AudioOptions)})
+    return AudioOptions(values["sample-rate"], values["channel"], values["raw"], values["speed"])

@@ -22,7 +22,8 @@ from svkit.errors import UserError, counted
 from svkit.evaluation.thresholds import fit_threshold
 from svkit.io.archive import Archive
 from svkit.io.scores import Scores
-from svkit.stages._scored import CostSettings, chosen_costs, read_systems
+from svkit.passes.result_options import CostSettings, chosen_costs
+from svkit.passes.score_files import read_systems
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ from svkit.errors import UserError, counted
 from svkit.io.datadir import DataDir, require_listed
 from svkit.io.foreign.arrays import Arrays, open_arrays
 from svkit.io.writer import digest_of
-from svkit.stages._scored import ReadsSpeakers
+from svkit.passes.result_options import ReadsSpeakers
 
 
 @dataclass(frozen=True)

@@ -19,7 +19,8 @@ from svkit.errors import UserError
 from svkit.io.datadir import DataDir
 from svkit.io.scores import Scores
 from svkit.io.writer import Writer
-from svkit.stages._scored import DATA, data_sides, read_scores
+from svkit.passes.result_options import DATA
+from svkit.passes.score_files import data_sides, read_scores
 
 
 @stage(
