@@ -7,7 +7,7 @@ import python_speech_features as reference
 from svkit.frontend import vad_training
 from svkit.frontend.spectrum import log_energies
 from svkit.frontend.vad import EnergyDetector
-from svkit.stages.features._design import design_extractor
+from svkit.passes.front_end import design_extractor
 from svkit.stages.features.extract_features import Settings
 from tests.sounds import speech, syllables, tone
 

@@ -61,10 +61,7 @@ class Batch:
 
 
 def blockwise(function: Callable[[np.ndarray], np.ndarray], rows: np.ndarray, size: int = BLOCK) -> np.ndarray:
-    """A function of each row, computed on blocks of one size.
-
-    BLAS rounds differently at a ragged edge, which would make a frame depend on its place in the batch.
-    """
+    """A function of each row, computed on blocks of one size, whose temporaries stay in the cache."""
     whole = len(rows) - len(rows) % size
     last = np.zeros((size, *rows.shape[1:]), rows.dtype)
     last[: len(rows) - whole] = rows[whole:]

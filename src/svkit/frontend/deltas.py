@@ -3,7 +3,7 @@
 import numpy as np
 
 from svkit.frontend.batch import Batch
-from svkit.jit import kernel
+from svkit.jit import compiled
 
 
 def delta(batch: Batch, width: int) -> Batch:
@@ -23,7 +23,7 @@ def with_deltas(batch: Batch, order: int, width: int, keep: np.ndarray) -> Batch
     return Batch(frames.reshape(len(rows), (order + 1) * frames.shape[2]), batch.counts_of(rows))
 
 
-@kernel
+@compiled
 def _slopes(frames: np.ndarray, offsets: np.ndarray, weights: np.ndarray) -> np.ndarray:
     slopes, dimension = np.zeros_like(frames), frames.shape[1]
     for utterance in range(len(offsets) - 1):
@@ -40,7 +40,7 @@ def _slopes(frames: np.ndarray, offsets: np.ndarray, weights: np.ndarray) -> np.
     return slopes
 
 
-@kernel
+@compiled
 def _gather(frames: np.ndarray, rows: np.ndarray, out: np.ndarray, part: int) -> None:
     for index in range(len(rows)):
         source, target = frames[rows[index]], out[index, part]

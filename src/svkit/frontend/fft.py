@@ -6,8 +6,9 @@ takes frames one by one, costs more than all the rest of the front end.
 
 import numpy as np
 
+from svkit.frontend.product import product
 from svkit.gmm.memory import aligned_zeros
-from svkit.jit import kernel
+from svkit.jit import compiled
 
 LANES = 64  # frames in a block
 
@@ -26,14 +27,14 @@ def band_energies(
     weights = np.ascontiguousarray(weights, np.float32)
     parts, power = aligned_zeros((2, len(order) * LANES), np.float32), aligned_zeros((len(turns), LANES), np.float32)
     window = window.astype(np.float32)
-    return _analyse(samples, shift, np.float32(preemphasis), window, order, turns, weights, parts, power)
+    return product(_analyse(samples, shift, np.float32(preemphasis), window, order, turns, parts, power), weights)
 
 
 def samples_needed(frames: int, shift: int, length: int) -> int:
     return 1 + (-(-frames // LANES) * LANES + length // shift) * shift
 
 
-@kernel
+@compiled
 def _analyse(
     samples: np.ndarray,
     shift: int,
@@ -41,23 +42,22 @@ def _analyse(
     window: np.ndarray,
     order: np.ndarray,
     turns: np.ndarray,
-    weights: np.ndarray,
     parts: np.ndarray,
     power: np.ndarray,
 ) -> np.ndarray:
     overlap = len(window) // shift
-    energies = np.empty(((len(samples) - 1) // shift - overlap, weights.shape[1]), np.float32)
+    energies = np.empty(((len(samples) - 1) // shift - overlap, len(turns)), np.float32)
     phases = np.empty((shift, LANES + overlap), np.float32)
     for first in range(0, len(energies), LANES):
         _preemphasise(samples[first * shift :], preemphasis, phases)
         _frame(phases, window, parts)
         _transform(parts[0], parts[1], order, turns)
         _power(parts[0], parts[1], order, turns, power)
-        np.dot(power.T, weights, energies[first : first + LANES])
+        energies[first : first + LANES] = power.T
     return energies
 
 
-@kernel
+@compiled
 def _preemphasise(samples: np.ndarray, coefficient: np.float32, phases: np.ndarray) -> None:
     """y[n] = x[n] − a x[n − 1], with one shift of samples in each column."""
     shift = len(phases)
@@ -70,7 +70,7 @@ def _preemphasise(samples: np.ndarray, coefficient: np.float32, phases: np.ndarr
             previous = sample
 
 
-@kernel
+@compiled
 def _frame(phases: np.ndarray, window: np.ndarray, parts: np.ndarray) -> None:
     """Windowed and padded frames, with even samples as real parts and odd ones as imaginary parts."""
     for n in range(parts.size // LANES):
@@ -81,7 +81,7 @@ def _frame(phases: np.ndarray, window: np.ndarray, parts: np.ndarray) -> None:
             row[lane] = weight * source[lane]
 
 
-@kernel
+@compiled
 def _transform(real: np.ndarray, imaginary: np.ndarray, order: np.ndarray, turns: np.ndarray) -> None:
     """A complex radix-2 FFT in place, arranged so that a run of butterflies shares one twiddle factor."""
     runs, half = 1, len(real) // 2
@@ -95,7 +95,7 @@ def _transform(real: np.ndarray, imaginary: np.ndarray, order: np.ndarray, turns
         runs, half = 2 * runs, half // 2
 
 
-@kernel
+@compiled
 def _power(real: np.ndarray, imaginary: np.ndarray, order: np.ndarray, turns: np.ndarray, power: np.ndarray) -> None:
     """|X[k]|², where 2 X[k] = Z[k] + Z*[−k] − i w^k (Z[k] − Z*[−k])."""
     for k in range(len(turns)):

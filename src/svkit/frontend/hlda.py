@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.linalg import eigh
 
-from svkit.frontend.batch import blockwise
+from svkit.frontend.product import product
 
 RIDGE = 1e-6  # of the mean variance, so that a constant dimension leaves nothing singular
 
@@ -19,8 +19,7 @@ class Hlda:
     projection: np.ndarray  # input × output dimensions
 
     def __call__(self, frames: np.ndarray) -> np.ndarray:
-        mean, projection = self.mean.astype(np.float32), np.ascontiguousarray(self.projection, np.float32)
-        return blockwise(lambda block: (block - mean) @ projection, frames)
+        return product(frames - self.mean.astype(np.float32), self.projection)
 
 
 @dataclass(frozen=True)

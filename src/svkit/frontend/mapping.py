@@ -8,7 +8,7 @@ from operator import add
 import numpy as np
 
 from svkit.gmm.adaptation import adapt_means
-from svkit.gmm.kernel import best_gaussians, log_likelihoods
+from svkit.gmm.alignment import best_gaussians, log_likelihoods
 from svkit.gmm.model import Gmm
 from svkit.gmm.statistics import Statistics
 

@@ -7,7 +7,7 @@ import numpy as np
 from python_speech_features import get_filterbanks, lifter
 from scipy.fft import dct
 
-from svkit.frontend.batch import blockwise
+from svkit.frontend.product import product
 from svkit.frontend.spectrum import Framing
 
 FILTERS = 26
@@ -35,4 +35,4 @@ class Mfcc:
         return cls(bands, lifter(cosines, liftering).astype(np.float32))
 
     def __call__(self, log_bands: np.ndarray) -> np.ndarray:
-        return blockwise(lambda block: block @ self.transform, log_bands)
+        return product(log_bands, self.transform)

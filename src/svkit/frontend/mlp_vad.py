@@ -10,6 +10,7 @@ import numpy as np
 
 from svkit.frontend import vad
 from svkit.frontend.batch import Batch, blockwise
+from svkit.frontend.product import product
 from svkit.frontend.spectrum import Framing, flat_weights
 
 EDGES_HZ = np.geomspace(150 + 700, 3800 + 700, 16) - 700  # even on the mel scale
@@ -51,8 +52,8 @@ class MlpDetector:
         return detector_bands(framing)
 
     def log_odds(self, inputs: np.ndarray) -> np.ndarray:
-        hidden = np.maximum(inputs.reshape(len(inputs), -1) @ self.hidden_weights + self.hidden_biases, 0)
-        return hidden @ self.output_weights + self.output_bias
+        hidden = np.maximum(product(inputs.reshape(len(inputs), -1), self.hidden_weights) + self.hidden_biases, 0)
+        return product(hidden, self.output_weights[:, None])[:, 0] + self.output_bias
 
     def __call__(self, logs: Batch, framing: Framing) -> np.ndarray:
         """Which frames are speech."""

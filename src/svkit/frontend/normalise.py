@@ -7,7 +7,7 @@ import numpy as np
 
 from svkit.frontend import ranks
 from svkit.frontend.batch import Batch
-from svkit.jit import kernel
+from svkit.jit import compiled
 
 LEAST_DEVIATION = 1e-3  # a constant dimension stays at 0
 
@@ -24,7 +24,7 @@ def normalise(batch: Batch, method: str, window: int) -> Batch:
     return batch.with_frames(_standardise(batch.frames, batch.offsets, window, method.endswith("variance")))
 
 
-@kernel
+@compiled
 def _standardise(frames: np.ndarray, offsets: np.ndarray, window: int, variance: bool) -> np.ndarray:
     dimension = frames.shape[1]
     result = np.empty_like(frames)
@@ -50,7 +50,7 @@ def _standardise(frames: np.ndarray, offsets: np.ndarray, window: int, variance:
     return result
 
 
-@kernel
+@compiled
 def _accumulate(frame: np.ndarray, sign: float, moments: np.ndarray) -> None:
     for d in range(len(frame)):
         moments[0, d] += sign * frame[d]

@@ -7,6 +7,7 @@ import numpy as np
 from python_speech_features import lifter
 
 from svkit.frontend.batch import blockwise
+from svkit.frontend.product import product
 from svkit.frontend.spectrum import Framing
 
 COLUMNS = 4096  # frames in one pass of the recursions
@@ -78,5 +79,5 @@ class Plp:
         return blockwise(self._cepstra, log_bands, COLUMNS)
 
     def _cepstra(self, log_bands: np.ndarray) -> np.ndarray:
-        lags = self.to_lags @ np.exp(log_bands / 3).T  # loudness is the cube root of intensity
+        lags = product(np.exp(log_bands / 3), self.to_lags.T).T.copy()  # loudness is the cube root of intensity
         return (all_pole_cepstra(*levinson(lags)) * self.lifter.T).T

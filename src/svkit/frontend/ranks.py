@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import ndtri
 
-from svkit.jit import kernel
+from svkit.jit import compiled
 
 
 def normal_scores(count: int) -> np.ndarray:
@@ -25,7 +25,7 @@ def warp(frames: np.ndarray, window: int) -> np.ndarray:
     return columns.T
 
 
-@kernel
+@compiled
 def _score_ranks(columns: np.ndarray, orders: np.ndarray, scores: np.ndarray) -> None:
     for d in range(len(columns)):
         values, order = columns[d], orders[d]
@@ -39,7 +39,7 @@ def _score_ranks(columns: np.ndarray, orders: np.ndarray, scores: np.ndarray) ->
             first = end
 
 
-@kernel
+@compiled
 def _score_windows(columns: np.ndarray, scores: np.ndarray) -> None:
     """The frames near each end share one window. The loops run over frames, which makes long vectors."""
     size, count = len(scores) // 2, columns.shape[1]
@@ -58,7 +58,7 @@ def _score_windows(columns: np.ndarray, scores: np.ndarray) -> None:
             values[t] = scores[ranks[t]]
 
 
-@kernel
+@compiled
 def _count_below(values: np.ndarray, other: float, ranks: np.ndarray) -> None:
     for t in range(len(values)):
         ranks[t] += np.int32(other < values[t]) + np.int32(other <= values[t])

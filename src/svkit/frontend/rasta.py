@@ -4,7 +4,7 @@ import numpy as np
 
 from svkit.frontend.batch import Batch
 from svkit.frontend.deltas import delta
-from svkit.jit import kernel
+from svkit.jit import compiled
 
 POLE = 0.98
 
@@ -21,7 +21,7 @@ def rasta(logs: Batch) -> Batch:
     return slopes
 
 
-@kernel
+@compiled
 def _leaky_sum(frames: np.ndarray, offsets: np.ndarray) -> None:
     for utterance in range(len(offsets) - 1):
         for t in range(offsets[utterance] + 1, offsets[utterance + 1]):

@@ -10,7 +10,7 @@ from svkit.errors import UserError
 from svkit.io.archive import Archive
 from svkit.io.features import Features
 from svkit.io.text import write_rows
-from svkit.stages.features import _extraction, _sample
+from svkit.passes import extraction, frame_sample
 from tests.sounds import data_dir, speech, tone
 from tests.support import ROOT, save_features, svk, synthetic_speech
 
@@ -74,12 +74,12 @@ def test_poor_settings_are_refused(tmp_path, settings, cause):
 def test_neither_order_nor_threads_nor_task_size_change_a_bit(tmp_path, monkeypatch):
     sounds = {f"s-{seed}": speech(1 + seed / 3, seed) for seed in range(7)}
     first = extract(data_dir(tmp_path / "a", sounds))
-    monkeypatch.setattr(_extraction, "TASK_SECONDS", 2.0)
+    monkeypatch.setattr(extraction, "TASK_SECONDS", 2.0)
     assert extract(data_dir(tmp_path / "b", dict(reversed(sounds.items()))), threads=2).digest == first.digest
 
 
 def test_a_command_runs_once_however_its_segments_are_sorted(tmp_path, monkeypatch):
-    monkeypatch.setattr(_extraction, "TASK_SECONDS", 1.0)
+    monkeypatch.setattr(extraction, "TASK_SECONDS", 1.0)
     sounds = {"x": speech(5, 1), "y": speech(5, 2), "z": speech(5, 3)}
     segments = {
         f"{who}-{name}": (name, at, at + 1.5) for name in sounds for who, at in zip("abc", (3, 0, 1), strict=True)
@@ -185,11 +185,11 @@ def test_too_little_to_train_on(tmp_path, raw):
 
 
 def test_the_sample_is_bounded_and_has_every_channel(tmp_path, monkeypatch):
-    monkeypatch.setattr(_sample, "MAX_UTTERANCES", 4)
-    monkeypatch.setattr(_sample, "MAX_FRAMES", 300)
+    monkeypatch.setattr(frame_sample, "MAX_UTTERANCES", 4)
+    monkeypatch.setattr(frame_sample, "MAX_FRAMES", 300)
     data = data_dir(tmp_path, {f"s-{seed}": speech(2, seed) for seed in range(12)})
     write_rows(data / "utt2channel", [(f"s-{seed}", {3: "cell", 7: "radio"}.get(seed, "land")) for seed in range(12)])
-    sample, _ = _sample.sample_stretches([extract(data)], 4, np.random.default_rng(0))
+    sample, _ = frame_sample.sample_stretches([extract(data)], 4, np.random.default_rng(0))
     assert sorted(sample.channels) == ["cell", "land", "land", "radio"]
     assert len(sample.frames) == 300
     given = {"feats": [data / "feats.h5"], "map": tmp_path / "map.h5"}

@@ -17,7 +17,7 @@ import numpy as np
 
 from svkit.engine.arguments import ALLOW_PIPES, AUDIO_ROOT, ReadsArchive, ReadsData, WritesArchive
 from svkit.engine.job import Job
-from svkit.engine.settings import from_values, setting
+from svkit.engine.settings import from_values, setting, stored_values
 from svkit.engine.stage import stage
 from svkit.errors import UserError, counted
 from svkit.frontend.batch import Batch
@@ -27,8 +27,8 @@ from svkit.io.datadir import DataDir
 from svkit.io.features import Features, write_features
 from svkit.io.labels import Groups, Labels
 from svkit.io.writer import Writer
-from svkit.stages.features import extract_features
-from svkit.stages.features._extraction import Frames, FrontEnd, extract_all
+from svkit.passes.extraction import Frames, FrontEnd, extract_all
+from svkit.passes.feature_settings import FeatureSettings
 
 SPEEDS = (0.9, 1.1)
 
@@ -53,7 +53,7 @@ class Settings:
 def run(
     job: Job, settings: Settings, data: DataDir, feats: Archive, out: Writer, audio_root: Path | None, allow_pipes: bool
 ) -> str:
-    from svkit.stages.features._design import design_extractor
+    from svkit.passes.front_end import design_extractor
 
     features = Features.open(feats)
     if feats.stage != "extract-features":
@@ -63,7 +63,7 @@ def run(
         )
     if not np.array_equal(features.labels.ids, data.labels().ids):
         raise UserError(f"{feats.path} has other utterances than {data.path}. Give the features of that directory.")
-    made = from_values(extract_features.Settings, feats.settings)
+    made = from_values(FeatureSettings, stored_values(FeatureSettings, feats.settings))
     extractor = design_extractor(made, next(iter(feats.parents("vad_model")), None))
     rows = _rows_to_copy(features.speakers(), settings.limit - len(features.labels), settings.seed)
     copied = data.subset([data.utterances[row] for row in rows])

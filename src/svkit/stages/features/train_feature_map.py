@@ -18,8 +18,8 @@ from svkit.engine.stage import stage
 from svkit.errors import UserError, counted, examples
 from svkit.io.archive import Archive
 from svkit.io.writer import Writer
-from svkit.stages.features._sample import sample_stretches
-from svkit.stages.features._settings import TrainedSettings
+from svkit.passes.feature_settings import TrainedSettings
+from svkit.passes.frame_sample import sample_stretches
 
 MAX_CHANNELS = 100
 

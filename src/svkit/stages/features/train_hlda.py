@@ -18,8 +18,8 @@ from svkit.engine.stage import stage
 from svkit.errors import UserError
 from svkit.io.archive import Archive
 from svkit.io.writer import Writer
-from svkit.stages.features._sample import sample_stretches
-from svkit.stages.features._settings import TrainedSettings
+from svkit.passes.feature_settings import TrainedSettings
+from svkit.passes.frame_sample import sample_stretches
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,7 @@ class Settings(TrainedSettings):
 )
 def run(job: Job, settings: Settings, feats: list[Archive], hlda: Writer) -> str:
     from svkit.frontend.hlda import fit_hlda
-    from svkit.gmm.kernel import best_gaussians
+    from svkit.gmm.alignment import best_gaussians
 
     if settings.dimension > (dimension := feats[0].shape("frames")[1]):
         raise UserError(

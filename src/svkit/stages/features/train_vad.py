@@ -22,7 +22,7 @@ from svkit.io.audio import AudioOptions, check_audio, read_utterances
 from svkit.io.datadir import DataDir, Utterance, require_listed
 from svkit.io.text import read_lines
 from svkit.io.writer import Writer
-from svkit.stages.features._settings import MAX_SEED, AudioSettings
+from svkit.passes.feature_settings import MAX_SEED, AudioSettings
 
 MAX_UTTERANCES = 400
 MAX_SAMPLES = 60_000_000  # shared among them: two hours

@@ -21,7 +21,7 @@ from svkit.frontend.batch import Batch
 from svkit.io.archive import Archive
 from svkit.io.features import Features, Slice, write_features
 from svkit.io.writer import Writer
-from svkit.stages.features._settings import normalize_setting, window_setting
+from svkit.passes.feature_settings import normalize_setting, window_setting
 
 Transform = Callable[[np.ndarray], np.ndarray]
 

@@ -1,7 +1,6 @@
 """From the settings of extract-features to a front end, refusing those that would give poor frames."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING
 
 from svkit.errors import UserError, counted
 from svkit.frontend.extractor import Extractor
@@ -11,14 +10,12 @@ from svkit.frontend.plp import Plp
 from svkit.frontend.spectrum import Framing
 from svkit.frontend.vad import EnergyDetector
 from svkit.io.archive import Archive
-
-if TYPE_CHECKING:
-    from svkit.stages.features.extract_features import Settings
+from svkit.passes.feature_settings import FeatureSettings
 
 DESIGNS: dict[str, Callable[..., Mfcc | Plp]] = {"mfcc": Mfcc.design, "lfcc": Mfcc.linear, "plp": Plp.design}
 
 
-def design_extractor(settings: "Settings", vad_model: Archive | None) -> Extractor:
+def design_extractor(settings: FeatureSettings, vad_model: Archive | None) -> Extractor:
     framing = _framing(settings)
     return Extractor(
         framing,
@@ -33,7 +30,7 @@ def design_extractor(settings: "Settings", vad_model: Archive | None) -> Extract
     )
 
 
-def _framing(settings: "Settings") -> Framing:
+def _framing(settings: FeatureSettings) -> Framing:
     length, shift = (round(ms * settings.sample_rate / 1000) for ms in (settings.frame_ms, settings.shift_ms))
     fft_size = settings.fft_size or 1 << (length - 1).bit_length()
     if fft_size.bit_count() != 1:
@@ -44,7 +41,7 @@ def _framing(settings: "Settings") -> Framing:
     return Framing(settings.sample_rate, length, shift, fft_size, settings.window, preemphasis)
 
 
-def _cepstra(settings: "Settings", framing: Framing) -> Mfcc | Plp:
+def _cepstra(settings: FeatureSettings, framing: Framing) -> Mfcc | Plp:
     low, high = settings.low_hz, settings.high_hz or framing.rate / 2
     if not low < high <= framing.rate / 2:
         raise UserError(
@@ -63,7 +60,7 @@ def _cepstra(settings: "Settings", framing: Framing) -> Mfcc | Plp:
     return cepstra
 
 
-def _detector(settings: "Settings", model: Archive | None) -> EnergyDetector | MlpDetector | None:
+def _detector(settings: FeatureSettings, model: Archive | None) -> EnergyDetector | MlpDetector | None:
     if (settings.vad == "mlp") != (model is not None):
         raise UserError("--vad mlp and --vad-model go together. `svk train-vad` makes the model.")
     if model is None:
