@@ -23,7 +23,7 @@ BELOW = {
     "stages": {"recognition", "experiment", "passes", "engine", "corpora", "io", "networks", "gmm", *MATHEMATICS},
     "cli": {"experiment", "engine"},
 }
-EVERYWHERE = {"errors", "jit", "shipped", "__version__"}
+EVERYWHERE = {"errors", "registry", "jit", "shipped", "__version__"}
 
 
 def imports(package):

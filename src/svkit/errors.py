@@ -3,6 +3,8 @@
 from collections.abc import Collection, Iterable
 from itertools import islice
 
+MOST_LISTED = 10
+
 
 class UserError(Exception):
     """A mistake in the input. The message names the file or id, the cause and the remedy."""
@@ -20,9 +22,12 @@ def counted(number: int, noun: str) -> str:
 
 
 def suggestion(word: str, known: Iterable[str]) -> str:
-    """The nearest known word as a question, or all of them where none is near."""
+    """The nearest known word as a question; where none is near, all of them or the nearest few."""
     from difflib import get_close_matches
 
     known = list(known)
-    nearest = get_close_matches(word, known, n=1)
-    return f"Did you mean '{nearest[0]}'?" if nearest else f"Known: {', '.join(known) or 'none'}."
+    if nearest := get_close_matches(word, known, n=1):
+        return f"Did you mean '{nearest[0]}'?"
+    if len(known) <= MOST_LISTED:
+        return f"Known: {', '.join(known) or 'none'}."
+    return f"The nearest of {len(known):,} known names: {', '.join(get_close_matches(word, known, 4, cutoff=0))}."

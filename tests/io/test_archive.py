@@ -11,7 +11,7 @@ from svkit.io.archive import Archive
 from svkit.io.features import Features
 from svkit.io.labels import Labels
 from svkit.io.writer import Provenance, create_archive
-from tests.support import save_features, synthetic_speech
+from tests.support import save_features, save_vectors, synthetic_speech
 
 MADE = Provenance("test", "test", 1, {"size": 3}, {})
 
@@ -27,6 +27,25 @@ class Whole:
     parts: tuple[Part, ...]
     ids: np.ndarray
     scale: float
+
+
+def test_an_archive_in_memory_reads_as_its_file_does_and_can_be_packed(tmp_path):
+    rows = {"zoë-1": [1.0, 2.0, 3.0], "b-1": [4.0, 5.0, 6.0]}
+    stored = Archive.open(save_vectors(tmp_path / "a.h5", rows))
+    held = stored.loaded()
+    held.read("vectors")[:] = 0
+    with create_archive(tmp_path / "b.h5", Provenance("bundle", "test", 1, {}, {}), {}) as writer:
+        writer.pack("inner", held)
+    packed = Archive.open(tmp_path / "b.h5")
+    for archive in (held, packed.member("inner"), packed.loaded().member("inner")):
+        assert archive.digest == stored.digest
+        assert archive.read("ids").tolist() == ["b-1", "zoë-1"]
+        assert archive.read("vectors", slice(1, 2)).tolist() == [rows["zoë-1"]]
+
+
+def test_an_archive_opens_while_plain_h5py_has_it_open(tmp_path):
+    with h5py.File(save_vectors(tmp_path / "a.h5", {"a-1": [1.0, 2.0]})):
+        assert Archive.open(tmp_path / "a.h5").read("vectors").tolist() == [[1, 2]]
 
 
 def test_dataclasses_and_long_lists_of_any_text_round_trip(tmp_path):

@@ -1,6 +1,6 @@
 """Normalisation chains: links that are estimated on development vectors, each on the output of the one before."""
 
-from collections.abc import Callable
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Self
 
@@ -9,28 +9,54 @@ import numpy as np
 from svkit.backend.covariance import inverse_root, within_speaker_covariance
 from svkit.backend.subspace import discriminant_directions, nuisance_directions
 from svkit.errors import UserError, suggestion
+from svkit.registry import Registry
 
 ROUNDING = 1e-12  # a difference this small, relative to its terms, is a null vector
 STEP_VALUES = 1 << 22
+COVARIANCES = ("shrunk", "plain")
 NAP_RANK = 16
 LDA_RANK = 150
 
 
 @dataclass(frozen=True)
 class Link:
-    """C, E, NAP, or x → (x − shift) @ matrix, where either part may be missing."""
+    """One step of a chain: the name of its kind, and what was estimated for it."""
 
     name: str
     shift: np.ndarray | None = None
     matrix: np.ndarray | None = None
 
     def __call__(self, vectors: np.ndarray) -> np.ndarray:
-        if self.name in FIXED:
-            return FIXED[self.name](vectors)
-        shifted = vectors if self.shift is None else subtract(vectors, self.shift)
-        if self.matrix is None:
-            return shifted
-        return project_out(shifted, self.matrix) if self.name == "NAP" else shifted @ self.matrix
+        return LINKS[self.name]().apply(vectors, self.shift, self.matrix)
+
+
+@dataclass(frozen=True)
+class Development:
+    """What a link learns from: vectors as the links before it left them, their speakers, and the chain's settings."""
+
+    vectors: np.ndarray
+    speakers: np.ndarray
+    covariance: str
+    nap_rank: int
+    lda_rank: int
+
+
+class LinkKind:
+    """x → (x − shift) @ matrix, where either part may be missing. A kind overrides what it needs."""
+
+    def shift(self, development: Development) -> np.ndarray | None:
+        return None
+
+    def matrix(self, development: Development) -> np.ndarray | None:
+        return None
+
+    def apply(self, vectors: np.ndarray, shift: np.ndarray | None, matrix: np.ndarray | None) -> np.ndarray:
+        """The rows of `vectors`, normalised each by itself. It may remove dimensions, but not add any."""
+        shifted = vectors if shift is None else subtract(vectors, shift)
+        return shifted if matrix is None else shifted @ matrix
+
+
+LINKS: Registry[type[LinkKind]] = Registry("normalisation link", __name__)  # the names are in capitals
 
 
 @dataclass(frozen=True)
@@ -54,7 +80,7 @@ class Norm:
     @classmethod
     def estimate(
         cls,
-        chain: list[str],
+        chain: str | Sequence[str],
         vectors: np.ndarray,
         speakers: np.ndarray,
         covariance: str,
@@ -63,18 +89,18 @@ class Norm:
         lda_rank: int = LDA_RANK,
         overwrite: bool = False,
     ) -> Self:
+        """Learn a `chain`, as text or as a list of links, from development `vectors` and their `speakers`.
+
+        `covariance` is `shrunk` or `plain`. The ranks are those of NAP and LDA. With `overwrite`, float64 vectors are
+        normalised in their own memory.
+        """
+        if covariance not in COVARIANCES:
+            raise UserError(f"'{covariance}' is no estimate of a covariance. {suggestion(covariance, COVARIANCES)}")
         links, mean = [], vectors.mean(axis=0)
         vectors = vectors if overwrite else vectors.astype(np.float64)
-        for name in chain:
-            if name == "NAP":
-                matrix = nuisance_directions(vectors, speakers, nap_rank)
-            elif name == "LDA":
-                matrix = discriminant_directions(vectors, speakers, lda_rank, covariance)
-            elif name in ("WCCN", "VZ"):
-                matrix = inverse_root(within_speaker_covariance(vectors, speakers, covariance))
-            else:
-                matrix = None
-            links.append(Link(name, vectors.mean(axis=0) if name in SHIFTING else None, matrix))
+        for name in parse_chain(chain if isinstance(chain, str) else ",".join(chain)):
+            kind, development = LINKS[name](), Development(vectors, speakers, covariance, nap_rank, lda_rank)
+            links.append(Link(name, kind.shift(development), kind.matrix(development)))
             vectors = cls((links[-1],)).overwrite(vectors)
         return cls(tuple(links), mean)
 
@@ -101,9 +127,51 @@ def project_out(vectors: np.ndarray, directions: np.ndarray) -> np.ndarray:
     return vectors - (vectors @ directions) @ directions.T
 
 
-FIXED: dict[str, Callable[[np.ndarray], np.ndarray]] = {"C": centre, "E": unit_length}
-SHIFTING = ("SHIFT", "VZ", "LDA")  # these subtract the development mean first
-LINKS = (*FIXED, *SHIFTING, "WCCN", "NAP")
+@LINKS.add("C")
+class Centre(LinkKind):
+    def apply(self, vectors: np.ndarray, *_: np.ndarray | None) -> np.ndarray:
+        return centre(vectors)
+
+
+@LINKS.add("E")
+class UnitLength(LinkKind):
+    def apply(self, vectors: np.ndarray, *_: np.ndarray | None) -> np.ndarray:
+        return unit_length(vectors)
+
+
+@LINKS.add("SHIFT")
+class Shift(LinkKind):
+    def shift(self, development: Development) -> np.ndarray:
+        return development.vectors.mean(axis=0)
+
+
+@LINKS.add("WCCN")
+class Wccn(LinkKind):
+    def matrix(self, development: Development) -> np.ndarray:
+        within = within_speaker_covariance(development.vectors, development.speakers, development.covariance)
+        return inverse_root(within)
+
+
+@LINKS.add("VZ")
+class Vz(Shift, Wccn):
+    pass
+
+
+@LINKS.add("LDA")
+class Lda(Shift):
+    def matrix(self, development: Development) -> np.ndarray:
+        rank, covariance = development.lda_rank, development.covariance
+        return discriminant_directions(development.vectors, development.speakers, rank, covariance)
+
+
+@LINKS.add("NAP")
+class Nap(LinkKind):
+    def matrix(self, development: Development) -> np.ndarray:
+        return nuisance_directions(development.vectors, development.speakers, development.nap_rank)
+
+    def apply(self, vectors: np.ndarray, shift: np.ndarray | None, matrix: np.ndarray | None) -> np.ndarray:
+        assert matrix is not None
+        return project_out(vectors, matrix)
 
 
 def parse_chain(text: str) -> list[str]:

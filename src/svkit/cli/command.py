@@ -1,6 +1,8 @@
 """Turn a stage's arguments and settings into a click command with its help."""
 
 import math
+from itertools import accumulate, pairwise
+from operator import or_
 from pathlib import Path
 from typing import Any
 
@@ -8,10 +10,9 @@ import click
 from click.core import ParameterSource
 
 from svkit.engine import arguments
-from svkit.engine.catalogue import command_name
 from svkit.engine.job import Job
 from svkit.engine.settings import Setting, definitions, from_values
-from svkit.engine.stage import Stage
+from svkit.engine.stage import Stage, command_name
 
 FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 JOB_OPTIONS = ("config", "system", "threads", "cluster", "force", "skip", "reuse")
@@ -22,7 +23,12 @@ class StageCommand(click.Command):
         self.stage = stage
         self.settings = {key: _setting_option(key, item) for key, item in definitions(stage.settings).items()}
         self.job_options = _job_options(stage)
-        params = [*map(_parameter, stage.arguments), *self.settings.values(), *self.job_options]
+        optional = accumulate((argument.optional for argument in stage.arguments), or_)
+        params = [
+            *(_parameter(a, not after) for a, after in zip(stage.arguments, optional, strict=True)),
+            *self.settings.values(),
+            *self.job_options,
+        ]
         text, _, self.example = stage.help.partition("\nExample:\n")
         super().__init__(name, params=params, help=text)
 
@@ -45,6 +51,7 @@ class StageCommand(click.Command):
 
     def invoke(self, ctx: click.Context) -> None:
         given = ctx.params
+        _fill_required_first(ctx, [argument for argument in self.stage.arguments if not argument.option])
         job = Job(self.stage.name, **{key: given[key] for key in JOB_OPTIONS if given.get(key) is not None})
         values = {}
         if job.config or job.system:
@@ -88,6 +95,15 @@ class SettingType(click.ParamType):
             self.fail(str(error), param, ctx)
 
 
+def _fill_required_first(ctx: click.Context, positional: list[arguments.Argument]) -> None:
+    """click fills from the left, so with `[A] B`, a single word has gone to A."""
+    for first, second in pairwise(positional):
+        if first.optional and not second.optional and ctx.params[second.name] is None:
+            if ctx.params[first.name] is None:
+                ctx.fail(f"Missing argument '{second.name.upper()}'.")
+            ctx.params[first.name], ctx.params[second.name] = None, ctx.params[first.name]
+
+
 def _setting_option(key: str, setting: Setting) -> click.Option:
     shared: dict[str, Any] = {
         "default": setting.default,
@@ -100,10 +116,10 @@ def _setting_option(key: str, setting: Setting) -> click.Option:
     return click.Option([f"--{key}"], type=kind, **shared)
 
 
-def _parameter(argument: arguments.Argument) -> click.Parameter:
+def _parameter(argument: arguments.Argument, required: bool) -> click.Parameter:
     kind = click.Path(readable=False) if isinstance(argument, arguments.Location) else click.STRING
     if not argument.option:
-        return click.Argument([argument.name], type=kind, nargs=-1 if argument.many else 1, required=True)
+        return click.Argument([argument.name], type=kind, nargs=-1 if argument.many else 1, required=required)
     names = [_flag(argument), argument.name]
     if isinstance(argument, arguments.Switch):
         return click.Option(names, is_flag=True, help=argument.help)
@@ -119,7 +135,7 @@ def _job_options(stage: Stage) -> list[click.Option]:
         click.Option(["--config"], type=FILE, help="Take settings from this YAML file; flags win."),
         click.Option(["--system"], metavar="NAME", help="Apply this system's overrides from the config."),
     ]
-    if stage.output or stage.heavy:
+    if stage.output or stage.heavy or stage.threads:
         count = click.IntRange(1, 4096)
         options.append(click.Option(["--threads"], type=count, metavar="N", help="By default, all usable cores."))
     if stage.output:

@@ -17,6 +17,10 @@ ENROLL = "enroll"  # that of the models of the trials
 TEST = "test"  # that of their tests
 SAME = "same"  # whatever speech the output describes
 
+Entry = dict[str, str]  # an input, as the output describes it
+DIGESTS = ("digest", "lists")  # the keys that say what it is
+LINKS = ("path", "folder")  # and where: an archive, or a data directory
+
 
 @dataclass(frozen=True)
 class Argument:
@@ -28,6 +32,7 @@ class Argument:
     many: bool = False  # `run` gets a list
     option: bool = False  # given as --name VALUE; if it is left out, `run` gets None or an empty list
     required: bool = False  # for an option
+    optional: bool = False  # for one that is no option: it gets a word only if the others have theirs
 
     def load(self, value: Any, given: Mapping[str, Any]) -> Any:
         return value
@@ -35,6 +40,14 @@ class Argument:
     def digest(self, loaded: Any) -> str | None:
         """What stands for the input in the up-to-date check."""
         return None
+
+    def entry(self, loaded: Any) -> Entry | None:
+        """How the output's `inputs` describe the input."""
+        return {"digest": digest} if (digest := self.digest(loaded)) else None
+
+    def remains(self, value: Any, given: Mapping[str, Any]) -> Entry | None:
+        """As much of the entry as can be had, for a stage that is skipped. Its inputs may be gone."""
+        return self.entry(self.load(value, given))
 
 
 class Switch(Argument):
@@ -101,6 +114,12 @@ class ReadsArchive(Location):
     def digest(self, loaded: Archive) -> str:
         return loaded.digest
 
+    def entry(self, loaded: Archive) -> Entry:
+        return {"digest": loaded.digest, "path": str(loaded.path)}
+
+    def remains(self, value: Any, given: Mapping[str, Any]) -> Entry:
+        return self.entry(self.load(value, given)) if Path(value).exists() else {}
+
 
 class ReadsData(Location):
     """`run` gets a `DataDir`. The digest covers the lists, and each audio file's size and time."""
@@ -125,6 +144,24 @@ class ReadsData(Location):
                 f"{examples(missing)}. Relative paths start at --audio-root, or else at the current folder."
             )
         return digest_of([loaded.utterances, loaded.spk2gender, loaded.model2utt, loaded.utt2channel, stamps])
+
+    def entry(self, loaded: DataDir) -> Entry:
+        return {"digest": self.digest(loaded), "lists": _lists_digest(loaded), "folder": str(loaded.path)}
+
+    def remains(self, value: Any, given: Mapping[str, Any]) -> Entry:
+        if not Path(value).exists():
+            return {}
+        loaded = self.load(value, given)
+        try:
+            return self.entry(loaded)
+        except UserError:  # the audio is gone
+            return {"lists": _lists_digest(loaded)}
+
+
+def _lists_digest(data: DataDir) -> str:
+    """Who speaks in which part of which recording, wherever the audio is."""
+    rows = [(u.id, u.speaker, u.recording, u.start, u.end, u.channel) for u in data.utterances]
+    return digest_of([rows, data.spk2gender, data.model2utt, data.utt2channel])
 
 
 def _stamp(path: str) -> tuple[int, int] | None:

@@ -7,12 +7,9 @@
 from functools import cache
 from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from svkit import stages
-
-if TYPE_CHECKING:
-    from svkit.engine.stage import Stage
+from svkit.engine.stage import ADDED_STAGES, Stage, command_name
 
 
 @cache
@@ -24,10 +21,6 @@ def commands(package: str) -> dict[str, str]:
     return {command_name(name): f"{package}.{name}" for name in found}
 
 
-def command_name(module: str) -> str:
-    return module.rstrip("_").replace("_", "-")
-
-
 def topics() -> list[str]:
     return [f"{stages.__name__}.{topic}" for topic in stages.TOPICS]
 
@@ -36,9 +29,14 @@ def is_group(module: str) -> bool:
     return _path(module).is_dir()
 
 
-@cache
 def stage_names() -> dict[str, str]:
-    """The module of each stage, by the name of its config section."""
+    """The module of each stage, the plugins' too, by the name of its config section."""
+    return shipped_stages() | {name: added.run.__module__ for name, added in ADDED_STAGES.items()}
+
+
+@cache
+def shipped_stages() -> dict[str, str]:
+    """The module of each of svkit's own stages."""
     names: dict[str, str] = {}
     for topic in topics():
         for name, module in commands(topic).items():
@@ -47,9 +45,12 @@ def stage_names() -> dict[str, str]:
     return names
 
 
-def load_stage(name: str) -> "Stage":
-    stage: Stage = import_module(stage_names()[name]).run
-    return stage
+def load_stage(name: str) -> Stage:
+    """The stage that has this `name`, as a config section spells it."""
+    if name in shipped_stages():
+        stage: Stage = import_module(shipped_stages()[name]).run
+        return stage
+    return ADDED_STAGES[name]
 
 
 def summary(module: str) -> str:

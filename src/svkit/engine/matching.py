@@ -1,9 +1,11 @@
 """Whether an archive is up to date, and whether archives belong together."""
 
+import os
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
+from svkit.engine.arguments import DIGESTS, LINKS
 from svkit.errors import UserError
 from svkit.io.archive import Archive
 from svkit.io.writer import Provenance
@@ -11,27 +13,35 @@ from svkit.io.writer import Provenance
 CHANGED = "{name} changed from {old} to {new}"
 
 
-def changes(archive: Archive, wanted: Provenance) -> list[str]:
-    """Why the archive is not what this run would write; nothing if it is."""
-    if archive.stage != wanted.stage:
-        return [f"it was made by {archive.stage}"]
-    found = differences(archive.settings, wanted.settings, CHANGED)
-    old, new = input_digests(archive), input_digests(wanted)
-    found += [f"{name.upper()} changed" for name in old | new if old.get(name) != new.get(name)]
-    return found + (["the algorithm changed"] if archive.stage_version != wanted.stage_version else [])
-
-
-def refuse_stale(path: Path, stage: str, settings: dict[str, Any]) -> None:
-    """For a stage that is skipped. Its audio and archives may be gone, and an import may stand in for its output."""
-    if not path.exists() or (archive := Archive.open(path)).stage != stage:
-        return
-    found = differences(archive.settings, settings, CHANGED)
-    for name, entries in archive.inputs.items():
-        parents = {archive.locate(entry): entry["digest"] for entry in entries if "path" in entry}
-        if any(parent.exists() and Archive.open(parent).digest != digest for parent, digest in parents.items()):
+def changes(made: Archive | Provenance, wanted: Provenance) -> list[str]:
+    """Why what was `made` is not what this run would write; nothing if it is. This is the one up-to-date check."""
+    if made.stage != wanted.stage:
+        return [f"it was made by {made.stage}"]
+    found = differences(made.settings, wanted.settings, CHANGED)
+    for name in made.inputs | wanted.inputs:
+        old, new = made.inputs.get(name, []), wanted.inputs.get(name, [])
+        if len(old) != len(new) or not all(map(_same_input, old, new)):
             found.append(f"{name.upper()} changed")
-    if found:
-        raise UserError(f"{path} is out of date: {'; '.join(found)}. Do not skip its stage, or undo the change.")
+    same_code = (made.stage_version, made.code) == (wanted.stage_version, wanted.code)
+    return found + ([] if same_code else ["the stage's code changed"])
+
+
+def _same_input(old: dict[str, str], new: dict[str, str]) -> bool:
+    """By what is known of both. An input may move."""
+    return all(old[key] == new[key] for key in DIGESTS if key in old and key in new)
+
+
+def inputs_moved(made: Archive, wanted: Provenance) -> bool:
+    """Whether the same inputs are now in other places."""
+    pairs = (pair for name, entries in made.inputs.items() for pair in zip(entries, wanted.inputs[name], strict=True))
+    return any(old.get(key) != new.get(key) for old, new in pairs for key in LINKS)
+
+
+def stale_reasons(archive: Archive) -> list[str]:
+    """Which archives in the history of this one have been made anew since. One that is merely gone is no reason."""
+    changed: list[Path] = []
+    archive.history(lost=lambda _, path: changed.append(path))
+    return [f"{os.path.relpath(path)} has changed since" for path in dict.fromkeys(changed) if path.exists()]
 
 
 def input_digests(made: Archive | Provenance) -> dict[str, list[str]]:
@@ -46,11 +56,11 @@ def differences(old: dict[str, Any], new: dict[str, Any], wording: str) -> list[
     ]
 
 
-def find_match(folder: Path, wanted: Provenance) -> Archive | None:
-    """An archive of another experiment that is what this run would write."""
-    if not folder.is_dir():
-        raise UserError(f"{folder}: no such folder. --reuse takes another experiment's folder.")
-    for path in sorted(folder.rglob("*.h5")):
+def find_match(place: Path, wanted: Provenance) -> Archive | None:
+    """An archive that is what this run would write, in a `place` that is another experiment or one archive."""
+    if not place.exists():
+        raise UserError(f"{place}: no such folder. --reuse takes another experiment's folder.")
+    for path in sorted(place.rglob("*.h5")) if place.is_dir() else [place]:
         try:
             archive = Archive.open(path, wanted.kind)
         except UserError:

@@ -1,26 +1,44 @@
 """A stage: its settings and arguments, and the steps around its `run` that are the same for all."""
 
+import inspect
 import os
 import resource
 import sys
 import time
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import h5py
 
 from svkit.engine import matching
-from svkit.engine.arguments import SAME, Argument, Location, ReadsArchive, ReadsData, Switch, WritesArchive, WritesFile
-from svkit.engine.catalogue import command_name
+from svkit.engine.arguments import (
+    AUDIO_ROOT,
+    LINKS,
+    SAME,
+    Argument,
+    Entry,
+    Location,
+    ReadsArchive,
+    ReadsData,
+    Switch,
+    WritesArchive,
+    WritesFile,
+)
 from svkit.engine.job import Job
-from svkit.engine.settings import to_values
+from svkit.engine.settings import stored_values, to_values
+from svkit.engine.source import source_digest
 from svkit.errors import UserError
 from svkit.io.archive import Archive
-from svkit.io.writer import Provenance, adopt_archive, create_archive, digest_of
+from svkit.io.writer import MemoryWriter, Provenance, adopt_archive, create_archive, digest_of
+from svkit.registry import Registry
 
 Run = Callable[..., str | None]
+Describe = Callable[[Argument, Any], Entry | None]
+
+SHIPPED = "svkit.stages."
 
 
 @dataclass(frozen=True)
@@ -30,14 +48,23 @@ class Stage:
     arguments: tuple[Argument, ...]
     version: int
     heavy: bool
+    threads: bool = False
+
+    @property
+    def words(self) -> list[str]:
+        """The command after `svk`. It comes from the file's name, or from the function's if that is not `run`."""
+        module, function = self.run.__module__, self.run.__name__
+        if module.startswith(SHIPPED):
+            return list(map(command_name, module.split(".")[3:]))
+        return [command_name(module.rpartition(".")[2] if function == "run" else function)]
 
     @property
     def name(self) -> str:
-        return "-".join(map(command_name, self.run.__module__.split(".")[3:]))
+        return "-".join(self.words)
 
     @property
     def help(self) -> str:
-        return sys.modules[self.run.__module__].__doc__ or ""
+        return inspect.getdoc(self.run) or sys.modules[self.run.__module__].__doc__ or ""
 
     @property
     def output(self) -> WritesArchive | None:
@@ -53,22 +80,13 @@ class Stage:
         return {a.name: a.speech for a in archives if a.speech} or dict.fromkeys(implied, SAME)
 
     def execute(self, job: Job, settings: Any, given: Mapping[str, Any]) -> None:
-        """Load the arguments and run, unless the output is up to date."""
+        """Load the `given` arguments and run, unless the output is up to date."""
         if job.skip and self.output:
-            matching.refuse_stale(Path(given[self.output.name]), self.name, to_values(settings))
+            self._refuse_stale(settings, given)
             return
         self._protect_files(given)
-        loaded = {
-            argument.name: [argument.load(value, given) for value in _listed(argument, given)]
-            for argument in self.arguments
-        }
-        origin = matching.shared_origin(
-            archive
-            for argument in self.arguments
-            if isinstance(argument, ReadsArchive) and argument.related
-            for archive in loaded[argument.name]
-        )
-        values = {argument.name: _for_run(argument, loaded[argument.name]) for argument in self.arguments}
+        values = self._load(given)
+        origin = self._origin(values)
         if self.output is None:
             with job.cleanup:
                 if summary := self.run(job, settings, **values):
@@ -76,25 +94,74 @@ class Stage:
             return
 
         path = values[self.output.name]
-        made = Provenance(self.output.kind, self.name, self.version, to_values(settings), self._inputs(loaded, path))
+        made = self.provenance(settings, values, lambda argument, loaded: argument.entry(loaded))
         if not job.force and _already_made(job, path, made):
             return
-        job.key = digest_of([self.name, self.version, made.settings, matching.input_digests(made)])
+        job.key = digest_of([self.name, self.version, made.code, made.settings, matching.input_digests(made)])
         started = time.perf_counter()
         with job.cleanup, create_archive(path, made, origin) as writer:
             summary = self.run(job, settings, **values | {self.output.name: writer})
         job.note(f"wrote {path}: {summary} ({time.perf_counter() - started:.1f} s, {_peak_megabytes():,} MB)")
 
-    def _inputs(self, loaded: dict[str, list[Any]], output: Path) -> dict[str, list[dict[str, str]]]:
-        inputs: dict[str, list[dict[str, str]]] = {}
+    def in_memory(self, job: Job, settings: Any, given: Mapping[str, Any]) -> Archive:
+        """Run on the `given` arguments, which need no output, and return an archive that is held in memory."""
+        assert self.output
+        values = self._load(given)
+        writer = MemoryWriter(Path(f"the {self.output.kind} from {self.name}"), self._origin(values))
+        with job.cleanup:
+            self.run(job, settings, **values | {self.output.name: writer})
+        return writer.finish(Provenance(self.output.kind, self.name, self.version, to_values(settings), {}))
+
+    def provenance(self, settings: Any, given: Mapping[str, Any], describe: Describe, skip: bool = False) -> Provenance:
+        """What a run on the `given` arguments would record. `describe` gives the entry for one argument's value.
+
+        Settings that name a file have a method `watched`, which gives its digest. That file may be gone if we `skip`.
+        """
+        inputs: dict[str, list[Entry]] = {}
         for argument in self.arguments:
-            for item in loaded[argument.name]:
-                if digest := argument.digest(item):
-                    entry = {"digest": digest}
-                    if isinstance(item, Archive):
-                        entry["path"] = os.path.relpath(item.path.resolve(), output.parent.resolve())
-                    inputs.setdefault(argument.name, []).append(entry)
-        return inputs
+            for entry in (describe(argument, value) for value in _listed(argument, given)):
+                if entry is not None:
+                    inputs.setdefault(argument.name, []).append(self._seen_from_output(entry, given))
+        if hasattr(settings, "watched"):
+            with suppress(*[UserError] if skip else []):
+                inputs |= {name: [{"digest": digest}] for name, digest in settings.watched().items()}
+        kind, code = self.output.kind if self.output else "", source_digest(self.run.__module__)
+        return Provenance(kind, self.name, self.version, to_values(settings), inputs, code)
+
+    def _seen_from_output(self, entry: Entry, given: Mapping[str, Any]) -> Entry:
+        """With relative paths, so that an experiment can move."""
+        if "folder" in entry:
+            entry = entry | {"audio_root": str(Path(given.get(AUDIO_ROOT.name) or ".").resolve())}
+        start = Path(given[self.output.name]).parent.resolve() if self.output else Path.cwd()
+        return entry | {key: os.path.relpath(Path(entry[key]).resolve(), start) for key in LINKS if key in entry}
+
+    def changes_if_skipped(self, made: Archive | Provenance, wanted: Provenance) -> list[str]:
+        """Why what was `made` cannot stand for the `wanted` run. An import may, and so may a release's archive."""
+        if made.stage != self.name:
+            return []
+        settings, inputs = stored_values(self.settings, made.settings), dict(made.inputs)
+        for name in made.inputs.keys() - wanted.inputs.keys() - {argument.name for argument in self.arguments}:
+            del inputs[name]  # a watched file that is gone
+        stored = replace(made, settings=settings, inputs=inputs, code=made.code or wanted.code)
+        return matching.changes(stored, wanted)
+
+    def _refuse_stale(self, settings: Any, given: Mapping[str, Any]) -> None:
+        assert self.output
+        if (path := Path(given[self.output.name])).exists():
+            wanted = self.provenance(settings, given, lambda argument, value: argument.remains(value, given), skip=True)
+            if found := self.changes_if_skipped(Archive.open(path), wanted):
+                raise UserError(f"{path} is out of date: {'; '.join(found)}. Do not skip it, or undo the change.")
+
+    def _load(self, given: Mapping[str, Any]) -> dict[str, Any]:
+        """The arguments as `run` takes them."""
+        return {
+            argument.name: _for_run(argument, [argument.load(value, given) for value in _listed(argument, given)])
+            for argument in self.arguments
+        }
+
+    def _origin(self, values: Mapping[str, Any]) -> dict[str, dict[str, Any]]:
+        related = [argument for argument in self.arguments if isinstance(argument, ReadsArchive) and argument.related]
+        return matching.shared_origin(archive for argument in related for archive in _listed(argument, values))
 
     def _protect_files(self, given: Mapping[str, Any]) -> None:
         """An output never replaces an input, and a text file or a plot never replaces an archive."""
@@ -113,13 +180,30 @@ class Stage:
                     raise UserError(f"{output} is an HDF5 file, and would be lost. Choose another output.")
 
 
-def stage(settings: type, *arguments: Argument, version: int = 1, heavy: bool = False) -> Callable[[Run], Stage]:
-    """Make `run(job, settings, **arguments)` a stage. It returns its summary; its module's docstring is its help.
+ADDED_STAGES: Registry[Stage] = Registry("stage", __name__)
 
-    Raise `version` when the same settings and inputs start to give another result. A `heavy` stage takes
-    --cluster.
+
+def stage(
+    settings: type, *arguments: Argument, version: int = 1, heavy: bool = False, threads: bool = False
+) -> Callable[[Run], Stage]:
+    """Make `run(job, settings, **arguments)` a stage. It returns its summary.
+
+    Its docstring, or else its module's, is its help. `settings` is a frozen dataclass whose fields come from
+    `setting`, and `arguments` are its inputs and outputs. A `heavy` stage takes --cluster. One without an archive
+    takes --threads if it says `threads`. An edit to the code is noticed by itself; raise `version` when the result
+    changes for another reason, such as a library outside svkit.
     """
-    return lambda run: Stage(run, settings, arguments, version, heavy)
+
+    def declare(run: Run) -> Stage:
+        declared = Stage(run, settings, arguments, version, heavy, threads)
+        return declared if run.__module__.startswith(SHIPPED) else ADDED_STAGES.add(declared.name)(declared)
+
+    return declare
+
+
+def command_name(identifier: str) -> str:
+    """A Python name as a command or a flag spells it."""
+    return identifier.rstrip("_").replace("_", "-")
 
 
 def _peak_megabytes() -> int:
@@ -146,7 +230,7 @@ def _already_made(job: Job, path: Path, made: Provenance) -> bool:
             raise UserError(f"{error} It stands where the output goes; --force replaces it.") from None
         changes = matching.changes(existing, made)
         if not changes:
-            if existing.inputs != made.inputs:  # the same inputs have moved, and its history must find them
+            if matching.inputs_moved(existing, made):  # its history must find them
                 adopt_archive(existing, path, made.inputs)
             job.note(f"{path} is up to date")
             return True

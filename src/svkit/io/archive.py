@@ -2,9 +2,9 @@
 
 import json
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, fields, is_dataclass
+from dataclasses import dataclass, field, fields, is_dataclass, replace
 from pathlib import Path
 from types import UnionType
 from typing import Any, Self, TypeVar, get_args, get_origin, get_type_hints
@@ -13,6 +13,7 @@ import h5py
 import numpy as np
 
 from svkit.errors import UserError
+from svkit.io.memory import Dataset, Group, decoded
 
 FORMAT_VERSION = 1
 
@@ -34,6 +35,8 @@ class Archive:
     seconds: float
     svkit_version: str
     group: str = "/"  # another for an archive that is packed inside a bundle
+    code: str = ""  # the digest of the source that made it
+    memory: Group | None = field(default=None, compare=False, repr=False)  # the content, if it is not on disk
 
     @classmethod
     def open(cls, path: Path, *kinds: str) -> Self:
@@ -63,15 +66,47 @@ class Archive:
         described: dict[str, Any] = {name: json.loads(attributes[name]) for name in ("settings", "inputs", "origin")}
         described |= {name: str(attributes[name]) for name in ("kind", "digest", "stage", "svkit_version")}
         described |= {"stage_version": int(attributes["stage_version"]), "seconds": float(attributes["seconds"])}
-        return cls(path=path, group=group, **described)
+        return cls(path=path, group=group, code=str(attributes.get("code", "")), **described)
+
+    @classmethod
+    def in_memory(cls, content: Group, path: Path) -> Self:
+        """The archive that has this `content`. `path` only names it in messages."""
+        return replace(cls._described(path, "/", content.attrs), memory=content)
+
+    def loaded(self) -> Self:
+        """The same archive, read into memory whole, so that its file may change or go."""
+        if self.memory is not None:
+            return self
+        with self.file() as file:
+            return self.in_memory(Group.read(file), self.path)
+
+    def arrays(self) -> dict[str, np.ndarray]:
+        """Every dataset, by its path."""
+        with self.loaded().file() as content:
+            return content.arrays()
+
+    def with_arrays(self, arrays: dict[str, np.ndarray]) -> Self:
+        """An archive in memory that is described as this one is, and holds these `arrays` and no others."""
+        content = Group()
+        with self.file() as file:
+            content.attrs = dict(file.attrs)
+        for name, array in arrays.items():
+            content[name] = Dataset(np.asarray(array))
+        return replace(self, group="/", memory=content)
 
     def member(self, name: str) -> Self:
         """An archive that `Writer.pack` put inside this one."""
         with self.file() as file:
+            if self.memory is not None:
+                return self.in_memory(file[name], self.path)
             return self._described(self.path, file[name].name, dict(file[name].attrs))
 
     @contextmanager
     def file(self) -> Iterator[h5py.Group]:
+        if self.memory is not None:
+            with _damage_errors(self.path):
+                yield self.memory
+            return
         with hdf5_file(self.path) as whole:
             file = whole[self.group]
             if file.attrs["digest"] != self.digest:
@@ -108,28 +143,39 @@ class Archive:
 
     def parents(self, argument: str) -> list["Archive"]:
         """The archives that the stage was given as `argument`, which must not have changed since."""
-        found = []
-        for entry in self.inputs.get(argument, []):
-            if "path" in entry:
-                parent = Archive.open(self.locate(entry))
-                if parent.digest != entry["digest"]:
-                    raise UserError(f"{parent.path} has changed since {self.path} was made. Make that again.")
-                found.append(parent)
-        return found
+        return [self._parent(entry) for entry in self.inputs.get(argument, []) if "path" in entry]
 
-    def history(self) -> list["Archive"]:
-        """Every archive that this one was made from, inputs first, and then itself."""
+    def history(self, lost: Callable[["Archive", Path], None] | None = None) -> list["Archive"]:
+        """Every archive that this one was made from, inputs first, and then itself.
+
+        An input that has changed or gone is an error, unless there is a function `lost`. That is called with the
+        archive and its input's path, and the walk goes on without that input.
+        """
         ordered: dict[str, Archive] = {}
+        seen: set[str] = set()
 
-        def visit(archive: Archive, path: tuple[str, ...]) -> None:
-            if archive.digest not in ordered and archive.digest not in path:
-                for argument in archive.inputs:
-                    for parent in archive.parents(argument):
-                        visit(parent, (*path, archive.digest))
-                ordered[archive.digest] = archive
+        def visit(archive: Archive) -> None:
+            seen.add(archive.digest)
+            for entry in (entry for entries in archive.inputs.values() for entry in entries):
+                if "path" in entry and entry["digest"] not in seen:
+                    try:
+                        parent = archive._parent(entry)
+                    except UserError:
+                        if lost is None:
+                            raise
+                        lost(archive, archive.locate(entry))
+                    else:
+                        visit(parent)
+            ordered[archive.digest] = archive
 
-        visit(self, ())
+        visit(self)
         return list(ordered.values())
+
+    def _parent(self, entry: dict[str, str]) -> "Archive":
+        parent = Archive.open(self.locate(entry))
+        if parent.digest != entry["digest"]:
+            raise UserError(f"{parent.path} has changed since {self.path} was made. Make that again.")
+        return parent
 
 
 @contextmanager
@@ -137,10 +183,18 @@ def hdf5_file(path: Path) -> Iterator[h5py.File]:
     """Open for reading, without a lock: a file has one writer, and is complete before it has its name."""
     if not h5py.is_hdf5(path):
         raise UserError(f"{path} is not an HDF5 file. Check the order of the arguments.")
+    # With the usual driver, HDF5 refuses a file that the user's own h5py has open with other locking.
+    with _damage_errors(path), h5py.File(path, "r", driver="stdio", locking=False, rdcc_nbytes=0) as file:
+        yield file
+
+
+@contextmanager
+def _damage_errors(path: Path) -> Iterator[None]:
     try:
-        with h5py.File(path, "r", locking=False, rdcc_nbytes=0) as file:
-            yield file
+        yield
     except (OSError, RuntimeError, KeyError, ValueError, TypeError) as error:
+        if "already open for write" in str(error):
+            raise UserError(f"Another program has {path} open for writing. Close it there.") from None
         raise UserError(f"{path} is damaged ({error}). Delete it, and make it again.") from None
 
 
@@ -155,11 +209,7 @@ def refuse_outside_data(file: h5py.File, path: Path) -> None:
 
 
 def _array(dataset: h5py.Dataset, rows: Any = ()) -> np.ndarray:
-    values = np.asarray(dataset[rows])
-    if values.dtype.kind != "S":
-        return values
-    text = np.array([item.decode() for item in values.ravel().tolist()], dtype=str)
-    return text.reshape(values.shape)
+    return decoded(dataset[rows])
 
 
 def _load(kind: Any, node: h5py.Group | h5py.Dataset | None) -> Any:
@@ -171,5 +221,5 @@ def _load(kind: Any, node: h5py.Group | h5py.Dataset | None) -> Any:
         return tuple(_load(get_args(kind)[0], node[str(index)]) for index in range(len(node)))
     if isinstance(kind, type) and is_dataclass(kind):
         hints = get_type_hints(kind)
-        return kind(**{field.name: _load(hints[field.name], node.get(field.name)) for field in fields(kind)})
+        return kind(**{item.name: _load(hints[item.name], node.get(item.name)) for item in fields(kind)})
     return kind(_array(node)) if kind in (bool, int, float, str) else _array(node)

@@ -3,24 +3,28 @@
 import glob
 import os
 import socket
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[Path]:
-    """A temporary path that becomes `path` when the block ends without an error."""
+def replacing(path: Path, *, exclusive: bool = False) -> Iterator[Path]:
+    """A temporary path that becomes `path` when the block ends without an error.
+
+    If it is `exclusive`, a file that is at `path` by then is kept, and `FileExistsError` is raised.
+    """
     if path.is_char_device() or path.is_fifo():  # /dev/stdout and the like cannot be renamed over
         yield path
         return
     path.parent.mkdir(parents=True, exist_ok=True)
     prefix = f".{path.name}.{socket.gethostname()}."
     _remove_orphans(path.parent, prefix)
-    temporary = path.with_name(f"{prefix}{os.getpid()}.tmp")
+    temporary = path.with_name(f"{prefix}{threading.get_native_id()}.{os.getpid()}.tmp")
     try:
         yield temporary
-        temporary.replace(path)
+        (os.link if exclusive else os.replace)(temporary, path)
     finally:
         temporary.unlink(missing_ok=True)
 

@@ -19,7 +19,9 @@ from svkit import __version__
 from svkit.errors import UserError
 from svkit.io.archive import FORMAT_VERSION, Archive
 from svkit.io.atomic import replacing
+from svkit.io.memory import Dataset, Group, encoded
 
+HDF5_FORMAT = ("v110", "v110")  # it has checksums on its own structures
 CHUNK_BYTES = 1 << 17
 LEAST_GROWING_CHUNK_BYTES = 1 << 13  # a chunk takes its whole size on disk, however little it holds
 
@@ -33,6 +35,7 @@ class Provenance:
     stage_version: int
     settings: dict[str, Any]
     inputs: dict[str, list[dict[str, str]]]
+    code: str = ""
 
 
 class Writer:
@@ -43,6 +46,7 @@ class Writer:
         self.origin = dict(origin)
         self._file = file
         self._hashes: dict[str, xxh3_128] = {}
+        self._started = time.perf_counter()
 
     def put(self, name: str, value: Any) -> None:
         """Store an array, a number or text; a dataclass or tuple becomes a group (the root for name '')."""
@@ -54,10 +58,7 @@ class Writer:
             for index, item in enumerate(value):
                 self.put(f"{name}/{index}", item)
         elif value is not None:
-            array = self._admit(name, value)
-            layout = _layout(array, array.nbytes) if array.ndim and array.size else {}
-            with _disk_errors(self.path):
-                self._file.create_dataset(name, data=array, **layout)
+            self._store(name, value)
 
     def append(self, name: str, rows: np.ndarray) -> None:
         """Add rows of numbers to a dataset that grows."""
@@ -75,46 +76,86 @@ class Writer:
         """Store a whole archive as a group."""
         self._hashes[name] = xxh3_128(archive.digest.encode())
         with archive.file() as source, _disk_errors(self.path):
-            self._file.copy(source, name)
+            if isinstance(source, Group):
+                _write_group(self._file.require_group(name), source)
+            else:
+                self._file.copy(source, name)
 
     def digest(self, settings: dict[str, Any]) -> str:
         content = {name: hashed.hexdigest() for name, hashed in self._hashes.items()}
         return digest_of([content, settings, self.origin])
 
+    def describe(self, made: Provenance) -> None:
+        """Write the root attributes, which completes the archive."""
+        attributes = vars(made) | {
+            "format_version": FORMAT_VERSION,
+            "svkit_version": __version__,
+            "origin": self.origin,
+            "digest": self.digest(made.settings),
+            "seconds": time.perf_counter() - self._started,
+        }
+        with _disk_errors(self.path):
+            for name, value in attributes.items():
+                self._file.attrs[name] = json.dumps(value) if isinstance(value, dict) else value
+
+    def _store(self, name: str, value: Any) -> None:
+        array = self._admit(name, value)
+        with _disk_errors(self.path):
+            _create_dataset(self._file, name, array)
+
     def _admit(self, name: str, value: Any) -> np.ndarray:
         """The array as it is stored, checked and added to the digest."""
-        array, name = np.asarray(value, order="C"), name.lstrip("/")
-        if array.dtype.kind == "U":
-            encoded = np.array([item.encode() for item in array.ravel().tolist()], dtype=bytes)
-            array = encoded.view(h5py.string_dtype("utf-8", encoded.itemsize)).reshape(array.shape)
-        elif array.dtype.kind == "f" and array.size and np.isnan(array.min()):
+        array, name = encoded(np.asarray(value, order="C")), name.lstrip("/")
+        if array.dtype.kind == "f" and array.size and np.isnan(array.min()):
             raise UserError(f"{self.path} was not written: '{name}' would hold NaN. Check the inputs.")
         header = f"{array.dtype.str}{array.shape[1:]}".encode()
         self._hashes.setdefault(name, xxh3_128(header)).update(array.reshape(-1).view(np.uint8).data)
         return array
 
 
+class MemoryWriter(Writer):
+    """An archive being written that never touches the disk."""
+
+    def __init__(self, path: Path, origin: dict[str, dict[str, Any]]) -> None:
+        super().__init__(path, Group(), origin)
+        self._growing: dict[str, list[np.ndarray]] = {}
+
+    def append(self, name: str, rows: np.ndarray) -> None:
+        self._growing.setdefault(name, []).append(self._admit(name, rows).copy())
+
+    def pack(self, name: str, archive: Archive) -> None:
+        self._hashes[name] = xxh3_128(archive.digest.encode())
+        self._file[name] = archive.loaded().memory
+
+    def finish(self, made: Provenance) -> Archive:
+        """The archive, once all has been put in."""
+        for name, parts in self._growing.items():
+            self._file[name] = Dataset(np.concatenate(parts))
+        self.describe(made)
+        return Archive.in_memory(self._file, self.path)
+
+    def _store(self, name: str, value: Any) -> None:
+        self._admit(name, value)
+        self._file[name] = Dataset(np.array(value, order="C"))
+
+
 @contextmanager
-def create_archive(path: Path, made: Provenance, origin: dict[str, dict[str, Any]]) -> Iterator[Writer]:
-    """A writer whose file takes the name `path` only when the block ends without an error."""
-    started = time.perf_counter()
-    with replacing(path) as temporary:
-        # With a chunk cache, HDF5 crashes on a full disk. Format 1.10 has checksums on its own structures.
+def create_archive(
+    path: Path, made: Provenance, origin: dict[str, dict[str, Any]], *, exclusive: bool = False
+) -> Iterator[Writer]:
+    """A writer whose file takes the name `path` only when the block ends without an error.
+
+    If it is `exclusive`, a file that has that name by then is kept, and `FileExistsError` is raised.
+    """
+    with replacing(path, exclusive=exclusive) as temporary:
+        # With a chunk cache, HDF5 crashes on a full disk.
         with _disk_errors(path):
-            file = h5py.File(temporary, "w", locking=False, rdcc_nbytes=0, libver=("v110", "v110"))
+            file = h5py.File(temporary, "w", locking=False, rdcc_nbytes=0, libver=HDF5_FORMAT)
         try:
             writer = Writer(path, file, origin)
             yield writer
-            attributes = vars(made) | {
-                "format_version": FORMAT_VERSION,
-                "svkit_version": __version__,
-                "origin": writer.origin,
-                "digest": writer.digest(made.settings),
-                "seconds": time.perf_counter() - started,
-            }
+            writer.describe(made)
             with _disk_errors(path):
-                for name, value in attributes.items():
-                    file.attrs[name] = json.dumps(value) if isinstance(value, dict) else value
                 file.close()
         finally:
             with suppress(OSError, RuntimeError):  # the first error is the one to report
@@ -136,6 +177,19 @@ def adopt_archive(source: Archive, path: Path, inputs: dict[str, list[dict[str, 
 def digest_of(value: Any) -> str:
     """The digest of anything that JSON can hold."""
     return xxh3_128(json.dumps(value, sort_keys=True).encode()).hexdigest()
+
+
+def _create_dataset(group: h5py.Group, name: str, array: np.ndarray) -> None:
+    group.create_dataset(name, data=array, **(_layout(array, array.nbytes) if array.ndim and array.size else {}))
+
+
+def _write_group(target: h5py.Group, source: Group) -> None:
+    target.attrs.update(source.attrs)
+    for name, node in source.members.items():
+        if isinstance(node, Group):
+            _write_group(target.create_group(name), node)
+        else:
+            _create_dataset(target, name, encoded(node.array))
 
 
 def _layout(array: np.ndarray, most_bytes: int) -> dict[str, Any]:
