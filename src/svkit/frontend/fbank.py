@@ -1,0 +1,73 @@
+"""Kaldi's log mel filterbanks, as `compute-fbank-feats --dither=0` gives them. Pretrained networks take these."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+WINDOWS: dict[str, Callable[[int], np.ndarray]] = {
+    "povey": lambda length: np.hanning(length) ** 0.85,
+    "hamming": np.hamming,
+    "hann": np.hanning,
+    "rectangular": np.ones,
+}
+FLOOR = np.finfo(np.float32).eps  # of a band's energy
+BLOCK = 64  # frames whose spectra stay in the cache
+
+
+def mel(hertz: np.ndarray | float) -> np.ndarray:
+    return 1127 * np.log1p(np.asarray(hertz) / 700)
+
+
+@dataclass(frozen=True)
+class Filterbank:
+    """Call it on a signal to get its frames × bands. The defaults are Kaldi's, but for the number of bands."""
+
+    rate: int = 16_000
+    bands: int = 80
+    window: str = "povey"
+    frame_ms: float = 25.0
+    shift_ms: float = 10.0
+    preemphasis: float = 0.97
+    low_hz: float = 20.0
+    high_hz: float = 0.0  # 0 is half the rate
+    gain: float = 1.0  # multiplies the samples, which matters only where a band reaches the floor
+
+    @property
+    def length(self) -> int:
+        return int(self.rate * self.frame_ms / 1000)
+
+    @property
+    def shift(self) -> int:
+        return int(self.rate * self.shift_ms / 1000)
+
+    @property
+    def fft_size(self) -> int:
+        return 1 << (self.length - 1).bit_length()
+
+    @cached_property
+    def triangles(self) -> np.ndarray:
+        """Each bin's weight in each band. The sides are straight on the mel scale, and no edge is rounded to a bin."""
+        edges = np.linspace(mel(self.low_hz), mel(self.high_hz or self.rate / 2), self.bands + 2)
+        bins = mel(np.fft.rfftfreq(self.fft_size, 1 / self.rate))[:, None]
+        return np.maximum(0, 1 - np.abs(bins - edges[1:-1]) / (edges[1] - edges[0])).astype(np.float32)
+
+    def __call__(self, signal: np.ndarray) -> np.ndarray:
+        """The log energy of each band in each whole frame of `signal`, whose samples are in the 16-bit range."""
+        if len(signal) < self.length:
+            return np.zeros((0, self.bands), np.float32)
+        frames = sliding_window_view(signal, self.length)[:: self.shift]
+        window = (self.gain * WINDOWS[self.window](self.length)).astype(np.float32)
+        blocks = (self._power(frames[start : start + BLOCK], window) for start in range(0, len(frames), BLOCK))
+        return np.log(np.maximum(np.concatenate([power @ self.triangles for power in blocks]), FLOOR))
+
+    def _power(self, frames: np.ndarray, window: np.ndarray) -> np.ndarray:
+        """|FFT|² of each frame, which loses its own mean and is pre-emphasised on its own."""
+        centred = frames.astype(np.float32)
+        centred -= centred.mean(axis=1, keepdims=True)
+        centred[:, 1:] -= np.float32(self.preemphasis) * centred[:, :-1]
+        centred[:, 0] *= np.float32(1 - self.preemphasis)
+        spectra = np.fft.rfft(centred * window, self.fft_size)
+        return spectra.real**2 + spectra.imag**2

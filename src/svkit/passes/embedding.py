@@ -1,0 +1,94 @@
+"""From a data directory's audio to a pretrained network's vectors."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from svkit.engine.job import Job
+from svkit.engine.settings import setting
+from svkit.io.audio import AudioOptions, Survey, read_blocks
+from svkit.io.datadir import Utterance
+from svkit.networks.front_ends import FRONT_ENDS, RATE
+from svkit.networks.network import PRECISIONS, Network, source_digest
+from svkit.networks.sources import DEFAULT, KNOWN
+from svkit.passes.extraction import plan_tasks
+from svkit.passes.feature_settings import AudioSettings
+
+Embed = Callable[[Iterable[np.ndarray]], tuple[np.ndarray, float]]  # as `Embedder.of_blocks`
+
+
+@dataclass(frozen=True)
+class EmbeddingSettings(AudioSettings):
+    network: str = setting(
+        DEFAULT, f"An ONNX file, OWNER/REPOSITORY:FILE on the Hugging Face hub, or one of {', '.join(KNOWN)}."
+    )
+    front_end: str = setting(
+        "auto", "Who made the network. Needed only for a file that svkit does not know.", choices=("auto", *FRONT_ENDS)
+    )
+    precision: str = setting(
+        "fast", "`exact` runs the file as it is; `fast` runs a quicker form of it.", choices=PRECISIONS
+    )
+    vad: str = setting("none", "The speech detector.", choices=("none",))
+
+    def watched(self) -> dict[str, str]:
+        """The network's file takes part in the up-to-date check."""
+        return {"network": source_digest(self.network)}
+
+    def embedder(self) -> "Embedder":
+        return Embedder(Network.load(self.network, self.front_end, self.precision), self.vad)
+
+    def audio_options(self) -> AudioOptions:
+        return AudioOptions(RATE, self.channel, self.raw, upsample=True)
+
+
+@dataclass(frozen=True)
+class Embedder:
+    """A network behind a speech detector. Signals are mono, at 16 kHz and in the 16-bit range."""
+
+    network: Network
+    vad: str = EmbeddingSettings.vad
+
+    def __call__(self, signal: np.ndarray) -> tuple[np.ndarray, float]:
+        """The vector of `signal`, and its seconds of speech. Without speech, both are zero."""
+        return self.of_blocks([signal])
+
+    def of_blocks(self, blocks: Iterable[np.ndarray]) -> tuple[np.ndarray, float]:
+        """The same for a signal that comes in consecutive `blocks`, of which about a minute is held at a time."""
+        filterbank = self.network.filterbank
+        vector, count = self.network.embed_frames(map(filterbank, self.network.signal_pieces(blocks)))
+        return vector, count * filterbank.shift / RATE
+
+    def identity(self) -> dict[str, Any]:
+        """What two archives must share for their vectors to be compared. The file's name and place do not count."""
+        network = self.network
+        choices = {"front-end": network.front_end, "precision": network.precision, "vad": self.vad}
+        return {"kind": "network", "digest": network.digest} | choices
+
+
+def embed_all(
+    job: Job, embed: Embed, options: AudioOptions, utterances: list[Utterance], survey: Survey
+) -> tuple[np.ndarray, np.ndarray]:
+    """The vector and the seconds of speech of each utterance, in their order.
+
+    Args:
+        job: shares out the work.
+        embed: `Embedder.of_blocks`, or a wrapper round it that can be pickled.
+        options: how to read the audio.
+        utterances: what to read.
+        survey: what `check_audio` found out about them.
+    """
+    order, bounds = plan_tasks(utterances, survey)
+    tasks = [[utterances[row] for row in order[start:stop].tolist()] for start, stop in bounds]
+    vectors, seconds = np.zeros((0, 0), np.float32), np.empty(len(utterances))
+    for (start, stop), results in zip(bounds, job.map(_embed, (embed, options), tasks, "extracting"), strict=True):
+        if start == 0:
+            vectors = np.empty((len(utterances), len(results[0][0])), np.float32)
+        vectors[order[start:stop]], seconds[order[start:stop]] = zip(*results, strict=True)
+    return vectors, seconds
+
+
+def _embed(shared: tuple[Embed, AudioOptions], utterances: list[Utterance]) -> list[tuple[np.ndarray, float]]:
+    embed, options = shared
+    return [embed(blocks) for blocks in read_blocks(utterances, options)]

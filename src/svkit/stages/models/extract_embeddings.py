@@ -1,0 +1,47 @@
+"""Turn each utterance's audio into one vector, with a pretrained speaker network.
+
+A network from the hub is downloaded once. Audio of any rate is resampled to 16 kHz. An utterance without speech is
+kept, with a vector of zeros, and named in a warning.
+
+Example:
+  svk extract-embeddings data/enroll exp/vectors/enroll.h5 --audio-root corpus --network campplus
+"""
+
+from dataclasses import replace
+from pathlib import Path
+
+from svkit.engine.arguments import ALLOW_PIPES, AUDIO_ROOT, ReadsData, WritesArchive
+from svkit.engine.job import Job
+from svkit.engine.stage import stage
+from svkit.errors import counted, examples
+from svkit.io.audio import check_audio
+from svkit.io.datadir import DataDir
+from svkit.io.vectors import write_vector_index
+from svkit.io.writer import Writer
+from svkit.passes.embedding import EmbeddingSettings, embed_all
+
+
+@stage(
+    EmbeddingSettings,
+    ReadsData("data", "a data directory"),
+    WritesArchive("vectors", "a vector for each utterance", "vectors"),
+    AUDIO_ROOT,
+    ALLOW_PIPES,
+    heavy=True,
+)
+def run(
+    job: Job, settings: EmbeddingSettings, data: DataDir, vectors: Writer, audio_root: Path | None, allow_pipes: bool
+) -> str:
+    options = settings.audio_options()
+    survey = check_audio(data, options, allow_pipes=allow_pipes)
+    embedder = settings.embedder()
+    rows, seconds = embed_all(job, embedder.of_blocks, options, data.utterances, survey)
+
+    labels = replace(data.labels(), seconds=seconds)
+    vectors.put("vectors", rows)
+    write_vector_index(vectors, labels, seconds == 0, data.model_pairs())
+    vectors.origin["model"] = embedder.identity()
+    if len(silent := labels.ids[seconds == 0]):
+        job.warn(f"no speech in {counted(len(silent), 'utterance')}: {examples(silent, 10)}")
+    size = f"{counted(len(rows), 'vector')} of {counted(rows.shape[1], 'dimension')}"
+    return f"{size}, from {seconds.sum():,.0f} s of speech"
