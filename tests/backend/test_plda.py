@@ -3,6 +3,7 @@ import pytest
 from scipy.stats import multivariate_normal
 
 from svkit.backend.plda import Plda
+from svkit.errors import UserError
 
 
 def sample(speakers, each, dimension):
@@ -38,11 +39,20 @@ def test_the_score_is_the_ratio_of_joint_gaussian_densities(count):
 
     enrolled, tests = vectors[:count], vectors[3:9]
     expected = [one_speaker(np.vstack([enrolled, x])) - one_speaker(enrolled) - one_speaker(x[None]) for x in tests]
-    terms = plda.model_terms(enrolled.mean(axis=0, keepdims=True), np.array([count]))
-    np.testing.assert_allclose(plda.test_terms(tests) @ terms[0], expected)
+    np.testing.assert_allclose(plda.score(enrolled.mean(axis=0, keepdims=True), tests, count), [expected])
 
 
 def test_with_few_speakers_shrinkage_keeps_every_direction():
     vectors, speakers, *_ = sample(6, 30, 12)
     assert np.count_nonzero(Plda.estimate(vectors, speakers, "plain").between) <= 5
     assert Plda.estimate(vectors, speakers, "shrunk").between.all()
+
+
+def test_wrong_values_are_refused():
+    vectors, speakers, *_ = sample(6, 5, 3)
+    with pytest.raises(UserError, match="Did you mean 'shrunk'"):
+        Plda.estimate(vectors, speakers, "Shrunk")
+    with pytest.raises(UserError, match="one for each of 30 vectors"):
+        Plda.estimate(vectors, speakers[1:])
+    with pytest.raises(UserError, match="counts must be"):
+        Plda.estimate(vectors, speakers).score(vectors, vectors, 0)

@@ -6,6 +6,7 @@ from scipy.linalg import subspace_angles
 from sklearn.decomposition import PCA
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
+from svkit.backend import subspace
 from svkit.backend.norm import Norm
 from svkit.backend.subspace import discriminant_directions, nuisance_directions
 from svkit.errors import UserError
@@ -29,6 +30,15 @@ def test_nap_removes_the_principal_components_of_the_residuals(count, dimension)
     axes = PCA(4, svd_solver="full").fit(residuals(vectors, speakers)).components_
     norm = Norm.estimate(["NAP"], vectors, speakers, "plain", nap_rank=4)
     np.testing.assert_allclose(norm(vectors), vectors @ (np.eye(dimension) - axes.T @ axes), atol=1e-8)
+
+
+@pytest.mark.parametrize(("count", "dimension"), [(60, 40), (40, 60)])
+def test_nap_finds_the_same_directions_without_forming_the_scatter(count, dimension, monkeypatch):
+    vectors, speakers = development(7, count, dimension)
+    expected = nuisance_directions(vectors, speakers, 4)
+    monkeypatch.setattr(subspace, "SMALL", 0)
+    monkeypatch.setattr(subspace, "MAX_SCATTER", 0)
+    assert subspace_angles(nuisance_directions(vectors, speakers, 4), expected).max() < 1e-6
 
 
 def test_nap_leaves_most_of_what_little_data_show():

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -5,6 +7,7 @@ from hypothesis import strategies as st
 from scipy.optimize import minimize
 from sklearn.svm import SVC
 
+from svkit.backend import svm
 from svkit.backend.svm import Margin, Negatives, train
 
 
@@ -63,3 +66,21 @@ def test_scores_ignore_shift_scale_and_order(seed):
 def test_a_positive_equal_to_the_negatives_gives_a_finite_svm(squared):
     same = np.ones((5, 3))
     assert np.abs(decisions(same[:1], same, Margin(squared=squared), same)).max() <= 1 + 1e-6
+
+
+@pytest.mark.parametrize("margin", [Margin(), Margin(2, squared=True), Margin(5, balanced=True)])
+def test_shortlists_reach_the_optimum_of_the_whole_gram_matrix(margin, monkeypatch):
+    positives, negatives = problem(7, 500, 12, 0.8)
+    models, barred = np.split(positives, [1, 1, 3]), [np.arange(0), np.arange(3), np.arange(250), np.arange(5, 500)]
+    margin = replace(margin, tolerance=1e-9)
+    whole = train(models, Negatives.of(negatives), margin, barred)
+    monkeypatch.setattr(svm, "SHORTLIST", 8)
+    short = train(models, replace(Negatives.of(negatives), gram=None), margin, barred)
+    np.testing.assert_allclose(short.weights, whole.weights, atol=1e-6)
+    np.testing.assert_allclose(short.biases, whole.biases, atol=1e-6)
+
+
+def test_a_hundred_thousand_negatives_are_kept_outside_the_margin():
+    positives, negatives = problem(2, 100_000, 24, 1.0)
+    outputs = decisions(positives, negatives, Margin(), np.vstack([positives, negatives]))
+    np.testing.assert_allclose([outputs[:2].min(), outputs[2:].max()], [1, -1], atol=1e-5)

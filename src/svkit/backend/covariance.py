@@ -1,9 +1,15 @@
-"""The covariance of vectors around their own speaker's mean."""
+"""The covariance of vectors around their own speaker's mean.
+
+Throughout, `vectors` has a row for each utterance, and `speakers` names the speaker of each row.
+"""
 
 import numpy as np
 
+from svkit.backend.checks import require_speakers, require_vectors
 from svkit.errors import UserError
+from svkit.gmm.checks import require_choice
 
+ESTIMATES = ("shrunk", "plain")
 MAX_DIMENSION = 4096
 SINGULAR = 1e-12  # an eigenvalue this far below the largest is rounding error
 
@@ -13,14 +19,18 @@ def within_speaker_contrasts(vectors: np.ndarray, speakers: np.ndarray) -> np.nd
 
     Residuals from the speakers' means have the same scatter, but are correlated, which misleads shrinkage.
     """
+    vectors = require_vectors(vectors, "vectors")
+    speakers = require_speakers(speakers, vectors)
     order = np.argsort(speakers, kind="stable")
     _, starts = np.unique(speakers[order], return_index=True)
-    contrasts = []
+    result, filled = np.empty((len(vectors) - len(starts), vectors.shape[1])), 0
     for rows in np.split(order, starts[1:]):
-        own, before = vectors[rows], np.arange(1, len(rows))[:, None]
-        contrasts.append((own[1:] - np.cumsum(own[:-1], axis=0) / before) * np.sqrt(before / (before + 1)))
-    result = np.concatenate(contrasts)
-    if len(result) < 2 or np.abs(result).max() <= SINGULAR * np.abs(vectors).max():
+        if len(rows) > 1:
+            own, before = vectors[rows], np.arange(1, len(rows))[:, None]
+            contrasts = (own[1:] - np.cumsum(own[:-1], axis=0) / before) * np.sqrt(before / (before + 1))
+            result[filled : filled + len(contrasts)] = contrasts
+            filled += len(contrasts)
+    if len(result) < 2 or max(result.max(), -result.min()) <= SINGULAR * max(vectors.max(), -vectors.min()):
         raise UserError(
             f"{len(vectors):,} development vectors of {len(starts):,} speakers do not show how a speaker varies. "
             "Give several different utterances per speaker, with the true speakers in utt2spk."
@@ -29,7 +39,9 @@ def within_speaker_contrasts(vectors: np.ndarray, speakers: np.ndarray) -> np.nd
 
 
 def within_speaker_covariance(vectors: np.ndarray, speakers: np.ndarray, estimate: str = "shrunk") -> np.ndarray:
-    """The `plain` estimate, or that `shrunk` towards a multiple of the identity."""
+    """The `estimate` is plain, or shrunk towards a multiple of the identity."""
+    require_choice(estimate, "covariance", ESTIMATES)
+    vectors = require_vectors(vectors, "vectors")
     dimension = vectors.shape[1]
     if dimension > MAX_DIMENSION:
         raise UserError(f"A full covariance is limited to {MAX_DIMENSION:,} dimensions; these have {dimension:,}.")
@@ -56,27 +68,27 @@ def speaker_means(vectors: np.ndarray, speakers: np.ndarray) -> tuple[np.ndarray
 
 
 def shrink(samples: np.ndarray, covariance: np.ndarray) -> np.ndarray:
-    """The samples' covariance, moved towards the multiple of the identity that has its trace."""
+    """The `covariance` of the rows of `samples`, moved towards the multiple of the identity that has its trace."""
     weight, dimension = ledoit_wolf_weight(samples, covariance), len(covariance)
     return (1 - weight) * covariance + weight * np.trace(covariance) / dimension * np.eye(dimension)
 
 
 def ledoit_wolf_weight(samples: np.ndarray, covariance: np.ndarray) -> float:
-    """The estimate's own squared error, over its squared distance from the scaled identity; at most 1."""
+    """The squared error of the `samples`' `covariance`, over its squared distance from the scaled identity; up to 1."""
     squared_norm = np.sum(covariance**2)
-    error = (np.mean(np.sum(samples**2, axis=1) ** 2) - squared_norm) / len(samples)
+    error = (np.mean(np.vecdot(samples, samples) ** 2) - squared_norm) / len(samples)
     distance = squared_norm - np.trace(covariance) ** 2 / len(covariance)
     return float(max(error, 0) / distance) if distance > max(error, 0) else 1.0
 
 
 def inverse_root(covariance: np.ndarray) -> np.ndarray:
-    """The symmetric Σ^(−1/2), since C after VZ is not invariant to rotation. Directions without variance go."""
+    """Σ^(−1/2) of a `covariance`. It is symmetric, since C after VZ depends on the rotation. Flat directions go."""
     values, axes = principal_axes(covariance)
     return (axes / np.sqrt(values)) @ axes.T
 
 
 def principal_axes(scatter: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The eigenvalues above rounding error, from the largest down, and their eigenvectors as columns."""
+    """The eigenvalues of `scatter` above rounding error, from the largest down, and their eigenvectors as columns."""
     values, axes = np.linalg.eigh(scatter)
     kept = np.flatnonzero(values > SINGULAR * values[-1])[::-1]
     return values[kept], axes[:, kept]

@@ -2,22 +2,36 @@
 
 import numpy as np
 
-from svkit.backend.norm import STEP_VALUES, centre, unit_length
+from svkit.backend.norm import centre, unit_length
+from svkit.gmm.checks import require_choice
 
+METRICS = ("dot", "cosine", "correlation", "euclidean")
 DENSE_SHARE = 0.02  # from this share of all pairs, one matrix product beats gathering rows
+DENSE_VALUES = 1 << 22  # in one such product
+GATHERED_VALUES = 1 << 16  # gathered rows stay in the cache
 
 
 def paired_dots(models: np.ndarray, tests: np.ndarray, model_rows: np.ndarray, test_rows: np.ndarray) -> np.ndarray:
-    """⟨models[m], tests[t]⟩ for each pair of rows."""
-    if len(model_rows) >= DENSE_SHARE * len(models) * len(tests):
-        return (models @ tests.T)[model_rows, test_rows]
-    step = max(1, STEP_VALUES // models.shape[1])
-    parts = [slice(start, start + step) for start in range(0, len(model_rows), step)]
-    return np.concatenate([np.zeros(0), *(np.vecdot(models[model_rows[p]], tests[test_rows[p]]) for p in parts)])
+    """⟨models[m], tests[t]⟩ for each m of `model_rows` and the t at the same place in `test_rows`."""
+    dots = np.empty(len(model_rows))
+    if len(dots) >= DENSE_SHARE * len(models) * len(tests):
+        step = max(1, DENSE_VALUES // max(1, len(tests)))
+        for start in range(0, len(models), step):
+            own = (start <= model_rows) & (model_rows < start + step) if step < len(models) else slice(None)
+            dots[own] = (models[start : start + step] @ tests.T)[model_rows[own] - start, test_rows[own]]
+    else:
+        step = max(1, GATHERED_VALUES // models.shape[1])
+        for part in (slice(start, start + step) for start in range(0, len(dots), step)):
+            dots[part] = np.vecdot(models[model_rows[part]], tests[test_rows[part]])
+    return dots
 
 
 def prepare(metric: str, vectors: np.ndarray) -> np.ndarray:
-    """Correlation (equations 8 to 10) is the dot product after C and E; the cosine is that after E."""
+    """Correlation (equations 8 to 10) is the dot product after C and E; the cosine is that after E.
+
+    `metric` is one of `METRICS`, and `vectors` has a vector in each row.
+    """
+    require_choice(metric, "metric", METRICS)
     if metric == "correlation":
         return unit_length(centre(vectors))
     return unit_length(vectors) if metric == "cosine" else vectors
@@ -26,9 +40,28 @@ def prepare(metric: str, vectors: np.ndarray) -> np.ndarray:
 def similarities(
     metric: str, models: np.ndarray, tests: np.ndarray, model_rows: np.ndarray, test_rows: np.ndarray
 ) -> np.ndarray:
-    """The score of each pair of prepared vectors: equation 15, or for `euclidean`, minus their distance."""
-    dots = paired_dots(models, tests, model_rows, test_rows)
+    """Equation 15, or for the `metric` euclidean, minus the distance.
+
+    `models` and `tests` come from `prepare`. A trial is a place in `model_rows` and in `test_rows`.
+    """
+    require_choice(metric, "metric", METRICS)
+    return from_dots(metric, paired_dots(as_models(metric, models), as_tests(metric, tests), model_rows, test_rows))
+
+
+def as_models(metric: str, vectors: np.ndarray) -> np.ndarray:
+    """The prepared `vectors`; for the `metric` euclidean [2m, −‖m‖², −1], since −‖m − t‖² is then a dot product."""
     if metric != "euclidean":
-        return dots
-    squares = np.vecdot(models, models)[model_rows] + np.vecdot(tests, tests)[test_rows]
-    return -np.sqrt(np.maximum(squares - 2 * dots, 0))
+        return vectors
+    return np.column_stack([2 * vectors, -np.vecdot(vectors, vectors), -np.ones(len(vectors))])
+
+
+def as_tests(metric: str, vectors: np.ndarray) -> np.ndarray:
+    """The prepared `vectors`; for the `metric` euclidean [t, 1, ‖t‖²]."""
+    if metric != "euclidean":
+        return vectors
+    return np.column_stack([vectors, np.ones(len(vectors)), np.vecdot(vectors, vectors)])
+
+
+def from_dots(metric: str, dots: np.ndarray) -> np.ndarray:
+    """The scores under `metric`, from the `dots` of `as_models` and `as_tests`. The order is kept."""
+    return -np.sqrt(np.maximum(-dots, 0)) if metric == "euclidean" else dots

@@ -5,7 +5,9 @@ from typing import Self
 
 import numpy as np
 
+from svkit.backend.checks import require_speakers, require_vectors
 from svkit.backend.covariance import inverse_root, shrink, speaker_means, within_speaker_covariance
+from svkit.errors import UserError
 
 
 @dataclass(frozen=True)
@@ -17,12 +19,15 @@ class Plda:
     between: np.ndarray  # ψ
 
     @classmethod
-    def estimate(cls, vectors: np.ndarray, speakers: np.ndarray, covariance: str) -> Self:
+    def estimate(cls, vectors: np.ndarray, speakers: np.ndarray, covariance: str = "shrunk") -> Self:
         """By moments: the mean of a speaker's n vectors has the covariance B + W / n.
 
+        `vectors` has a row for each utterance, and `speakers` names its speaker. `covariance` is plain or shrunk.
         With fewer speakers than dimensions the plain B would deny that speakers differ in the other directions,
-        so it is `shrunk` too, towards a multiple of W.
+        so it is shrunk too, towards a multiple of W.
         """
+        vectors = require_vectors(vectors, "vectors")
+        speakers = require_speakers(speakers, vectors)
         whitening = inverse_root(within_speaker_covariance(vectors, speakers, covariance))
         means, counts = speaker_means(vectors, speakers)
         spread = (means - means.mean(axis=0)) @ whitening
@@ -31,11 +36,23 @@ class Plda:
         between = values * len(means) / (len(means) - 1) - np.mean(1 / counts)
         return cls(means.mean(axis=0), whitening @ axes, np.maximum(between, 0))
 
+    def score(self, models: np.ndarray, tests: np.ndarray, counts: np.ndarray | int = 1) -> np.ndarray:
+        """The log-likelihood ratios of `models` × `tests`, which both have a vector in each row.
+
+        A model is the mean of `counts` vectors: one number for all models, or one for each.
+        """
+        models = require_vectors(models, "models", len(self.mean))
+        tests, counts = require_vectors(tests, "tests", len(self.mean)), np.asarray(counts)
+        if counts.shape not in ((), (len(models),)) or not (counts > 0).all():
+            raise UserError(f"counts must be one number above 0, or one for each of the {len(models):,} models.")
+        return self.model_terms(models, np.broadcast_to(counts, len(models))) @ self.test_terms(tests).T
+
     def project(self, vectors: np.ndarray) -> np.ndarray:
+        """The rows of `vectors` in the model's basis."""
         return (vectors - self.mean) @ self.basis
 
     def model_terms(self, means: np.ndarray, counts: np.ndarray) -> np.ndarray:
-        """A row per model, from the mean of its n vectors, whose dot product with `test_terms` is the score.
+        """A row per model, whose dot product with `test_terms` is the score. `means` are of n = `counts` vectors.
 
         That is log N(x; m, 1 + ψ / (nψ + 1)) − log N(x; 0, 1 + ψ), where m is the mean times nψ / (nψ + 1).
         """
@@ -46,6 +63,6 @@ class Plda:
         return np.column_stack([centres / same, (1 / different - 1 / same) / 2, constants])
 
     def test_terms(self, vectors: np.ndarray) -> np.ndarray:
-        """[x, x², 1]."""
+        """[x, x², 1] for each row of `vectors`."""
         projected = self.project(vectors)
         return np.column_stack([projected, projected**2, np.ones(len(projected))])

@@ -6,13 +6,13 @@ for every speaker.
 
 import numpy as np
 
-from svkit.jit import kernel
+from svkit.jit import compiled
 
 FLAT = 1e-12  # the curvature assumed between two equal vectors, relative to the kernel's diagonal
 HUGE = 1e300
 
 
-@kernel
+@compiled
 def optimise(
     gram: np.ndarray,
     labels: np.ndarray,
@@ -24,6 +24,7 @@ def optimise(
 ) -> tuple[float, int]:
     """Maximise y·β − βKβ/2, with Σβ = 0 and lower ≤ β ≤ upper, where β = αy: equation 6.
 
+    K is `gram`, and y the `labels`. It stops when no slope is `tolerance` above another, or after `steps`.
     It improves `coefficients` in place, and returns the bias and the steps left, which are none if it gave up.
     """
     size = len(labels)

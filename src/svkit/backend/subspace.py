@@ -2,6 +2,8 @@
 
 Both lie in the span of the development vectors. So for vectors with more dimensions than there are vectors, they
 come from the Gram matrix, and no covariance is ever larger than that.
+
+`vectors` has a row for each utterance, `speakers` names the speaker of each row, and `rank` limits the directions.
 """
 
 from collections.abc import Callable
@@ -18,26 +20,35 @@ from svkit.backend.covariance import (
     within_speaker_covariance,
 )
 from svkit.errors import UserError
+from svkit.gmm.checks import require_whole
 
 NUISANCE_SHARE = 0.25  # NAP never removes more of the directions in which a speaker can be seen to vary
-MAX_NAP_SIZE = 20_000  # the Gram matrix then takes 3.2 GB
+MAX_SCATTER = 8192  # a larger scatter matrix, of more than 0.5 GB, is applied without being formed
 SMALL = 500  # up to this size, finding every eigenvector is quicker than finding a few
 
 
 def nuisance_directions(vectors: np.ndarray, speakers: np.ndarray, rank: int) -> np.ndarray:
     """NAP: the leading eigenvectors of the within-speaker covariance, as orthonormal columns."""
-    _limit("NAP", vectors, MAX_NAP_SIZE)
+    require_whole(rank, "nap_rank")
     contrasts = within_speaker_contrasts(vectors, speakers)
     rank = min(rank, max(1, int(NUISANCE_SHARE * min(contrasts.shape))))
     if contrasts.shape[1] <= len(contrasts):
-        return _leading_axes(contrasts.T @ contrasts, rank)
-    directions = contrasts.T @ _leading_axes(contrasts @ contrasts.T, rank)
+        return _leading_axes(contrasts, rank)
+    directions = contrasts.T @ _leading_axes(contrasts.T, rank)
     return directions / np.linalg.norm(directions, axis=0)
 
 
 def discriminant_directions(vectors: np.ndarray, speakers: np.ndarray, rank: int, covariance: str) -> np.ndarray:
-    """LDA: the leading solutions of B v = λ W v, with vᵀW v = 1. There are fewer of them than speakers."""
-    _limit("LDA", vectors, MAX_DIMENSION)
+    """LDA: the leading solutions of B v = λ W v, with vᵀW v = 1. There are fewer of them than speakers.
+
+    `covariance` says whether W is plain or shrunk.
+    """
+    require_whole(rank, "lda_rank")
+    if min(vectors.shape) > MAX_DIMENSION:
+        raise UserError(
+            f"LDA in {vectors.shape[1]:,} dimensions is limited to {MAX_DIMENSION:,} development vectors, and there "
+            f"are {len(vectors):,}. Use subset-data."
+        )
     coordinates, lift = _span(vectors)
     whitening = inverse_root(within_speaker_covariance(coordinates, speakers, covariance))
     means, counts = speaker_means(coordinates, speakers)
@@ -45,13 +56,15 @@ def discriminant_directions(vectors: np.ndarray, speakers: np.ndarray, rank: int
     return lift(whitening @ principal_axes(spread.T @ spread)[1][:, : min(rank, len(means) - 1)])
 
 
-def _leading_axes(scatter: np.ndarray, rank: int) -> np.ndarray:
-    """As `principal_axes`, but by Lanczos, whose cost grows only with the square of the size."""
-    from scipy.sparse.linalg import eigsh
+def _leading_axes(rows: np.ndarray, rank: int) -> np.ndarray:
+    """As `principal_axes` of the rows' scatter, but by Lanczos, whose cost grows only with the square of the size."""
+    size = rows.shape[1]
+    if size <= SMALL:
+        return principal_axes(rows.T @ rows)[1][:, :rank]
+    from scipy.sparse.linalg import aslinearoperator, eigsh
 
-    if len(scatter) <= SMALL:
-        return principal_axes(scatter)[1][:, :rank]
-    values, axes = eigsh(scatter, rank, which="LA", v0=np.random.default_rng(0).normal(size=len(scatter)))
+    scatter = rows.T @ rows if size <= MAX_SCATTER else aslinearoperator(rows.T) @ aslinearoperator(rows)
+    values, axes = eigsh(scatter, rank, which="LA", v0=np.random.default_rng(0).normal(size=size))
     return axes[:, values > SINGULAR * values[-1]][:, ::-1]
 
 
@@ -61,11 +74,3 @@ def _span(vectors: np.ndarray) -> tuple[np.ndarray, Callable[[np.ndarray], np.nd
         return vectors, lambda directions: directions
     values, axes = principal_axes(vectors @ vectors.T)
     return axes * np.sqrt(values), lambda directions: vectors.T @ ((axes / np.sqrt(values)) @ directions)
-
-
-def _limit(method: str, vectors: np.ndarray, most: int) -> None:
-    if min(vectors.shape) > most:
-        raise UserError(
-            f"{method} in {vectors.shape[1]:,} dimensions is limited to {most:,} development vectors, and there are "
-            f"{len(vectors):,}. Use subset-data."
-        )

@@ -5,7 +5,13 @@ from typing import Self
 
 import numpy as np
 
-MAX_NEGATIVES = 20_000  # their Gram matrix then takes 3.2 GB
+from svkit.backend.checks import require_vectors
+from svkit.errors import UserError
+from svkit.gmm.checks import require_positive
+
+SMALL_GRAM = 2048  # the Gram matrix of so many negatives is always formed
+MAX_GRAM = 20_000  # it then takes 3.2 GB
+SHORTLIST = 192  # without it, the nearest negatives that an SVM starts with
 MAX_STEPS = 2_000_000
 NEWCOMERS = 32  # the least number of negatives that join the working set in a round
 NONE = np.zeros(0, int)
@@ -21,6 +27,10 @@ class Margin:
     balanced: bool = False  # each class as a whole weighs the same
     tolerance: float = 1e-6
 
+    def __post_init__(self) -> None:
+        require_positive(self.c, "c")
+        require_positive(self.tolerance, "tolerance")
+
 
 @dataclass(frozen=True)
 class Dual:
@@ -30,17 +40,25 @@ class Dual:
 
 
 def solve(positive_rows: np.ndarray, negative_gram: np.ndarray, margin: Margin, barred: np.ndarray = NONE) -> Dual:
-    """The dual solution, from the positives' rows of the Gram matrix (positives first) and the negatives' block.
+    """The dual solution for a `margin`, from two parts of the Gram matrix, in which the positives come first.
 
-    Few negatives end as support vectors, so it solves for a working set, and adds those that violate the margin.
-    The `barred` negatives never join it.
+    They are the `positive_rows`, and the block `negative_gram`. The negatives numbered in `barred` are not used.
     """
+    trace = np.trace(positive_rows) + np.trace(negative_gram)
+    costs = _costs(len(positive_rows), len(negative_gram), trace, margin)
+    return _solve(positive_rows, negative_gram, costs, margin, barred)
+
+
+def _solve(
+    positive_rows: np.ndarray, negative_gram: np.ndarray, c: tuple[float, float], margin: Margin, barred: np.ndarray
+) -> Dual:
+    """Few negatives end as support vectors, so it solves for a working set, and adds those that violate the margin."""
     from svkit.backend.smo import optimise
 
     count, total = positive_rows.shape
     cross = positive_rows[:, count:]
     labels = np.where(np.arange(total) < count, 1.0, -1.0)
-    costs = _costs(labels, np.trace(positive_rows) + np.trace(negative_gram), margin)
+    costs = np.where(labels > 0, *c)
     # Squared slack is a hard margin on a Gram matrix with 1/(2C) added to its diagonal.
     ridge, bounds = (0.5 / costs, np.full(total, 1e300)) if margin.squared else (np.zeros(total), costs)
     lower, upper = np.minimum(labels * bounds, 0), np.maximum(labels * bounds, 0)
@@ -74,13 +92,17 @@ class Negatives:
 
     centre: np.ndarray
     vectors: np.ndarray
-    gram: np.ndarray
+    squares: np.ndarray  # of their lengths
+    gram: np.ndarray | None  # None where it would be far larger than the vectors
 
     @classmethod
     def of(cls, vectors: np.ndarray, *, overwrite: bool = False) -> Self:
+        """From `vectors` with a negative in each row. With `overwrite`, they are centred in their own memory."""
+        vectors = require_vectors(vectors, "negatives")
         centre = vectors.mean(axis=0)
         centred = np.subtract(vectors, centre, out=vectors if overwrite else None)
-        return cls(centre, centred, centred @ centred.T)
+        small = len(vectors) <= np.clip(4 * vectors.shape[1], SMALL_GRAM, MAX_GRAM)
+        return cls(centre, centred, np.vecdot(centred, centred), centred @ centred.T if small else None)
 
 
 @dataclass(frozen=True)
@@ -91,36 +113,87 @@ class Hyperplanes:
     biases: np.ndarray
     converged: np.ndarray
 
+    def set(self, model: int, dual: Dual, positives: np.ndarray, negatives: np.ndarray) -> None:
+        """Fill the row `model` from the `dual` solution for these `positives` and `negatives`."""
+        self.weights[model] = primal_weights(dual, positives, negatives)
+        self.biases[model], self.converged[model] = dual.bias, dual.converged
+
 
 def train(
     positives: list[np.ndarray], negatives: Negatives, margin: Margin, barred: list[np.ndarray] | None = None
 ) -> Hyperplanes:
-    """An SVM for each matrix of positives, without its `barred` rows of the negatives. No positives: the null SVM."""
-    stacked = np.concatenate(positives) - negatives.centre
+    """An SVM with this `margin` for each matrix of `positives`; one without rows gives the null SVM.
+
+    `barred` has, for each SVM, the rows of the `negatives` that it must not use.
+    """
+    stacked = require_vectors(np.concatenate(positives), "positives", len(negatives.centre)) - negatives.centre
     bounds = np.cumsum([len(own) for own in positives])[:-1]
-    weights, biases = np.zeros((len(positives), stacked.shape[1])), np.zeros(len(positives))
-    converged = np.ones(len(positives), bool)
-    crosses = np.split(stacked @ negatives.vectors.T, bounds)
-    for model, (own, cross) in enumerate(zip(np.split(stacked, bounds), crosses, strict=True)):
-        if len(own):
-            dual = solve(np.hstack([own @ own.T, cross]), negatives.gram, margin, barred[model] if barred else NONE)
-            weights[model] = primal_weights(dual, own, negatives.vectors)
-            biases[model], converged[model] = dual.bias, dual.converged
-    return Hyperplanes(weights, biases - weights @ negatives.centre, converged)
+    owns, crosses = np.split(stacked, bounds), np.split(stacked @ negatives.vectors.T, bounds)
+    barred = barred or [NONE] * len(owns)
+    planes = Hyperplanes(np.zeros((len(owns), stacked.shape[1])), np.zeros(len(owns)), np.ones(len(owns), bool))
+    models = [model for model, own in enumerate(owns) if len(own)]
+    if negatives.gram is not None:
+        for model in models:
+            own = owns[model]
+            dual = solve(np.hstack([own @ own.T, crosses[model]]), negatives.gram, margin, barred[model])
+            planes.set(model, dual, own, negatives.vectors)
+    else:
+        nearest = {model: _nearest(crosses[model], negatives, barred[model]) for model in models}
+        _train_on_shortlists(planes, owns, negatives, margin, barred, nearest)
+    return Hyperplanes(planes.weights, planes.biases - planes.weights @ negatives.centre, planes.converged)
 
 
 def primal_weights(dual: Dual, positives: np.ndarray, negatives: np.ndarray) -> np.ndarray:
-    """Equation 5: w = Σ αy x, over the support vectors."""
+    """Equation 5: w = Σ αy x, over the rows of `positives` and `negatives` that are support vectors of the `dual`."""
     of_positives, of_negatives = np.split(dual.coefficients, [len(positives)])
     support = np.flatnonzero(of_negatives)
     return of_positives @ positives + of_negatives[support] @ negatives[support]
 
 
-def _costs(labels: np.ndarray, trace: float, margin: Margin) -> np.ndarray:
-    """Each vector's C."""
-    c = margin.c * len(labels) / trace if margin.relative and trace > 0 else margin.c
-    class_sizes = np.where(labels > 0, np.sum(labels > 0), np.sum(labels < 0))
-    return c * len(labels) / (2 * class_sizes) if margin.balanced else np.full(len(labels), c)
+def _train_on_shortlists(
+    planes: Hyperplanes,
+    positives: list[np.ndarray],
+    negatives: Negatives,
+    margin: Margin,
+    barred: list[np.ndarray],
+    shortlists: dict[int, np.ndarray],
+) -> None:
+    """The same optimum without the Gram matrix of all the negatives.
+
+    Each SVM is solved on its shortlist. One product then checks all the SVMs against all the negatives, and those
+    that violate a margin join its shortlist, until none does.
+    """
+    trace = negatives.squares.sum()
+    while shortlists:
+        for model, rows in shortlists.items():
+            if len(rows) > MAX_GRAM:
+                raise UserError(f"An SVM needs more than {MAX_GRAM:,} negatives as support vectors. Raise c.")
+            own, near = positives[model], negatives.vectors[rows]
+            costs = _costs(len(own), len(negatives.vectors), trace + np.sum(own**2), margin)
+            dual = _solve(np.hstack([own @ own.T, own @ near.T]), near @ near.T, costs, margin, NONE)
+            planes.set(model, dual, own, near)
+        models = list(shortlists)
+        for model, outputs in zip(models, planes.weights[models] @ negatives.vectors.T, strict=True):
+            rows = shortlists.pop(model)
+            outputs[rows] = outputs[barred[model]] = -np.inf
+            violators = np.flatnonzero(outputs > margin.tolerance - 1 - planes.biases[model])
+            if len(violators) and planes.converged[model]:
+                shortlists[model] = np.concatenate([rows, violators[_largest(outputs[violators], len(rows))]])
+
+
+def _nearest(cross: np.ndarray, negatives: Negatives, barred: np.ndarray) -> np.ndarray:
+    """The negatives nearest to the mean of the positives whose products with them are `cross`."""
+    nearness = 2 * cross.mean(axis=0) - negatives.squares
+    nearness[barred] = -np.inf
+    rows = _largest(nearness, SHORTLIST)
+    return rows[np.isfinite(nearness[rows])]
+
+
+def _costs(positives: int, negatives: int, trace: float, margin: Margin) -> tuple[float, float]:
+    """The C of a positive and of a negative."""
+    total = positives + negatives
+    c = margin.c * total / trace if margin.relative and trace > 0 else margin.c
+    return (c * total / (2 * positives), c * total / (2 * negatives)) if margin.balanced else (c, c)
 
 
 def _largest(values: np.ndarray, count: int) -> np.ndarray:

@@ -1,7 +1,7 @@
 """Who speaks in each row of an archive, and which rows make up each model."""
 
 from dataclasses import dataclass
-from itertools import compress
+from itertools import compress, pairwise
 from typing import Any, Self
 
 import numpy as np
@@ -57,15 +57,51 @@ class Groups:
         return np.array([values[rows].sum(axis=0) for rows in self.rows])
 
 
-def group_rows(labels: Labels, model2utt: np.ndarray | None = None) -> Groups:
-    """One group per model of the (model, utterance id) pairs; without pairs, one per speaker."""
+@dataclass(frozen=True)
+class Runs:
+    """The same as `Groups`, in two flat arrays, which suits 100,000 groups: `rows` has a run of each of the `sizes`."""
+
+    labels: Labels
+    rows: np.ndarray
+    sizes: np.ndarray
+
+    def __len__(self) -> int:
+        return len(self.sizes)
+
+    def __getitem__(self, groups: np.ndarray) -> Self:
+        """The `groups` with these numbers."""
+        sizes = self.sizes[groups]
+        moves = np.cumsum(self.sizes)[groups] - np.cumsum(sizes)
+        return type(self)(self.labels[groups], self.rows[np.arange(sizes.sum()) + np.repeat(moves, sizes)], sizes)
+
+    def without(self, unwanted: np.ndarray) -> Self:
+        """Leave out the rows that the mask `unwanted` marks. A group may be left empty."""
+        kept, owners = ~unwanted[self.rows], np.repeat(np.arange(len(self)), self.sizes)
+        return type(self)(self.labels, self.rows[kept], np.bincount(owners[kept], minlength=len(self)))
+
+    def batches(self, most: int) -> list[tuple[slice, np.ndarray]]:
+        """Ranges of whole groups, each with its rows, of which there are about `most`."""
+        weights, edges = np.maximum(self.sizes, 1), np.concatenate([[0], np.cumsum(self.sizes)])
+        starts = np.unique((np.cumsum(weights) - weights) // most, return_index=True)[1].tolist()
+        return [(slice(a, b), self.rows[edges[a] : edges[b]]) for a, b in pairwise([*starts, len(self)])]
+
+    def groups(self) -> Groups:
+        return Groups(self.labels, tuple(np.split(self.rows, np.cumsum(self.sizes)[:-1])))
+
+
+def group_runs(labels: Labels, model2utt: np.ndarray | None = None) -> Runs:
+    """The rows of `labels` for each model of the (model, utterance id) pairs `model2utt`; without, for each speaker."""
     if model2utt is None:
         names, rows = labels.speakers, np.arange(len(labels))
     else:
         names, rows = model2utt[:, 0], np.searchsorted(labels.ids, model2utt[:, 1])
     order = np.lexsort((rows, names))
-    ids, starts = np.unique(names[order], return_index=True)
-    first = labels[rows[order][starts]]
-    groups = tuple(np.split(rows[order], starts[1:]))
-    seconds = None if labels.seconds is None else np.add.reduceat(labels.seconds[rows[order]], starts)
-    return Groups(Labels(ids, first.speakers, first.genders, first.channels, seconds), groups)
+    ids, starts, sizes = np.unique(names[order], return_index=True, return_counts=True)
+    rows, first = rows[order], labels[rows[order[starts]]]
+    seconds = None if labels.seconds is None else np.add.reduceat(labels.seconds[rows], starts)
+    return Runs(Labels(ids, first.speakers, first.genders, first.channels, seconds), rows, sizes)
+
+
+def group_rows(labels: Labels, model2utt: np.ndarray | None = None) -> Groups:
+    """As `group_runs`, with an array for each group."""
+    return group_runs(labels, model2utt).groups()

@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from svkit.io.archive import Archive
-from svkit.io.labels import Groups, Labels, group_rows
+from svkit.io.labels import Labels, Runs, group_runs
 from svkit.io.writer import Writer
 
 BLOCK_ROWS = 4096
@@ -33,17 +33,24 @@ class Vectors:
 
     def blocks(self) -> list[slice]:
         """Ranges of rows, as tasks for the parallel map."""
-        step = max(1, min(BLOCK_ROWS, BLOCK_VALUES // self.dimension))
+        step = block_rows(self.dimension)
         return [slice(start, start + step) for start in range(0, len(self.labels), step)]
 
-    def models(self) -> Groups:
+    def models(self) -> Runs:
         """Each model's rows that have speech, which may be none."""
-        models = group_rows(self.labels, self.model2utt)
-        return Groups(models.labels, tuple(rows[~self.no_speech[rows]] for rows in models.rows))
+        return group_runs(self.labels, self.model2utt).without(self.no_speech)
+
+
+def block_rows(dimension: int) -> int:
+    """How many vectors of this `dimension` are worked on at a time."""
+    return max(1, min(BLOCK_ROWS, BLOCK_VALUES // dimension))
 
 
 def write_vector_index(writer: Writer, labels: Labels, no_speech: np.ndarray, model2utt: np.ndarray | None) -> None:
-    """Everything but the matrix, which the caller puts or appends as `vectors`."""
+    """Give `writer` everything but the matrix, which the caller puts or appends as `vectors`.
+
+    `labels` and the mask `no_speech` have a row for each vector. `model2utt` has (model, utterance id) pairs.
+    """
     writer.put("", labels)
     writer.put("no_speech", no_speech)
     writer.put("model2utt", model2utt)

@@ -24,7 +24,7 @@ from svkit.io.archive import Archive
 from svkit.io.clients import Clients
 from svkit.io.features import Features, Slice
 from svkit.io.writer import Writer
-from svkit.stages.backend._margin import warn_unconverged
+from svkit.passes.margin import warn_unconverged
 from svkit.stages.backend._score_space import enrolment_rows, impostor_rows
 from svkit.stages.models.train_clients import Settings as ClientSettings
 

@@ -22,7 +22,7 @@ from svkit.io.archive import Archive
 from svkit.io.clients import Clients, append_clients, write_client_index
 from svkit.io.features import Features
 from svkit.io.writer import Writer
-from svkit.stages.backend._margin import MarginSettings, warn_unconverged
+from svkit.passes.margin import MarginSettings, warn_unconverged
 from svkit.stages.backend._score_space import SpaceSettings, enrolment_rows, impostor_rows
 
 if TYPE_CHECKING:

@@ -19,12 +19,11 @@ from svkit.engine.settings import setting
 from svkit.engine.stage import stage
 from svkit.errors import UserError, counted
 from svkit.io.archive import Archive
-from svkit.io.features import runs
 from svkit.io.vectors import Vectors
 from svkit.io.writer import Writer
-from svkit.stages._speech import warn_silent
-from svkit.stages.backend._inputs import NORM, load_norm, training_vectors
-from svkit.stages.backend._margin import MarginSettings, limit_negatives, warn_unconverged
+from svkit.passes.margin import MarginSettings, warn_unconverged
+from svkit.passes.speech import warn_silent
+from svkit.passes.vectors import NORM, load_norm, training_vectors
 
 POSITIVES_PER_TASK = 64
 
@@ -47,11 +46,10 @@ class Settings(MarginSettings):
 def run(job: Job, settings: Settings, enroll: Archive, background: Archive, svms: Writer, norm: Archive | None) -> str:
     chain, enrolled = load_norm(norm, enroll, background), Vectors.open(enroll)
     models = enrolled.models()
-    silent = np.array([len(rows) == 0 for rows in models.rows])
+    silent = models.sizes == 0
     warn_silent(job, models.labels.ids, silent, "model", enroll.path)
 
     if settings.negatives == "dev":
-        limit_negatives(background.shape("vectors")[0], background.path)
         raw, labels = training_vectors(job, background)
         speakers = labels.speakers
         if len(set(speakers)) == 1 and speakers[0] in models.labels.speakers:
@@ -60,10 +58,10 @@ def run(job: Job, settings: Settings, enroll: Archive, background: Archive, svms
         raw = np.array([chain.mean if norm else training_vectors(job, background)[0].mean(axis=0)])
         speakers = np.array([""])
     negatives = svm.Negatives.of(chain.overwrite(raw), overwrite=True)
-    trainer = Trainer(enroll, chain, negatives, speakers, settings.margin())
+    numbers = np.unique(np.concatenate([models.labels.speakers, speakers]), return_inverse=True)[1]
+    trainer = Trainer(enroll, chain, negatives, numbers[len(models) :], settings.margin())
 
-    own = list(zip(models.labels.speakers, models.rows, strict=True))
-    batches = [own[a:b] for a, b in runs([max(len(rows), 1) for rows in models.rows], POSITIVES_PER_TASK)]
+    batches = [(rows, models.sizes[own], numbers[own]) for own, rows in models.batches(POSITIVES_PER_TASK)]
     converged = []
     for planes in job.map(Trainer.train, trainer, batches, "training"):
         svms.append("weights", planes.weights)
@@ -81,13 +79,13 @@ class Trainer:
     enroll: Archive
     norm: Norm
     negatives: svm.Negatives
-    speakers: np.ndarray  # of the negatives
+    speakers: np.ndarray  # of the negatives, as numbers
     margin: svm.Margin
 
-    def train(self, batch: list[tuple[str, np.ndarray]]) -> svm.Hyperplanes:
-        """For each model's speaker and rows."""
-        rows, places = np.unique(np.concatenate([rows for _, rows in batch]), return_inverse=True)
+    def train(self, batch: tuple[np.ndarray, np.ndarray, np.ndarray]) -> svm.Hyperplanes:
+        """For some models' rows, how many of them each model has, and the models' speakers."""
+        rows, sizes, speakers = batch
+        rows, places = np.unique(rows, return_inverse=True)
         vectors = self.norm(self.enroll.read("vectors", rows).astype(np.float64))[places]
-        positives = np.split(vectors, np.cumsum([len(rows) for _, rows in batch])[:-1])
-        barred = [np.flatnonzero(self.speakers == speaker) for speaker, _ in batch]
-        return svm.train(positives, self.negatives, self.margin, barred)
+        barred = [np.flatnonzero(self.speakers == speaker) for speaker in speakers]
+        return svm.train(np.split(vectors, np.cumsum(sizes)[:-1]), self.negatives, self.margin, barred)

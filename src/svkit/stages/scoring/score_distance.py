@@ -1,36 +1,31 @@
 """Score trials by the similarity of the two vectors.
 
-A model with several vectors is their mean, taken before the normalisation.
+A model with several vectors is their mean. By default, it is taken before the normalisation.
 
 Example:
   svk score-distance exp/vectors/enroll.h5 exp/vectors/test.h5 data/trials exp/scores/dm.h5 --norm exp/norm.h5
 """
 
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 
-import numpy as np
-
-from svkit.backend.distance import prepare, similarities
-from svkit.backend.norm import Norm
+from svkit.backend.distance import METRICS
+from svkit.backend.scorers import AVERAGES, DistanceScorer
 from svkit.engine.arguments import ENROLL, TEST, TRIALS, ReadsArchive, WritesArchive
 from svkit.engine.job import Job
 from svkit.engine.settings import setting
 from svkit.engine.stage import stage
 from svkit.io.archive import Archive
-from svkit.io.vectors import Vectors
 from svkit.io.writer import Writer
-from svkit.stages.backend._inputs import NORM, load_norm
-from svkit.stages.scoring._vectors import score_vectors
+from svkit.passes.vector_scoring import score_trials
+from svkit.passes.vectors import NORM, load_norm
 
 
 @dataclass(frozen=True)
 class Settings:
-    metric: str = setting(
-        "dot",
-        "The similarity; `euclidean` is minus the distance.",
-        choices=("dot", "cosine", "correlation", "euclidean"),
+    metric: str = setting("dot", "The similarity; `euclidean` is minus the distance.", choices=METRICS)
+    average: str = setting(
+        "raw", "Average a model's vectors as they are, or after --norm and the metric's scaling.", choices=AVERAGES
     )
 
 
@@ -52,17 +47,7 @@ def run(
     scores: Writer,
     norm: Archive | None,
 ) -> str:
-    chain, enrolled = load_norm(norm, enroll, test), Vectors.open(enroll)
-    models = enrolled.models()
-    sizes = np.array([len(rows) for rows in models.rows])
-    means = models.totals(enrolled.read()) / np.maximum(sizes, 1)[:, None]
-    scorer = partial(_score, settings.metric, chain, prepare(settings.metric, chain(means)))
-    result = score_vectors(job, scorer, models.labels, sizes == 0, enroll.path, test, trials)
+    scorer = DistanceScorer(load_norm(norm, enroll, test), settings.metric, settings.average)
+    result = score_trials(job, scorer, enroll, test, trials)
     scores.put("", result)
     return result.summary()
-
-
-def _score(
-    metric: str, norm: Norm, enrolled: np.ndarray, tests: np.ndarray, models: np.ndarray, rows: np.ndarray
-) -> np.ndarray:
-    return similarities(metric, enrolled, prepare(metric, norm(tests)), models, rows)

@@ -6,23 +6,18 @@ Example:
   svk score-plda exp/plda.h5 exp/vectors/enroll.h5 exp/vectors/test.h5 data/trials exp/scores/plda.h5
 """
 
-from functools import partial
 from pathlib import Path
 
-import numpy as np
-
-from svkit.backend.distance import paired_dots
-from svkit.backend.norm import Norm
 from svkit.backend.plda import Plda
+from svkit.backend.scorers import PldaScorer
 from svkit.engine.arguments import ENROLL, TEST, TRIALS, ReadsArchive, WritesArchive
 from svkit.engine.job import Job
 from svkit.engine.settings import NoSettings
 from svkit.engine.stage import stage
 from svkit.io.archive import Archive
-from svkit.io.vectors import Vectors
 from svkit.io.writer import Writer
-from svkit.stages.backend._inputs import load_norm
-from svkit.stages.scoring._vectors import score_vectors
+from svkit.passes.vector_scoring import score_trials
+from svkit.passes.vectors import load_norm
 
 
 @stage(
@@ -37,17 +32,7 @@ from svkit.stages.scoring._vectors import score_vectors
 def run(
     job: Job, settings: NoSettings, plda: Archive, enroll: Archive, test: Archive, trials: Path | None, scores: Writer
 ) -> str:
-    chain, model, enrolled = load_norm(plda, enroll, test), plda.get(Plda, "plda"), Vectors.open(enroll)
-    models = enrolled.models()
-    sizes = np.array([len(rows) for rows in models.rows])
-    means = models.totals(chain.overwrite(enrolled.read())) / np.maximum(sizes, 1)[:, None]
-    scorer = partial(_score, chain, model, model.model_terms(means, sizes))
-    result = score_vectors(job, scorer, models.labels, sizes == 0, enroll.path, test, trials)
+    scorer = PldaScorer(load_norm(plda, enroll, test), plda=plda.get(Plda, "plda"))
+    result = score_trials(job, scorer, enroll, test, trials)
     scores.put("", result)
     return result.summary()
-
-
-def _score(
-    norm: Norm, plda: Plda, enrolled: np.ndarray, tests: np.ndarray, models: np.ndarray, rows: np.ndarray
-) -> np.ndarray:
-    return paired_dots(enrolled, plda.test_terms(norm(tests)), models, rows)

@@ -9,13 +9,13 @@ from svkit.errors import UserError
 from svkit.io.archive import Archive
 from svkit.io.labels import Labels
 from svkit.io.vectors import Vectors
-from svkit.stages._speech import warn_silent
+from svkit.passes.speech import warn_silent
 
 NORM = ReadsArchive("norm", "Normalise the vectors with this archive from estimate-norm.", "norm", option=True)
 
 
 def load_norm(holder: Archive | None, *vectors: Archive) -> Norm:
-    """The chain that `holder` keeps as `norm`, for vectors that it can be applied to.
+    """The chain that `holder` keeps as `norm`, if it can be applied to the archives of `vectors`.
 
     Either all the archives rest on the same apply-norm and the chain is empty, or none does.
     """
@@ -36,7 +36,7 @@ def load_norm(holder: Archive | None, *vectors: Archive) -> Norm:
 
 
 def training_vectors(job: Job, archive: Archive) -> tuple[np.ndarray, Labels]:
-    """The rows that have speech, read so that only one copy is ever held."""
+    """The rows of `archive` that have speech, read so that only one copy is ever held. `job` warns of the others."""
     vectors = Vectors.open(archive)
     warn_silent(job, vectors.labels.ids, vectors.no_speech, "vector", archive.path)
     speech = ~vectors.no_speech

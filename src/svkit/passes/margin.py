@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from svkit.backend.svm import MAX_NEGATIVES, Margin
+from svkit.backend.svm import Margin
 from svkit.engine.job import Job
 from svkit.engine.settings import setting
-from svkit.errors import UserError, counted, examples
+from svkit.errors import counted, examples
 
 
 @dataclass(frozen=True)
@@ -23,11 +23,7 @@ class MarginSettings:
         return Margin(self.c, self.c_scale == "relative", self.loss == "squared", balanced, self.tolerance)
 
 
-def limit_negatives(count: int, source: object) -> None:
-    if count > MAX_NEGATIVES:
-        raise UserError(f"{source} has {count:,} negatives, and the limit is {MAX_NEGATIVES:,}. Use subset-data.")
-
-
 def warn_unconverged(job: Job, ids: np.ndarray, converged: np.ndarray) -> None:
+    """Have `job` name those of the `ids` whose SVM has not `converged`."""
     if len(stuck := ids[~converged]):
         job.warn(f"{counted(len(stuck), 'SVM')} stopped short of the tolerance: {examples(stuck)}. Lower c.")

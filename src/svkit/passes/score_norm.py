@@ -1,0 +1,176 @@
+"""The moments of each model's and each test utterance's cohort scores, from stored scores or from the vectors."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from xxhash import xxh3_64_intdigest
+
+from svkit.backend.cohort import Cohort, CohortMoments, Top, cohort_moments
+from svkit.backend.scorers import Scorer
+from svkit.engine.job import Job
+from svkit.errors import UserError, counted, examples
+from svkit.io.archive import Archive
+from svkit.io.labels import Runs, group_runs
+from svkit.io.scores import Scores
+from svkit.io.vectors import Vectors, block_rows
+from svkit.passes.vector_scoring import Models, pooled_vectors
+
+MODEL, TEST = "model", "test utterance"  # the two sides of a trial, as messages name them
+MANY_UTTERANCES = 10_000  # in a larger cohort, each speaker is one member unless the user says otherwise
+LEAST_DEVIATION = 1e-9  # relative to the mean; below it, the scores differ by rounding alone
+
+
+def standardised(raw: Scores, side: str, moments: CohortMoments, cohort: Archive) -> np.ndarray:
+    """The `raw` scores, standardised by the `moments` that `cohort` gave each id of one `side`."""
+    (ids, index), speech = _side(raw, side), ~raw.no_speech
+    owners, flat = index[speech], moments.deviations <= LEAST_DEVIATION * np.abs(moments.means)
+    if len(stuck := ids[np.unique(owners[flat[owners]])]):
+        raise UserError(
+            f"{cohort.path}: the cohort scores of {counted(len(stuck), side)} do not vary: {examples(stuck)}. "
+            "Give a cohort of several speakers."
+        )
+    values = np.zeros(len(raw))
+    values[speech] = moments.standardise(raw.scores[speech], owners)
+    return values
+
+
+def stored_moments(raw: Scores, side: str, archive: Archive, top: Top) -> CohortMoments:
+    """For each id of one `side` of `raw`, the moments of its `top` cohort scores in the score `archive`."""
+    cohort = archive.get(Scores)
+    (ids, _), (known, owners) = _side(raw, side), _side(cohort, side)
+    if len(missing := np.setdiff1d(ids, known)):
+        raise UserError(
+            f"{archive.path} has no cohort scores for {counted(len(missing), side)}: {examples(missing)}. "
+            "--z-scores must have the same models as SCORES, and --t-scores the same test utterances."
+        )
+    moments = cohort_moments(cohort.scores[~cohort.no_speech], owners[~cohort.no_speech], len(known), top)
+    rows = np.searchsorted(known, ids)
+    return CohortMoments(moments.means[rows], moments.deviations[rows])
+
+
+@dataclass(frozen=True)
+class Members:
+    """A cohort's members as normalised vectors, and how many utterances are behind each."""
+
+    vectors: np.ndarray
+    sizes: np.ndarray
+
+    @classmethod
+    def read(cls, scorer: Scorer, archive: Archive, per: str) -> Self:
+        """Those of the vector `archive` that have speech, pooled by `scorer`.
+
+        `per` is utterance, speaker, model, or auto: utterances unless there are very many.
+        """
+        cohort = Vectors.open(archive)
+        size = len(cohort.labels)
+        if per == "utterance" or (per == "auto" and size <= MANY_UTTERANCES):
+            runs = Runs(cohort.labels, np.arange(size), np.ones(size, int))
+        else:
+            runs = group_runs(cohort.labels, cohort.model2utt if per == "model" else None)
+        runs = runs.without(cohort.no_speech)
+        runs = runs[_with_speech(archive, runs.sizes > 0)]
+        return cls(np.concatenate([pooled for _, pooled in pooled_vectors(scorer, archive, runs)]), runs.sizes)
+
+
+@dataclass(frozen=True)
+class Measure:
+    """Gives the moments of the `top` scores against a `cohort`, under a `scorer`."""
+
+    scorer: Scorer
+    cohort: Cohort
+    top: Top
+
+    def of_terms(self, terms: np.ndarray) -> np.ndarray:
+        """The mean and the deviation for each row of `terms`."""
+        moments = self.cohort.moments(terms, self.top, self.scorer.from_dots)
+        return np.column_stack([moments.means, moments.deviations])
+
+    def of_tests(self, task: tuple[Archive, slice, np.ndarray]) -> np.ndarray:
+        """The same for a `task`: an archive of raw vectors, a range of its rows, and those wanted in that range."""
+        archive, block, rows = task
+        vectors = archive.read("vectors", block)[rows].astype(np.float64)
+        return self.of_terms(self.scorer.test_terms(self.scorer.normalise(vectors)))
+
+
+def vector_moments(
+    job: Job, raw: Scores, scorer: Scorer, sources: dict[str, Archive], cohorts: dict[str, Archive], top: Top, per: str
+) -> dict[str, CohortMoments]:
+    """For each id of `raw` on each side that has a cohort, the moments of its `top` scores against that cohort.
+
+    `sources` has what `scorer` scored on each side, and `cohorts` that side's cohort, whose members are `per`
+    utterance, speaker or auto. The work is shared out by `job`, and no more than a tile of scores is ever held.
+    """
+    both = len(cohorts) == 2
+    per = "model" if per == "auto" and MODEL not in cohorts else per
+    distinct = {cohort.digest: cohort for cohort in cohorts.values() if cohort.kind == "vectors"}
+    members = {digest: Members.read(scorer, cohort, per) for digest, cohort in distinct.items()}
+    found: dict[str, np.ndarray] = {}
+
+    if cohort := cohorts.get(TEST):
+        if cohort.kind == "svms":
+            svms = Models.open(cohort)
+            terms = svms.terms(scorer, _with_speech(cohort, ~svms.silent))
+        else:  # in S-norm a member is one observation on both sides, or PLDA would not be symmetric
+            own = members[cohort.digest]
+            terms = scorer.model_terms(own.vectors, np.ones_like(own.sizes) if both else own.sizes)
+        tests = Vectors.open(sources[TEST])
+        test_rows = tests.labels.find(raw.tests.ids, "test utterances of the scores", sources[TEST].path)
+        found[TEST] = _of_tests(job, Measure(scorer, Cohort.of(terms, scorer.precision), top), tests, test_rows)
+
+    if cohort := cohorts.get(MODEL):
+        models = Models.open(sources[MODEL])
+        rows = models.labels.find(raw.models.ids, "models of the scores", sources[MODEL].path)
+        found[MODEL], new = np.empty((len(rows), 2)), np.ones(len(rows), bool)
+        if both and models.runs is not None and cohort.digest == cohorts[TEST].digest:
+            twins = _twins(models.archive, models.runs[rows], tests, test_rows)
+            new = twins < 0
+            found[MODEL][~new] = found[TEST][twins[~new]]
+        if new.any():
+            impostors = Cohort.of(scorer.test_terms(members[cohort.digest].vectors), scorer.precision)
+            found[MODEL][new] = _of_terms(job, Measure(scorer, impostors, top), models.terms(scorer, rows[new]))
+    return {side: CohortMoments(*found[side].T) for side in cohorts}
+
+
+def _of_tests(job: Job, measure: Measure, tests: Vectors, rows: np.ndarray) -> np.ndarray:
+    blocks = tests.blocks()
+    wanted = np.split(rows, np.searchsorted(rows, [block.start for block in blocks[1:]]))
+    tasks = [(tests.archive, block, own - block.start) for block, own in zip(blocks, wanted, strict=True) if len(own)]
+    return np.concatenate(list(job.map(Measure.of_tests, measure, tasks, "tests against the cohort")))
+
+
+def _of_terms(job: Job, measure: Measure, terms: np.ndarray) -> np.ndarray:
+    step = block_rows(terms.shape[1])
+    tasks = [terms[start : start + step] for start in range(0, len(terms), step)]
+    return np.concatenate(list(job.map(Measure.of_terms, measure, tasks, "models against the cohort", local=True)))
+
+
+def _twins(enroll: Archive, models: Runs, tests: Vectors, test_rows: np.ndarray) -> np.ndarray:
+    """For each model that is one vector, the place in `test_rows` of a test with that same vector; else -1.
+
+    The two have the same cohort scores. In a list like VoxCeleb's, that is half of the work.
+    """
+    twins, single = np.full(len(models), -1), np.flatnonzero(models.sizes == 1)
+    if len(single):
+        places = {digest: place for place, digest in enumerate(_digests(tests.archive)[test_rows].tolist())}
+        twins[single] = [places.get(digest, -1) for digest in _digests(enroll)[models[single].rows].tolist()]
+    return twins
+
+
+def _digests(archive: Archive) -> np.ndarray:
+    count, dimension = archive.shape("vectors")
+    step = block_rows(dimension)
+    blocks = (archive.read("vectors", slice(start, start + step)) for start in range(0, count, step))
+    return np.array([xxh3_64_intdigest(row.tobytes()) for block in blocks for row in block], np.uint64)
+
+
+def _with_speech(cohort: Archive, speech: np.ndarray) -> np.ndarray:
+    if speech.sum() < 2:
+        members = counted(int(speech.sum()), "member")
+        raise UserError(f"{cohort.path}: the cohort has {members} with speech. Give a cohort of several speakers.")
+    return np.flatnonzero(speech)
+
+
+def _side(scores: Scores, side: str) -> tuple[np.ndarray, np.ndarray]:
+    """The side's ids, and each trial's place among them."""
+    return (scores.models.ids, scores.model_index) if side == MODEL else (scores.tests.ids, scores.test_index)
