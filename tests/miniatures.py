@@ -60,6 +60,25 @@ def write_audio(path, samples, rate=8000, **options):
     return path
 
 
+def encode(samples, container="ipod", codec="aac", rate=8000, video=False, **options):
+    """The bytes of one channel of 16-bit samples in one of FFmpeg's formats, perhaps beside a blank picture."""
+    import av
+
+    content = io.BytesIO()
+    with av.open(content, "w", container, options=options) as file:
+        sound = file.add_stream(codec, rate, layout="mono", bit_rate=32000)
+        if codec in ("wavpack", "tta"):  # they would take 8 bits
+            sound.format = "s16p" if codec == "wavpack" else "s16"
+        if video:
+            picture = file.add_stream("mpeg4", 1, width=16, height=16)
+            for _ in range(len(samples) // 8000 + 2):
+                file.mux(picture.encode(av.VideoFrame(16, 16, "yuv420p")))
+        frame = av.AudioFrame.from_ndarray(np.ascontiguousarray(samples)[None], "s16", "mono")
+        frame.rate, frame.pts = 8000, 0
+        file.mux([*sound.encode(frame), *sound.encode()])
+    return content.getvalue()
+
+
 def write_lines(path, lines, ending="\n"):
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_bytes("".join(line + ending for line in lines).encode())

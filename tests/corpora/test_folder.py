@@ -45,7 +45,7 @@ def test_strays_and_copies_are_named_and_left_out(tmp_path):
     assert "left out 1 file with the same bytes" in warnings
 
     (tmp_path / "speaker 0/memo.m4a").write_bytes(b"\0\0\0 ftypM4A ")
-    with pytest.raises(UserError, match=r"memo\.m4a.*ffmpeg"):
+    with pytest.raises(UserError, match=r"memo\.m4a.*cut short"):
         split(tmp_path)
 
 

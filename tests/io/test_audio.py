@@ -71,20 +71,18 @@ def test_a_file_cut_short_is_refused_before_it_is_read(saved, format, subtype):
         probe(saved(content[: len(content) * 3 // 4]))
 
 
-def test_an_mp3_without_a_length_header_is_read_to_its_end_or_refused(saved):
-    def headless(**options):
-        content = encoded(soxr.resample(np.r_[speech(1), np.zeros(80_000, "i2")], 8, 44.1), 44100, "MP3", **options)
-        return saved(content[content.index(content[:2], 100) :])
-
-    assert len(read(headless(bitrate_mode="CONSTANT", compression_level=0.5))) == pytest.approx(88_000, abs=600)
-    with pytest.raises(UserError, match="varying bit rate"):
-        probe(headless())
+@pytest.mark.parametrize("options", [{"bitrate_mode": "CONSTANT", "compression_level": 0.5}, {}])
+def test_an_mp3_without_a_length_header_is_read_to_its_end(saved, options):
+    content = encoded(soxr.resample(np.r_[speech(1), np.zeros(80_000, "i2")], 8, 44.1), 44100, "MP3", **options)
+    assert len(read(saved(content[content.index(content[:2], 100) :]))) == pytest.approx(88_000, abs=600)
 
 
 @pytest.mark.parametrize("size", [0, 0x7FFFFFFF, 0xFFFFFFFF])
 def test_a_wav_written_to_a_pipe_has_no_true_size(saved, size):
-    content = encoded(speech())
-    np.testing.assert_array_equal(read(saved(content[:40] + struct.pack("<I", size) + content[44:])), speech())
+    for subtype in ("PCM_16", "PCM_24", "FLOAT"):
+        head, _, rest = encoded(speech() / 32768, subtype=subtype).partition(b"data")
+        piped = saved(head + b"data" + struct.pack("<I", size) + rest[4:])
+        np.testing.assert_allclose(read(piped), speech(), atol=1)
 
 
 def test_flac_written_to_a_pipe_has_no_length(saved):
@@ -178,6 +176,23 @@ def test_a_failed_command_is_reported_with_its_status_and_words(saved):
         read("false |")
     with pytest.raises(UserError, match=r"status 3, and said: broken"):
         read(f"(head -c 9000 {path}; echo broken >&2; exit 3) | cat |")
+
+
+def test_a_command_whose_reader_has_had_enough_has_not_failed(saved):
+    path = saved(encoded(speech()), "a.wav")
+    for writer in (f"cat {path} /dev/zero", f"(cat {path}; echo Broken pipe >&2; exit 1)"):
+        np.testing.assert_array_equal(read(f"{writer} | head -c {path.stat().st_size} |"), speech())
+    with pytest.raises(UserError, match="status 4"):
+        read(f"cat {path} /dev/zero | (head -c 99999; exit 4) |")
+
+
+def test_a_place_in_a_kaldi_archive(saved):
+    first, second = b"u1 " + encoded(tone(300)) + b"u2 ", encoded(speech(), subtype="IMA_ADPCM")
+    path = saved(first + second + b"u3 " + encoded(tone(500)), "wav.ark")
+    np.testing.assert_array_equal(read(f"{path}:3"), tone(300))
+    np.testing.assert_array_equal(read(f"{path}:{len(first)}"), read(saved(second, "take:2")))
+    with pytest.raises(UserError, match="no WAV at byte 4"):
+        read(f"{path}:4")
 
 
 @needs_shared("sphere")

@@ -47,8 +47,7 @@ def read_recordings(root: Path, ignored: Path, warn: Warn) -> dict[Path, float]:
                 strays.append(name)
     if problems:
         raise UserError(
-            f"{counted(len(problems), 'recording')} under {root} cannot be read. The first is {problems[0]} "
-            "To convert M4A or AAC: ffmpeg -i NAME.m4a NAME.flac"
+            f"{counted(len(problems), 'recording')} under {root} cannot be read. The first is {problems[0]}"
         )
     if strays:
         warn(f"left out {counted(len(strays), 'file')}, not audio or in no speaker's folder: {examples(strays)}")

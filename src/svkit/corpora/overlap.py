@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from svkit.io.audio import AudioOptions, probe
-from svkit.io.datadir import CHANNELS, DataDir, Utterance
+from svkit.io.datadir import CHANNELS, DataDir, Utterance, file_and_offset
 
 TOUCHING = 1e-6  # seconds; segments that only meet do not overlap
 MIXED = -1  # in place of a channel's number
@@ -61,7 +61,7 @@ class Overlap:
 
 def find_copies(sources: Iterable[str]) -> dict[str, str]:
     """For each file that has the same bytes as an earlier one, that one. Few files have to be read whole."""
-    groups = [[source for source in dict.fromkeys(sources) if not source.endswith("|")]]
+    groups = [[source for source in dict.fromkeys(sources) if _is_file(source)]]
     for fingerprint in (os.path.getsize, _middle, _content):
         alike: dict[Hashable, list[str]] = {}
         for number, group in enumerate(groups):
@@ -71,15 +71,20 @@ def find_copies(sources: Iterable[str]) -> dict[str, str]:
     return {copy: original for original, *copies in groups for copy in copies}
 
 
+def _is_file(source: str) -> bool:
+    return not source.endswith("|") and file_and_offset(source)[1] is None
+
+
 def _identity(source: str) -> Hashable:
     """A file is its inode. A command is its words, with the inode in place of each that names a file."""
     if source.endswith("|"):
         return tuple(_identity(word.strip("'\"|")) for word in source.rstrip("|").split())
+    path, offset = file_and_offset(source)
     try:
-        status = os.stat(source)  # noqa: PTH116 (building a Path costs more than the call)
+        status = os.stat(path)  # noqa: PTH116 (building a Path costs more than the call)
     except OSError:
         return source
-    return status.st_dev, status.st_ino
+    return status.st_dev, status.st_ino, offset
 
 
 def _middle(source: str) -> int:

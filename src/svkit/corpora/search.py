@@ -8,8 +8,9 @@ from pathlib import Path
 
 from svkit.corpora.overlap import find_copies
 from svkit.errors import UserError, counted, examples
-from svkit.io.audio import NoAudioFile, probe
+from svkit.io.audio import probe
 from svkit.io.pcm import AudioInfo
+from svkit.io.sources import NoAudioFile
 
 # A name never decides how a file is read. It says that the file was meant as audio, and must not be passed over.
 AUDIO_NAME = re.compile(

@@ -1,36 +1,21 @@
-"""Audio: recognising a file by its content, checking a data directory's files, and reading utterances."""
+"""Audio: checking a data directory's files, and reading utterances. `sources.py` opens the files."""
 
-import os
-import stat
-import subprocess
-import tempfile
 from collections.abc import Hashable, Iterator, Sequence
-from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from itertools import groupby
 from pathlib import Path
-from typing import IO
 
 import numpy as np
 
 from svkit.errors import UserError, counted
-from svkit.io import sphere
 from svkit.io.datadir import CHANNELS, DataDir, Utterance
-from svkit.io.pcm import AudioInfo, BadAudio, NotAudio, Pcm, Sound, file_size
-from svkit.io.wav import open_wav
+from svkit.io.pcm import AudioInfo, Sound
+from svkit.io.sources import naming, open_audio
 
 MAX_SAMPLES = 1 << 27  # in one utterance, once resampled: 4.6 hours at 8 kHz
 MAX_OVERSHOOT = 0.5  # seconds by which a segment may pass the end of its recording, as in Kaldi
-RAW_RATE = 8000
 SHOWN = 5
-
-
-class FailedCommand(Exception):
-    """What a command of wav.scp said."""
-
-
-class NoAudioFile(UserError):
-    """The file is of another kind, as opposed to audio that is damaged."""
 
 
 @dataclass(frozen=True)
@@ -54,14 +39,23 @@ class Survey:
 
 
 def probe(path: Path | str, raw: str = "none") -> AudioInfo:
-    """A file's rate, channels and length, from its header. A file that is unreadable or cut short is a UserError."""
+    """The rate, channels and length of the file at `path`, from its header; `raw` is as in `AudioOptions`.
+
+    A file that is unreadable or cut short is a UserError.
+    """
     with open_audio(str(path), raw) as sound:
         sound.check_end()
         return sound.info
 
 
 def check_audio(data: DataDir, options: AudioOptions | None = None, *, allow_pipes: bool = False) -> Survey:
-    """Refuse, by name, every utterance whose header shows that it cannot be read. No command is run."""
+    """Refuse, by name, every utterance whose header shows that it cannot be read. No command is run.
+
+    Args:
+        data: The utterances.
+        options: How they will be read.
+        allow_pipes: Whether a shell command is let through, unchecked.
+    """
     options, utterances = options or AudioOptions(), data.utterances
     if not allow_pipes and (piped := next((u for u in utterances if u.is_pipe), None)):
         raise UserError(
@@ -109,32 +103,10 @@ def read_blocks(utterances: Sequence[Utterance], options: AudioOptions) -> Itera
 
 
 def _mono_blocks(sound: Sound, utterance: Utterance, options: AudioOptions) -> Iterator[np.ndarray]:
-    with _naming(utterance.source, utterance.recording):
+    with naming(utterance.source, utterance.recording):
         blocks = sound.blocks(*_locate(utterance, sound.info, options))
         mono = (block[:, 0] if block.shape[1] == 1 else block.mean(1, np.float32) for block in blocks)
         yield from _resampled(mono, sound.info.rate * options.speed, options.sample_rate)
-
-
-@contextmanager
-def open_audio(source: str, raw: str = "none", recording: str = "") -> Iterator[Sound]:
-    """A file, or what a command that ends in '|' writes. Whatever goes wrong with it is a UserError."""
-    with _naming(source, recording), ExitStack() as cleanup:
-        file = cleanup.enter_context(_run(source) if source.endswith("|") else _open(source))
-        yield _recognise(file, raw, cleanup)
-
-
-@contextmanager
-def _naming(source: str, recording: str) -> Iterator[None]:
-    name = f"'{recording}' ({source})" if recording and recording != source else source
-    try:
-        yield
-    except FailedCommand as error:
-        raise UserError(f"{name}: {error}") from None
-    except BadAudio as error:
-        kind = NoAudioFile if isinstance(error, NotAudio) else UserError
-        raise kind(f"{name}: {error}. Copy or convert it again, or leave it out.") from None
-    except OSError as error:
-        raise UserError(f"{name}: {error.strerror or error}. Check the path and the permissions.") from None
 
 
 def _source(utterance: Utterance) -> Hashable:
@@ -147,40 +119,6 @@ def _sound_of(utterance: Utterance, options: AudioOptions) -> AbstractContextMan
     return open_audio(utterance.source, options.raw, utterance.recording)
 
 
-def _open(path: str) -> IO[bytes]:
-    if not stat.S_ISREG(os.stat(path).st_mode):  # noqa: PTH116 (opening a named pipe would hang)
-        raise NotAudio("it is not a regular file")
-    return open(path, "rb", buffering=0)  # noqa: PTH123 (unbuffered, because libsndfile shares the descriptor)
-
-
-def _recognise(file: IO[bytes], raw: str, cleanup: ExitStack) -> Sound:
-    opening = file.read(12)
-    if not opening:
-        raise NotAudio("it is empty")
-    if opening.startswith(sphere.MAGIC):
-        return sphere.open_sphere(file)
-    if opening.startswith(b"RIFF") and opening.endswith(b"WAVE"):
-        if sound := open_wav(file):
-            return sound
-    elif raw != "none" and not opening.startswith((b"fLaC", b"OggS", b"FORM", b".snd", b"ID3")):
-        return Pcm(file, 0, raw, AudioInfo(RAW_RATE, 1, file_size(file)))
-    from svkit.io.sndfile import Sndfile
-
-    return Sndfile(file, cleanup)
-
-
-@contextmanager
-def _run(source: str) -> Iterator[IO[bytes]]:
-    with tempfile.TemporaryFile(buffering=0) as output:
-        command = ["bash", "-o", "pipefail", "-c", source[:-1]]
-        done = subprocess.run(command, stdin=subprocess.DEVNULL, stdout=output, stderr=subprocess.PIPE, check=False)
-        if done.returncode:
-            said = done.stderr.decode(errors="replace").strip()[-1000:] or "nothing"
-            raise FailedCommand(f"the command failed with exit status {done.returncode}, and said: {said}")
-        output.seek(0)
-        yield output
-
-
 def _locate(utterance: Utterance, info: AudioInfo, options: AudioOptions) -> tuple[int, int, slice]:
     """The utterance's first sample, the one after its last, and the channels to average."""
 
@@ -188,7 +126,7 @@ def _locate(utterance: Utterance, info: AudioInfo, options: AudioOptions) -> tup
         return UserError(f"'{utterance.id}' ({utterance.source}): {problem}.")
 
     if info.rate < options.sample_rate and not options.upsample:
-        raise refuse(f"its rate is {info.rate} Hz, below {options.sample_rate} Hz. Lower sample-rate, or leave it out")
+        raise refuse(f"its rate is {info.rate} Hz, below {options.sample_rate} Hz. Lower the setting sample-rate")
     length = info.frames / info.rate
     end = length if utterance.end is None else utterance.end
     if end > length + MAX_OVERSHOOT or 0 < utterance.start >= length:

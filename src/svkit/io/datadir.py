@@ -83,6 +83,14 @@ class DataDir:
         return f"{counted(len(self.utterances), 'utterance')} of {counted(len(self.speakers()), 'speaker')}"
 
 
+def file_and_offset(source: str) -> tuple[str, int | None]:
+    """The file that a `source` names, and the place in it where Kaldi's form `wav.ark:17` gives one."""
+    path, _, offset = source.rpartition(":")
+    if path and offset.isdecimal() and len(offset) < 19 and not Path(source).exists():
+        return path, int(offset)
+    return source, None
+
+
 def read_data_dir(path: Path, audio_root: Path | None = None) -> DataDir:
     """Read the lists and check that they agree. Relative audio paths start at `audio_root`, else here."""
     for name in ("wav.scp", "utt2spk"):

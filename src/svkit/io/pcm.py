@@ -13,6 +13,7 @@ from svkit.errors import counted
 BLOCK = 1 << 20  # samples read at a time, over all channels
 MAX_CHANNELS = 64
 MAX_RATE = 768_000
+UNKNOWN_SIZE = 0x7F000000  # a program that writes to a pipe cannot know the size, and gives 0 or at least this
 FULL_SCALE = np.float32(32768)
 MAX_SAMPLE = 2.0**32  # some programs store floats in the range of integers
 
@@ -71,7 +72,7 @@ G711 = {"ulaw": _ulaw(), "alaw": _alaw()}
 
 @dataclass(frozen=True)
 class Pcm(Sound):
-    """Interleaved samples from `offset` on. The coding is a key of G711, or a NumPy type such as '<i2'."""
+    """Interleaved samples from `offset` on. The coding is a key of G711, 'i3', or a NumPy type such as '<i2'."""
 
     file: IO[bytes]
     offset: int
@@ -89,15 +90,23 @@ class Pcm(Sound):
         for first in range(start, stop, step):
             data = self.file.read(min(step, stop - first) * stride)
             codes = np.frombuffer(data, self._type).reshape(-1, self.info.channels)[:, channels]
-            if self.coding in G711:
-                yield G711[self.coding].take(codes)
-            elif codes.itemsize == 2 or codes.dtype.kind == "f":
-                yield codes
-            else:
-                yield codes * np.float32(256.0 ** (2 - codes.itemsize))
+            yield self._values(codes)
+
+    def _values(self, codes: np.ndarray) -> np.ndarray:
+        if self.coding in G711:
+            return G711[self.coding].take(codes)
+        if self.coding == "i3":
+            return codes["high"] + codes["low"] / np.float32(256)
+        if self.coding == "u1":
+            return (codes - np.float32(128)) * np.float32(256)
+        if codes.dtype.kind == "f":
+            return from_floats(codes)
+        return codes if codes.itemsize == 2 else codes * np.float32(256.0 ** (2 - codes.itemsize))
 
     @property
     def _type(self) -> np.dtype:
+        if self.coding == "i3":
+            return np.dtype([("low", "u1"), ("high", "<i2")])
         return np.dtype("u1" if self.coding in G711 else self.coding)
 
 

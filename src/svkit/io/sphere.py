@@ -16,6 +16,17 @@ MAX_HEADER = 1 << 20
 MAX_SHORTEN = 1 << 26  # samples over all channels: 70 minutes of a telephone call, which is decoded whole
 FIELD = re.compile(rb"^(\w+) +-(?:i|r|s\d+) (.*)$", re.MULTILINE)
 SPELLINGS = {"mu-law": "ulaw", "mulaw": "ulaw", "u-law": "ulaw", "a-law": "alaw"}
+# For desphere, which is stricter than the corpora are. The shorten data itself says whether it is mu-law.
+PLAIN_HEADER = """NIST_1A
+   1024
+sample_rate -i {rate}
+channel_count -i {channels}
+sample_count -i {frames}
+sample_n_bytes -i 2
+sample_byte_format -s2 01
+sample_coding -s26 pcm,embedded-shorten-v2.00
+end_head
+"""
 
 
 @dataclass(frozen=True)
@@ -36,17 +47,16 @@ class Shorten(Sound):
 
     @cached_property
     def _decoded(self) -> Pcm:
-        from desphere import DesphereError, shorten
+        import desphere
 
+        rate, channels, frames = self.info
+        header = PLAIN_HEADER.format(rate=rate, channels=channels, frames=frames).encode().ljust(1024)
         self.file.seek(self.offset)
         try:
-            values, kind, channels = shorten.decode(self.file.read())
-            samples = np.array(values, "u1" if kind == "ulaw" else "<i2")
-        except (DesphereError, OverflowError) as error:
+            wav = desphere.transcode_bytes(header + self.file.read())
+        except (desphere.DesphereError, OverflowError) as error:
             raise BadAudio(f"its shorten data is damaged or cut short ({error})") from None
-        if channels != self.info.channels:
-            raise BadAudio(f"its header gives {self.info.channels} channels, and its shorten data {channels}")
-        return Pcm(BytesIO(samples.tobytes()), 0, "ulaw" if kind == "ulaw" else "<i2", self.info)
+        return Pcm(BytesIO(wav), wav.index(b"data") + 8, "<i2", self.info)
 
 
 def open_sphere(file: IO[bytes]) -> Sound:
