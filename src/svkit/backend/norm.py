@@ -6,14 +6,15 @@ from typing import Self
 
 import numpy as np
 
-from svkit.backend.covariance import inverse_root, within_speaker_covariance
+from svkit.backend.checks import require_speakers, require_vectors
+from svkit.backend.covariance import ESTIMATES, inverse_root, within_speaker_covariance
 from svkit.backend.subspace import discriminant_directions, nuisance_directions
 from svkit.errors import UserError, suggestion
+from svkit.gmm.checks import require_choice
 from svkit.registry import Registry
 
 ROUNDING = 1e-12  # a difference this small, relative to its terms, is a null vector
 STEP_VALUES = 1 << 22
-COVARIANCES = ("shrunk", "plain")
 NAP_RANK = 16
 LDA_RANK = 150
 
@@ -65,10 +66,18 @@ class Norm:
     mean: np.ndarray = field(default_factory=lambda: np.zeros(0))  # of the raw development vectors
 
     def __call__(self, vectors: np.ndarray) -> np.ndarray:
-        return self.overwrite(vectors.astype(np.float64)) if self.links else vectors
+        """A normalised copy of `vectors`, which has a raw vector in each row."""
+        if not self.links:
+            return vectors
+        return self.overwrite(require_vectors(np.array(vectors, np.float64), "vectors", len(self.mean)))
+
+    def equals(self, other: "Norm") -> bool:
+        """Whether the `other` chain has the same links, with the same estimates."""
+        ours, theirs = ([part for link in norm.links for part in vars(link).values()] for norm in (self, other))
+        return len(ours) == len(theirs) and all(map(np.array_equal, ours, theirs))
 
     def overwrite(self, vectors: np.ndarray) -> np.ndarray:
-        """Normalise the rows in their own memory, a block at a time. No link adds dimensions."""
+        """Normalise the rows of `vectors` in their own memory, a block at a time. No link adds dimensions."""
         for link in self.links:
             step = max(1, STEP_VALUES // vectors.shape[1])
             for start in range(0, max(1, len(vectors)), step):
@@ -83,7 +92,7 @@ class Norm:
         chain: str | Sequence[str],
         vectors: np.ndarray,
         speakers: np.ndarray,
-        covariance: str,
+        covariance: str = "shrunk",
         *,
         nap_rank: int = NAP_RANK,
         lda_rank: int = LDA_RANK,
@@ -94,10 +103,9 @@ class Norm:
         `covariance` is `shrunk` or `plain`. The ranks are those of NAP and LDA. With `overwrite`, float64 vectors are
         normalised in their own memory.
         """
-        if covariance not in COVARIANCES:
-            raise UserError(f"'{covariance}' is no estimate of a covariance. {suggestion(covariance, COVARIANCES)}")
-        links, mean = [], vectors.mean(axis=0)
-        vectors = vectors if overwrite else vectors.astype(np.float64)
+        require_choice(covariance, "covariance", ESTIMATES)
+        vectors = require_vectors(vectors if overwrite else np.array(vectors, np.float64), "vectors")
+        speakers, links, mean = require_speakers(speakers, vectors), [], vectors.mean(axis=0)
         for name in parse_chain(chain if isinstance(chain, str) else ",".join(chain)):
             kind, development = LINKS[name](), Development(vectors, speakers, covariance, nap_rank, lda_rank)
             links.append(Link(name, kind.shift(development), kind.matrix(development)))
@@ -106,24 +114,24 @@ class Norm:
 
 
 def centre(vectors: np.ndarray) -> np.ndarray:
-    """C: subtract from each vector the mean of its own components (equation 9)."""
+    """C: subtract from each row of `vectors` the mean of its own components (equation 9)."""
     return subtract(vectors, vectors.mean(axis=-1, keepdims=True))
 
 
 def unit_length(vectors: np.ndarray) -> np.ndarray:
-    """E: x / ‖x‖. A null vector stays null."""
+    """E: x / ‖x‖ for each row of `vectors`. A null vector stays null."""
     lengths = np.linalg.norm(vectors, axis=-1, keepdims=True)
     return vectors / np.where(lengths > 0, lengths, 1)
 
 
 def subtract(vectors: np.ndarray, shift: np.ndarray) -> np.ndarray:
-    """x − shift, exactly null where only rounding error is left, which E would scale to unit length."""
+    """`vectors` − `shift`, exactly null where only rounding error is left, which E would scale to unit length."""
     shifted = vectors - shift
     return shifted * (np.linalg.vector_norm(shifted, axis=-1) > ROUNDING * np.linalg.norm(shift, axis=-1))[..., None]
 
 
 def project_out(vectors: np.ndarray, directions: np.ndarray) -> np.ndarray:
-    """NAP: (I − U Uᵀ) x, without forming the matrix."""
+    """NAP: (I − U Uᵀ) x for each row of `vectors`, where U has the `directions` as columns."""
     return vectors - (vectors @ directions) @ directions.T
 
 
@@ -175,7 +183,7 @@ class Nap(LinkKind):
 
 
 def parse_chain(text: str) -> list[str]:
-    """'VZ,C,E' as a list. 'none' is the empty chain."""
+    """A `text` like 'VZ,C,E' as a list. 'none' is the empty chain."""
     names = [name for name in text.upper().replace("+", " ").replace(",", " ").split() if name != "NONE"]
     for name in names:
         if name not in LINKS:

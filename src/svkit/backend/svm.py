@@ -11,7 +11,7 @@ from svkit.gmm.checks import require_positive
 
 SMALL_GRAM = 2048  # the Gram matrix of so many negatives is always formed
 MAX_GRAM = 20_000  # it then takes 3.2 GB
-SHORTLIST = 192  # without it, the nearest negatives that an SVM starts with
+SHORTLIST = 128  # without it, the nearest negatives that an SVM starts with
 MAX_STEPS = 2_000_000
 NEWCOMERS = 32  # the least number of negatives that join the working set in a round
 NONE = np.zeros(0, int)

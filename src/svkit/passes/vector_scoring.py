@@ -66,9 +66,10 @@ def scorer_of(scores: Archive, trained: Archive | None, *inputs: Archive) -> Sco
         return DistanceScorer(load_norm(trained, *vectors), **scores.settings)
     if scores.stage == "score-plda" and trained:
         return PldaScorer(load_norm(trained, *vectors), plda=trained.get(Plda, "plda"))
-    if len({entry["digest"] for archive in svms for entry in archive.inputs.get("norm", [{"digest": ""}])}) > 1:
-        raise UserError(f"{svms[0].path} and {svms[1].path} were trained with different chains. Use the same --norm.")
-    return SvmScorer(load_norm(svms[0], *vectors))
+    chains = [load_norm(archive, *vectors) for archive in svms]
+    if not chains[0].equals(chains[-1]):
+        raise UserError(f"{svms[0].path} and {svms[-1].path} were trained with different chains. Use the same --norm.")
+    return SvmScorer(chains[0])
 
 
 def pooled_vectors(scorer: Scorer, vectors: Archive, runs: Runs) -> Iterator[tuple[slice, np.ndarray]]:

@@ -105,6 +105,11 @@ def _check_options(scores: Archive, given: dict[str, Archive]) -> None:
     if "t_cohort" in given and (given["t_cohort"].kind == "svms") != (scores.stage == "score-svm"):
         wanted = "SVMs, from train-svm" if scores.stage == "score-svm" else "vectors"
         raise UserError(f"{given['t_cohort'].path}: after {scores.stage}, --t-cohort takes the cohort's {wanted}.")
+    if scores.inputs:  # scores that a bundle makes in memory record none
+        _check_same_inputs(scores, given)
+
+
+def _check_same_inputs(scores: Archive, given: dict[str, Archive]) -> None:
     had = {"enroll" if name == "svms" else name: entries[0]["digest"] for name, entries in scores.inputs.items()}
     for name in ("enroll", "test", "norm", "plda"):
         if name in given and given[name].digest != had.get(name):
