@@ -20,7 +20,7 @@ from svkit.gmm.clients import mean_log_likelihoods
 from svkit.gmm.model import Gmm
 from svkit.io.archive import Archive
 from svkit.io.clients import Clients
-from svkit.stages.backend._sequence_archive import StoredSvms
+from svkit.passes.sequence_archive import StoredSvms
 from svkit.stages.backend.train_sequence_svm import Settings as SvmSettings
 from svkit.stages.models.train_clients import Settings as ClientSettings
 from svkit.vectors.score_space import ScoreSpace

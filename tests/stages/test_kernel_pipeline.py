@@ -17,7 +17,8 @@ from svkit.evaluation.roc import roc
 from svkit.io.archive import Archive
 from svkit.io.clients import Clients
 from svkit.io.scores import Scores
-from svkit.stages.backend import _score_space, _sequence_training, train_gmm_svm
+from svkit.passes import pooling, sequence_training
+from svkit.stages.backend import train_gmm_svm
 from tests.support import save_features, svk, synthetic_speech
 
 SILENCE = np.zeros((0, 6))
@@ -142,17 +143,17 @@ def test_exported_vectors_reproduce_the_scores_in_libsvm(work, clients, space, o
 
 def test_a_background_in_blocks_gives_the_same_scores(work, monkeypatch):
     whole = kernel_scores("--operator argument --spherical")
-    monkeypatch.setattr(_score_space, "TASK_VALUES", 700)
-    monkeypatch.setattr(_sequence_training, "MAX_PANEL_WIDTH", 25)
+    monkeypatch.setattr(pooling, "VECTOR_VALUES", 700)
+    monkeypatch.setattr(sequence_training, "MAX_PANEL_WIDTH", 25)
     monkeypatch.setattr(sequence_solver, "CHUNK", 14)
     np.testing.assert_allclose(kernel_scores("--operator argument --spherical"), whole, atol=1e-4)
 
 
 @pytest.mark.parametrize("options", ["", "--operator argument --spherical"])
 def test_sharing_the_worlds_gram_matrix_gives_the_same_scores(work, monkeypatch, options):
-    monkeypatch.setattr(_sequence_training, "LEAST_SHARED_WIDTH", np.inf)
+    monkeypatch.setattr(sequence_training, "LEAST_SHARED_WIDTH", np.inf)
     exact = kernel_scores(options)
-    monkeypatch.setattr(_sequence_training, "LEAST_SHARED_WIDTH", 1e-9)
+    monkeypatch.setattr(sequence_training, "LEAST_SHARED_WIDTH", 1e-9)
     monkeypatch.delattr(sequence_solver, "_in_chunks")
     np.testing.assert_allclose(kernel_scores(options), exact, atol=1e-4)
 
@@ -166,7 +167,7 @@ def test_a_trial_list_picks_from_the_scores_of_all_pairs(work):
 
 
 def test_threads_change_no_bit(work, monkeypatch):
-    monkeypatch.setattr(_score_space, "TASK_VALUES", 700)
+    monkeypatch.setattr(pooling, "VECTOR_VALUES", 700)
     for command in (
         "train-clients ubm.h5 enroll.h5 {}.h5 --gaussians 4",
         "train-gmm-svm em.h5 enroll.h5 background.h5 {}.h5",

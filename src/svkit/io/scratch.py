@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from svkit.errors import UserError
-from svkit.jit import kernel
+from svkit.jit import compiled
 
 ITEM_BYTES = 4
 
@@ -65,7 +65,7 @@ def stacked_panels(matrices: Sequence[ScratchMatrix]) -> Iterator[np.ndarray]:
         yield panel
 
 
-@kernel
+@compiled
 def _add_moments(rows: np.ndarray, sums: np.ndarray, squares: np.ndarray) -> None:
     for row in range(len(rows)):
         for column in range(len(sums)):

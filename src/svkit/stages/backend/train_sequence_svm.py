@@ -7,14 +7,13 @@ Example:
   svk train-sequence-svm exp/clients.h5 exp/features/enroll.h5 exp/features/background.h5 exp/svms.h5 --spherical
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from svkit.engine.arguments import SAME, ReadsArchive, WritesArchive
 from svkit.engine.job import Job
-from svkit.engine.settings import setting
 from svkit.engine.stage import stage
 from svkit.errors import counted
 from svkit.gmm.model import Gmm
@@ -22,38 +21,28 @@ from svkit.io.archive import Archive
 from svkit.io.clients import Clients, append_clients, write_client_index
 from svkit.io.features import Features
 from svkit.io.writer import Writer
-from svkit.passes.margin import MarginSettings, warn_unconverged
-from svkit.stages.backend._score_space import SpaceSettings, enrolment_rows, impostor_rows
+from svkit.passes.client_speech import enrolment_rows, impostor_rows
+from svkit.passes.margin import warn_unconverged
+from svkit.passes.model_settings import SequenceSvmSettings
 
 if TYPE_CHECKING:
     from svkit.backend.sequence_svm import SequenceSvm
-    from svkit.stages.backend._sequence_training import Utterances
-
-
-@dataclass(frozen=True)
-class Settings(MarginSettings, SpaceSettings):
-    whitening_floor: float = setting(
-        0.5, "Least standard deviation, as a fraction of the typical one in its block of parameters.", minimum=0
-    )
-    spherical: bool = setting(False, "Map the whitened vectors onto a unit sphere.")
-    d: float = setting(1.0, "The component that spherical normalisation adds.", minimum=1e-6, maximum=1e6)
-
-    @property
-    def sphere(self) -> float | None:
-        return self.d if self.spherical else None
+    from svkit.passes.sequence_training import Utterances
 
 
 @stage(
-    Settings,
+    SequenceSvmSettings,
     ReadsArchive("clients", "from train-clients", "clients", speech=SAME),
     ReadsArchive("enroll", "the clients' features", "features", speech=SAME),
     ReadsArchive("background", "other speakers' features", "features"),
     WritesArchive("svms", "each client's mixture, whitening and hyperplane", "sequence-svms"),
     heavy=True,
 )
-def run(job: Job, settings: Settings, clients: Archive, enroll: Archive, background: Archive, svms: Writer) -> str:
-    from svkit.stages.backend._sequence_archive import append_svm
-    from svkit.stages.backend._sequence_training import Utterances, panel_width
+def run(
+    job: Job, settings: SequenceSvmSettings, clients: Archive, enroll: Archive, background: Archive, svms: Writer
+) -> str:
+    from svkit.passes.sequence_archive import append_svm
+    from svkit.passes.sequence_training import Utterances, panel_width
 
     models, enrolled, others = Clients.open(clients), Features.open(enroll), Features.open(background)
     positives, rows = enrolment_rows(job, models, enrolled), impostor_rows(job, models, others)
@@ -73,10 +62,10 @@ def run(job: Job, settings: Settings, clients: Archive, enroll: Archive, backgro
 
 
 def _train(
-    shared: tuple[Settings, Clients, Features, "Utterances"], task: tuple[int, np.ndarray]
+    shared: tuple[SequenceSvmSettings, Clients, Features, "Utterances"], task: tuple[int, np.ndarray]
 ) -> tuple[Gmm, "SequenceSvm", bool]:
     from svkit.backend.sequence_svm import SequenceSvm
-    from svkit.stages.backend._sequence_training import train_client
+    from svkit.passes.sequence_training import train_client
 
     (settings, clients, enrolled, negatives), (model, rows) = shared, task
     (client,), space = clients.models(np.array([model])), negatives.space

@@ -23,8 +23,9 @@ from svkit.io.clients import Clients
 from svkit.io.features import Features, Pools
 from svkit.io.vectors import write_vector_index
 from svkit.io.writer import Writer
-from svkit.stages._speech import warn_silent
-from svkit.stages.backend._score_space import SpaceSettings, utterances_per_task
+from svkit.passes.model_settings import SpaceSettings
+from svkit.passes.pooling import utterances_per_task
+from svkit.passes.speech import warn_silent
 
 if TYPE_CHECKING:
     from svkit.vectors.score_space import ScoreSpace

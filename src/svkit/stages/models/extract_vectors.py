@@ -21,7 +21,7 @@ from svkit.io.archive import Archive
 from svkit.io.features import Features, Pools
 from svkit.io.vectors import write_vector_index
 from svkit.io.writer import Writer
-from svkit.stages.models._pooling import pools_for_statistics
+from svkit.passes.pooling import pools_for_statistics
 
 Extractor = Callable[[np.ndarray, np.ndarray], np.ndarray]  # frames and offsets in, a row per pool out
 

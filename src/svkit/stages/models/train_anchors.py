@@ -17,7 +17,7 @@ from svkit.gmm.model import Gmm
 from svkit.io.archive import Archive
 from svkit.io.features import Features
 from svkit.io.writer import Writer
-from svkit.stages._speech import warn_silent
+from svkit.passes.speech import warn_silent
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,7 @@ class Settings:
     heavy=True,
 )
 def run(job: Job, settings: Settings, ubm: Archive, feats: Archive, anchors: Writer) -> str:
-    from svkit.stages.models._adapting import write_adapted
+    from svkit.passes.adaptation import write_adapted
 
     features = Features.open(feats)
     speakers = features.speakers()

@@ -7,55 +7,34 @@ Example:
   svk train-clients exp/ubm.h5 exp/features/enroll.h5 exp/clients.h5 --gaussians 200
 """
 
-from dataclasses import dataclass
 from itertools import pairwise
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from svkit.engine.arguments import SAME, ReadsArchive, WritesArchive
 from svkit.engine.job import Job
-from svkit.engine.settings import setting, to_values
+from svkit.engine.settings import to_values
 from svkit.engine.stage import stage
 from svkit.errors import counted, examples
-from svkit.gmm.model import MAX_GAUSSIANS, Gmm
+from svkit.gmm.model import Gmm
 from svkit.io.archive import Archive
 from svkit.io.clients import append_clients, write_client_index
 from svkit.io.features import Features, Pools
 from svkit.io.labels import Groups
 from svkit.io.writer import Writer
-from svkit.stages._speech import warn_silent
-
-if TYPE_CHECKING:
-    from svkit.gmm.clients import EmTrainer, MapTrainer
-
-
-@dataclass(frozen=True)
-class Settings:
-    method: str = setting("em", "Train on the client's speech alone, or adapt the UBM's means.", choices=("em", "map"))
-    gaussians: int = setting(32, "EM: size of a model; see select-gmm-size.", minimum=1, maximum=MAX_GAUSSIANS)
-    variance_floor: float = setting(0.1, "EM: least variance, as a fraction of the UBM's total.", above=0, maximum=1)
-    passes: int = setting(4, "EM: passes after the model has grown to its size.", minimum=1, maximum=1000)
-    seed: int = setting(0, "EM: seed of the splits.", minimum=0)
-    relevance: float = setting(8.0, "MAP: frames that a Gaussian needs to move halfway to their mean.", above=0)
-
-    def trainer(self, world: Gmm) -> "EmTrainer | MapTrainer":
-        from svkit.gmm.clients import EmTrainer, MapTrainer
-
-        if self.method == "map":
-            return MapTrainer(world, self.relevance)
-        return EmTrainer(world, self.gaussians, self.variance_floor, self.passes, self.seed)
+from svkit.passes.model_settings import ClientSettings
+from svkit.passes.speech import warn_silent
 
 
 @stage(
-    Settings,
+    ClientSettings,
     ReadsArchive("ubm", "the world model, from train-ubm", "ubm"),
     ReadsArchive("feats", "enrolment features", "features", speech=SAME),
     WritesArchive("clients", "a mixture per model, with the world model", "clients"),
     heavy=True,
 )
-def run(job: Job, settings: Settings, ubm: Archive, feats: Archive, clients: Writer) -> str:
-    from svkit.stages.models._adapting import write_adapted
+def run(job: Job, settings: ClientSettings, ubm: Archive, feats: Archive, clients: Writer) -> str:
+    from svkit.passes.adaptation import write_adapted
 
     features, world = Features.open(feats), ubm.get(Gmm, "ubm")
     models = features.models()
@@ -77,7 +56,7 @@ def run(job: Job, settings: Settings, ubm: Archive, feats: Archive, clients: Wri
 
 
 def _write_trained(
-    job: Job, settings: Settings, world: Gmm, features: Features, models: Groups, clients: Writer
+    job: Job, settings: ClientSettings, world: Gmm, features: Features, models: Groups, clients: Writer
 ) -> np.ndarray:
     """Stream the EM clients into the archive, and return their sizes."""
     sizes: list[int] = []
@@ -88,7 +67,7 @@ def _write_trained(
     return np.array(sizes)
 
 
-def _train(shared: tuple[Settings, Gmm], pools: Pools) -> list[Gmm]:
+def _train(shared: tuple[ClientSettings, Gmm], pools: Pools) -> list[Gmm]:
     settings, world = shared
     train, frames = settings.trainer(world), pools.read()
     return [train(frames[start:stop]) for start, stop in pairwise(pools.offsets)]

@@ -36,7 +36,7 @@ class Settings:
     heavy=True,
 )
 def run(job: Job, settings: Settings, ubm: Archive, feats: list[Archive], extractor: Writer) -> str:
-    from svkit.stages.models._variability import spool_statistics, train
+    from svkit.passes.ivector import spool_statistics, train
 
     gmm = ubm.get(Gmm, "ubm")
     if settings.rank > gmm.means.size or len(gmm) * settings.rank**2 / 2 > MAX_PRODUCTS:

@@ -7,38 +7,28 @@ Example:
   svk train-ubm exp/features/anchors.h5 exp/features/background.h5 exp/ubm.h5 --gaussians 512
 """
 
-from dataclasses import dataclass
-
 from svkit.engine.arguments import ReadsArchive, WritesArchive
 from svkit.engine.checkpoint import Checkpoint
 from svkit.engine.job import Job
-from svkit.engine.settings import setting
 from svkit.engine.stage import stage
-from svkit.gmm.model import MAX_GAUSSIANS, Gmm
+from svkit.gmm.model import Gmm
 from svkit.io.archive import Archive
 from svkit.io.features import Features
 from svkit.io.writer import Writer
-from svkit.stages._speech import warn_silent
-
-
-@dataclass(frozen=True)
-class Settings:
-    gaussians: int = setting(256, "Size of the model.", minimum=1, maximum=MAX_GAUSSIANS)
-    passes: int = setting(8, "EM passes over all the frames.", minimum=1, maximum=1000)
-    variance_floor: float = setting(0.01, "Least variance, as a fraction of the data's.", above=0, maximum=1)
-    seed: int = setting(0, "Seed of the sample and of the splits.", minimum=0)
+from svkit.passes.model_settings import UbmSettings
+from svkit.passes.speech import warn_silent
 
 
 @stage(
-    Settings,
+    UbmSettings,
     ReadsArchive("feats", "training features", "features", many=True),
     WritesArchive("ubm", "the model", "ubm"),
     ReadsArchive("init", "Go on training this model, whatever its size.", "ubm", option=True),
     heavy=True,
 )
-def run(job: Job, settings: Settings, feats: list[Archive], ubm: Writer, init: Archive | None) -> str:
+def run(job: Job, settings: UbmSettings, feats: list[Archive], ubm: Writer, init: Archive | None) -> str:
     from svkit.gmm.em import require_frames
-    from svkit.stages.models._training import Training, next_pass, start
+    from svkit.passes.ubm import Training, finish, start
 
     slices, frames = [], 0
     for archive in sorted(feats, key=lambda archive: archive.digest):  # their order must not change the sums
@@ -56,9 +46,7 @@ def run(job: Job, settings: Settings, feats: list[Archive], ubm: Writer, init: A
     elif given:
         training = Training(given, settings.variance_floor * given.moments()[1])
     else:
-        training = start(job, slices, size, settings.variance_floor, settings.seed)
-    while training.passes < settings.passes:
-        checkpoint.save(training)
-        training = next_pass(job, slices, training, settings.seed, f"pass {training.passes + 1} of {settings.passes}")
+        training = start(job, slices, settings)
+    training = finish(job, slices, training, settings, checkpoint)
     ubm.put("ubm", training.gmm)
     return f"{size:,} Gaussians on {frames:,} frames, log-likelihood {training.log_likelihood:.3f}"

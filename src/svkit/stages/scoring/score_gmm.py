@@ -19,7 +19,7 @@ from svkit.engine.stage import stage
 from svkit.io.archive import Archive
 from svkit.io.clients import Clients
 from svkit.io.writer import Writer
-from svkit.stages.scoring._frames import score_frames
+from svkit.passes.frame_trials import score_frames
 
 WEIGHTS = {"likelihood": (1.0, 0.0, 0.0), "ratio": (1.0, 1.0, 0.0)}  # equations 1 and 2, as cases of equation 3
 
@@ -50,7 +50,7 @@ def run(
     scores: Writer,
     weights: Archive | None,
 ) -> str:
-    from svkit.stages.scoring._likelihoods import weighted_scores
+    from svkit.passes.likelihoods import weighted_scores
 
     models = Clients.open(clients)
     abc = weights.read("weights") if weights else np.array(WEIGHTS[settings.score])

@@ -16,12 +16,12 @@ from svkit.engine.stage import stage
 from svkit.io.archive import Archive
 from svkit.io.clients import Clients
 from svkit.io.writer import Writer
-from svkit.stages.backend._score_space import utterances_per_task
-from svkit.stages.backend.train_sequence_svm import Settings as Training
-from svkit.stages.scoring._frames import TrialTask, score_frames
+from svkit.passes.frame_trials import TrialTask, score_frames
+from svkit.passes.model_settings import SequenceSvmSettings as Training
+from svkit.passes.pooling import utterances_per_task
 
 if TYPE_CHECKING:
-    from svkit.stages.backend._sequence_archive import StoredSvms
+    from svkit.passes.sequence_archive import StoredSvms
 
 
 @stage(
@@ -33,7 +33,7 @@ if TYPE_CHECKING:
     heavy=True,
 )
 def run(job: Job, settings: NoSettings, svms: Archive, feats: Archive, trials: Path | None, scores: Writer) -> str:
-    from svkit.stages.backend._sequence_archive import StoredSvms
+    from svkit.passes.sequence_archive import StoredSvms
 
     clients, stored = Clients.open(svms), StoredSvms.open(svms)
     shared = (from_values(Training, svms.settings), clients, stored)

@@ -11,8 +11,9 @@ from svkit.engine.job import Job
 from svkit.gmm.model import Gmm
 from svkit.io.archive import Archive
 from svkit.io.clients import Clients
-from svkit.io.features import SLICE_FRAMES, Features, Slice, runs
+from svkit.io.features import Features, Slice
 from svkit.io.scores import Scores, plan_trials
+from svkit.passes.pooling import whole_runs
 
 MODELS_PER_READ = 32
 
@@ -38,11 +39,6 @@ class TrialTask:
         rows, starts, places = np.unique(self.models, return_index=True, return_inverse=True)
         for first, trials in zip(range(0, len(rows), size), _between(starts[::size], len(places)), strict=True):
             yield trials, rows[first : first + size], places[trials] - first
-
-
-def whole_runs(frame_counts: np.ndarray, most: int) -> list[slice]:
-    """Runs of at `most` so many whole utterances, each of about one slice's frames."""
-    return [slice(*run) for run in runs(np.maximum(frame_counts, -(-SLICE_FRAMES // most)), SLICE_FRAMES)]
 
 
 def _trial_tasks(

@@ -14,8 +14,7 @@ from svkit.backend.svm import Margin
 from svkit.gmm.model import Gmm
 from svkit.io.features import Features
 from svkit.io.scratch import ScratchMatrix, stacked_panels
-from svkit.stages.backend._score_space import utterances_per_task
-from svkit.stages.scoring._frames import whole_runs
+from svkit.passes.pooling import utterances_per_task, whole_runs
 from svkit.vectors.score_space import ScoreSpace
 
 PANEL_VALUES = 1 << 22

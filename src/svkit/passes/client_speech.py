@@ -1,44 +1,12 @@
-"""What the stages on client mixtures share: the choice of a score space, and each client's training utterances."""
-
-from dataclasses import dataclass
-from typing import TYPE_CHECKING
+"""The utterances that train each client's classifier: its own, and the impostors'."""
 
 import numpy as np
 
 from svkit.engine.job import Job
-from svkit.engine.settings import setting
 from svkit.errors import UserError, counted, examples
-from svkit.gmm.model import Gmm
 from svkit.io.clients import Clients
 from svkit.io.features import Features
-from svkit.stages._speech import warn_silent
-
-if TYPE_CHECKING:
-    from svkit.vectors.score_space import ScoreSpace
-
-TASK_VALUES = 1 << 23
-
-
-@dataclass(frozen=True)
-class SpaceSettings:
-    space: str = setting(
-        "ratio", "Differentiate the likelihood ratio, or the likelihood (Fisher).", choices=("ratio", "likelihood")
-    )
-    operator: str = setting(
-        "first",
-        "First derivatives alone, with the score itself, or with the diagonal of the second.",
-        choices=("first", "argument", "second"),
-    )
-
-    def score_space(self, world: Gmm) -> "ScoreSpace":
-        from svkit.vectors.score_space import ScoreSpace
-
-        return ScoreSpace(world, self.space == "ratio", self.operator)
-
-
-def utterances_per_task(size: int) -> int:
-    """How many vectors of this size may be held at a time."""
-    return max(1, TASK_VALUES // size)
+from svkit.passes.speech import warn_silent
 
 
 def enrolment_rows(job: Job, clients: Clients, enroll: Features) -> list[np.ndarray]:

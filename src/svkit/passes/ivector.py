@@ -13,8 +13,8 @@ from svkit.gmm.model import Gmm
 from svkit.io.archive import Archive
 from svkit.io.features import Features, Pools
 from svkit.io.writer import Provenance, create_archive
-from svkit.stages._speech import warn_silent
-from svkit.stages.models._pooling import pools_for_statistics
+from svkit.passes.pooling import pools_for_statistics
+from svkit.passes.speech import warn_silent
 from svkit.vectors import ivector
 from svkit.vectors.ivector import IvectorSpace
 

@@ -1,0 +1,80 @@
+"""EM over feature archives that need not fit in memory."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial, reduce
+from operator import add
+
+import numpy as np
+
+from svkit.engine.checkpoint import Checkpoint
+from svkit.engine.job import Job
+from svkit.gmm import em
+from svkit.gmm.model import Gmm
+from svkit.gmm.statistics import Statistics, statistics
+from svkit.io.features import Slice
+from svkit.passes.model_settings import UbmSettings
+
+SAMPLE_TASK_FRAMES = 8192
+
+
+@dataclass(frozen=True)
+class Training:
+    """A model after some passes over all the frames."""
+
+    gmm: Gmm
+    floor: np.ndarray
+    passes: int = 0
+    log_likelihood: float = 0.0  # per frame, before the last pass's update
+
+
+def start(job: Job, slices: Sequence[Slice], settings: UbmSettings) -> Training:
+    """Grow a model on a random sample of the frames in `slices`."""
+    sample = _draw_sample(job, slices, em.sample_size(settings.gaussians), settings.seed)
+    floor, rng = em.variance_floor(sample, settings.variance_floor), np.random.default_rng(settings.seed)
+    return Training(em.grow(sample, settings.gaussians, floor, rng, partial(_sample_statistics, job)), floor)
+
+
+def finish(
+    job: Job,
+    slices: Sequence[Slice],
+    training: Training,
+    settings: UbmSettings,
+    checkpoint: Checkpoint[Training] | None = None,
+) -> Training:
+    """Make the passes over all the `slices` that `training` still lacks, and save it in `checkpoint` before each."""
+    for done in range(training.passes, settings.passes):
+        if checkpoint:
+            checkpoint.save(training)
+        gather = partial(_all_statistics, job, slices, f"pass {done + 1} of {settings.passes}")
+        rng = np.random.default_rng([settings.seed, 1, done])
+        gmm, log_likelihood = em.refine(training.gmm, gather, training.floor, 1, rng)
+        training = Training(gmm, training.floor, done + 1, log_likelihood)
+    return training
+
+
+def _draw_sample(job: Job, slices: Sequence[Slice], size: int, seed: int) -> np.ndarray:
+    """`size` frames at random, or all if there are fewer."""
+    bounds = np.cumsum([0, *(part.offsets[-1] for part in slices)])
+    chosen = np.sort(np.random.default_rng([seed, 2]).choice(bounds[-1], min(size, bounds[-1]), replace=False))
+    picks = np.split(chosen, np.searchsorted(chosen, bounds[1:-1]))
+    tasks = [(part, rows - first) for part, rows, first in zip(slices, picks, bounds, strict=False)]
+    return np.concatenate(list(job.map(_pick, None, tasks, "sampling")))
+
+
+def _pick(_: None, task: tuple[Slice, np.ndarray]) -> np.ndarray:
+    part, rows = task
+    return part.read()[rows]
+
+
+def _all_statistics(job: Job, slices: Sequence[Slice], label: str, gmm: Gmm) -> Statistics:
+    return reduce(add, job.map(_slice_statistics, gmm, slices, label))
+
+
+def _slice_statistics(gmm: Gmm, part: Slice) -> Statistics:
+    return statistics(gmm, part.read())
+
+
+def _sample_statistics(job: Job, gmm: Gmm, frames: np.ndarray) -> Statistics:
+    parts = np.array_split(frames, -(-len(frames) // SAMPLE_TASK_FRAMES))
+    return reduce(add, job.map(statistics, gmm, parts, f"growing to {len(gmm)}", local=True))
