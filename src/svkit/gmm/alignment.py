@@ -1,20 +1,19 @@
-"""Aligning frames with Gaussians: matrix products over blocks of frames, of which only the best entries are kept.
-
-A frame's scores are a table of tiles × lanes. Vector instructions find each lane's peak and count its scores above
-a threshold, so only the few lanes with several are searched one score at a time.
-"""
+"""Aligning frames with Gaussians: sixteen frames meet the model side by side, and only their best scores are kept."""
 
 from typing import NamedTuple
 
 import numpy as np
 
+from svkit.errors import UserError
+from svkit.gmm.checks import require_columns, require_whole
 from svkit.gmm.memory import aligned_zeros
 from svkit.gmm.model import LOWEST, Gmm
-from svkit.jit import compiled, maximum
+from svkit.jit import compiled, helper
+from svkit.jit.simd import LANES, ROWS, Lanes, at_least, first_lane, four_products, higher, load, lower, spread, store
 
 BEAM = 10.0  # nats below a frame's best Gaussian; on speech, the rest adds about 0.0002 to its log-likelihood
-HIT = 1 << 16  # a lane's tally adds this and the tile for each hit, so that a single hit names its tile
-BLOCK = 48  # frames whose scores stay in the cache beside the model
+USUAL_ENTRIES = 48  # room for each frame, to begin with
+STEP = 4096  # frames whose alignment is held at a time
 
 
 class Alignment(NamedTuple):
@@ -26,141 +25,195 @@ class Alignment(NamedTuple):
     log_likelihoods: np.ndarray  # of each frame
 
 
-def align(gmm: Gmm, frames: np.ndarray, beam: float = BEAM) -> Alignment:
-    """The posteriors of the Gaussians within `beam` of each frame's best."""
-    offsets, gaussians, gaps, bests = _search(gmm, frames, beam, 0)
-    posteriors = np.exp(gaps, out=gaps)
-    return Alignment(offsets, gaussians, posteriors, bests + np.log(_normalise(offsets, posteriors)))
+class Candidates(NamedTuple):
+    """Which Gaussians to try: frames bounds[i] to bounds[i + 1] meet those of lists[i]."""
+
+    bounds: np.ndarray
+    lists: np.ndarray  # int32, with a multiple of four in each row
 
 
-def log_likelihoods(gmm: Gmm, frames: np.ndarray, step: int = 8192) -> np.ndarray:
-    """log p(x) of each frame."""
+def align(gmm: Gmm, frames: np.ndarray, beam: float = BEAM, candidates: Candidates | None = None) -> Alignment:
+    """The posteriors of the Gaussians that score nearly as high as each frame's best.
+
+    Args:
+        gmm: The model.
+        frames: Frames × dimensions.
+        beam: How many nats below the best a Gaussian may score.
+        candidates: The Gaussians to try; by default, all.
+    """
+    offsets, gaussians, gaps, bests = _search(gmm, frames, beam, 0, candidates)
+    posteriors, totals = np.exp(gaps, out=gaps), np.empty(len(bests))
+    _normalise(offsets, posteriors, totals)
+    return Alignment(offsets, gaussians, posteriors, bests + np.log(totals))
+
+
+def log_likelihoods(gmm: Gmm, frames: np.ndarray, step: int = STEP) -> np.ndarray:
+    """log p(x) of each frame.
+
+    Args:
+        gmm: The model.
+        frames: Frames × dimensions.
+        step: How many frames are aligned at a time.
+    """
     parts = [align(gmm, frames[start : start + step]).log_likelihoods for start in range(0, len(frames), step)]
     return np.concatenate([np.zeros(0), *parts])
 
 
-def best_gaussians(gmm: Gmm, frames: np.ndarray, top: int) -> tuple[np.ndarray, np.ndarray]:
-    """Each frame's `top` Gaussians, in no order, and their log posteriors among themselves; both frames × top."""
-    top = min(top, len(gmm))
-    offsets, gaussians, gaps, _ = _search(gmm, frames, 0.0, top)
-    totals = np.log(_normalise(offsets, np.exp(gaps)))
-    return gaussians.reshape(-1, top), (gaps.reshape(-1, top) - totals[:, None]).astype(np.float32)
+def best_gaussians(
+    gmm: Gmm, frames: np.ndarray, top: int, candidates: Candidates | None = None
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each frame's best Gaussians, in no order, and their log posteriors among themselves; both frames × top.
+
+    Args:
+        gmm: The model.
+        frames: Frames × dimensions.
+        top: How many to find; all, if there are fewer.
+        candidates: The Gaussians to try; by default, all.
+    """
+    require_whole(top, "top")
+    top = min(int(top), candidates.lists.shape[1] if candidates else len(gmm))
+    _, gaussians, gaps, _ = _search(gmm, frames, 0.0, top, candidates)
+    gaps = gaps.reshape(-1, top)
+    totals = np.log(np.einsum("tk->t", np.exp(gaps)))
+    return gaussians.reshape(-1, top), (gaps - totals[:, None]).astype(np.float32, copy=False)
 
 
-def _search(gmm: Gmm, frames: np.ndarray, beam: float, top: int) -> tuple[np.ndarray, ...]:
+class _Workspace(NamedTuple):
+    """Of sixteen frames, with a column for each unless it says otherwise."""
+
+    powers: np.ndarray  # [z, z², 1]
+    scores: np.ndarray  # log(w N(x)) of each candidate
+    peaks: np.ndarray  # the highest few scores, falling
+    live: np.ndarray  # a list of the candidates that some frame keeps
+    kept: np.ndarray  # a row of candidates for each frame
+    counts: np.ndarray  # of those
+
+
+def _search(
+    gmm: Gmm, frames: np.ndarray, beam: float, top: int, candidates: Candidates | None
+) -> tuple[np.ndarray, ...]:
     """Offsets, Gaussians and gaps to the frame's best of the entries kept, and each frame's best log(w N(x))."""
-    form = gmm.product_form
-    frames = np.ascontiguousarray(frames, np.float32)
-    if frames.shape[1] != gmm.dimension:
-        raise ValueError(f"frames of {frames.shape[1]} dimensions, and a model of {gmm.dimension}")
-    tiles, _, lanes = form.tiles.shape
-    scratch = aligned_zeros((tiles + 1, BLOCK, lanes), form.tiles.dtype)
-    return _search_blocks(frames, form.shift, form.scale, form.tiles, scratch[1:], scratch[0], beam, top)
+    (shift, scale, matrix), frames = gmm.product_form, require_columns(frames, "frames", gmm.dimension)
+    bounds, lists = candidates or (np.array([0, len(frames)]), np.arange(len(matrix), dtype=np.int32)[None])
+    size = lists.shape[1]
+    space = _Workspace(
+        *(aligned_zeros((rows, LANES), matrix.dtype) for rows in (matrix.shape[1], size, max(top, 1))),
+        *(np.empty(shape, np.uint32) for shape in (size + 1, (LANES, size + 1), LANES)),
+    )
+    space.powers[-1] = 1
+    offsets, bests, room = np.zeros(len(frames) + 1, np.int64), np.empty(len(frames)), top or USUAL_ENTRIES
+    gaussians, done = np.empty(min(room, size) * len(frames) + LANES * size, np.int32), 0
+    gaps = np.empty(len(gaussians), matrix.dtype)
+    while (
+        done := _search_from(
+            done, frames, shift, scale, matrix, bounds, lists, float(beam), top, *space, offsets, gaussians, gaps, bests
+        )
+    ) < len(frames):
+        gaussians, gaps = np.tile(gaussians, 2), np.tile(gaps, 2)
+    if len(lost := np.flatnonzero(np.diff(offsets) < max(top, 1))):
+        raise UserError(f"frames holds NaN, infinity or a value far out of range: {frames[lost[0]]}. Remove that row.")
+    return offsets, gaussians[: offsets[-1]], gaps[: offsets[-1]], bests
 
 
 @compiled
-def _search_blocks(
+def _search_from(
+    done: int,
     frames: np.ndarray,
     shift: np.ndarray,
     scale: np.ndarray,
-    tiles: np.ndarray,
-    scores: np.ndarray,
-    peaks: np.ndarray,
+    matrix: np.ndarray,
+    bounds: np.ndarray,
+    lists: np.ndarray,
     beam: float,
     top: int,
-) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-    count, (block, width) = len(frames), peaks.shape
-    size = len(tiles) * width
-    expanded = np.zeros((block, tiles.shape[1]), tiles.dtype)
-    tallies, live = np.empty(width, np.uint32), np.empty(width + 1, np.uint32)
-    offsets, bests = np.zeros(count + 1, np.int64), np.empty(count)
-    gaussians = np.empty((top or 48) * count + size + 1, np.int32)
-    gaps = np.empty(len(gaussians), tiles.dtype)
-    for start in range(0, count, block):
-        rows = min(block, count - start)
-        for row in range(rows):
-            _expand(frames[start + row], shift, scale, expanded[row])
-        for tile in range(len(tiles)):  # always a whole block, so that a frame's sums do not depend on its place
-            np.dot(expanded, tiles[tile], scores[tile])
-            _raise_peaks(scores[tile], peaks, tile == 0)
-        for row in range(rows):
-            used = offsets[start + row]
-            if used + size >= len(gaps):
-                gaussians, gaps = _doubled(gaussians), _doubled(gaps)
-            best = threshold = _highest_below(peaks, row, -LOWEST)
-            for _ in range(1, top):  # at least `top` scores reach the top-th highest peak
-                threshold = _highest_below(peaks, row, threshold)
-            end = _collect(scores, row, threshold - beam, tallies, live, gaussians, used)
-            for entry in range(used, end):
-                owner, lane = divmod(np.uint32(gaussians[entry]), np.uint32(width))
-                gaps[entry] = scores[owner, row, lane] - best
-            offsets[start + row + 1] = _keep_highest(top, gaussians, gaps, used, end) if top else end
-            bests[start + row] = best
-    return offsets, gaussians[: offsets[count]], gaps[: offsets[count]], bests
-
-
-@compiled
-def _expand(frame: np.ndarray, shift: np.ndarray, scale: np.ndarray, out: np.ndarray) -> None:
-    """[z, z², 1]."""
-    squares = out[len(frame) :]
-    for d in range(len(frame)):
-        z = (frame[d] - shift[d]) * scale[d]
-        out[d], squares[d] = z, z * z
-    out[-1] = 1
-
-
-@compiled
-def _raise_peaks(scores: np.ndarray, peaks: np.ndarray, first: bool) -> None:
-    new, old = scores.reshape(-1), peaks.reshape(-1)
-    for index in range(len(old)):
-        old[index] = new[index] if first | (new[index] > old[index]) else old[index]
-
-
-@compiled
-def _highest_below(peaks: np.ndarray, row: int, limit: float) -> float:
-    best = lowest = peaks.dtype.type(LOWEST)
-    ceiling = peaks.dtype.type(limit)
-    for lane in range(peaks.shape[1]):
-        peak = peaks[row, lane]
-        best = maximum(best, peak if peak < ceiling else lowest)
-    return np.float64(best)
-
-
-@compiled
-def _collect(
-    scores: np.ndarray, row: int, threshold: float, tallies: np.ndarray, live: np.ndarray, found: np.ndarray, used: int
+    powers: np.ndarray,
+    scores: np.ndarray,
+    peaks: np.ndarray,
+    live: np.ndarray,
+    kept: np.ndarray,
+    counts: np.ndarray,
+    offsets: np.ndarray,
+    gaussians: np.ndarray,
+    gaps: np.ndarray,
+    bests: np.ndarray,
 ) -> int:
-    """Append to `found` the Gaussians whose scores reach the threshold, and return its new length.
-
-    Always writing, and advancing only on a hit, avoids branches that cannot be predicted.
-    """
-    floor, width = scores.dtype.type(threshold), len(tallies)
-    for lane in range(width):
-        tallies[lane] = 0
-    for tile in range(len(scores)):
-        mark = np.uint32(HIT + tile)
-        for lane in range(width):
-            tallies[lane] += mark if scores[tile, row, lane] >= floor else np.uint32(0)
-    lanes, end = np.uint64(0), np.uint64(used)
-    for lane in range(width):
-        live[lanes] = lane
-        lanes += np.uint64(tallies[lane] > 0)
-    crowded = np.uint64(0)
-    for index in range(lanes):
-        lane = live[index]
-        alone = tallies[lane] < 2 * HIT
-        found[end], live[crowded] = (tallies[lane] - HIT) * width + lane, lane
-        end, crowded = end + np.uint64(alone), crowded + np.uint64(not alone)
-    for tile in range(len(scores)):
-        for index in range(crowded):
-            found[end] = tile * width + live[index]
-            end += np.uint64(scores[tile, row, live[index]] >= floor)
-    return int(np.int64(end))
+    """Go on after `done` frames, and return how many are done when the frames or the room for entries end."""
+    run = 0
+    while done < len(frames) and offsets[done] + scores.size <= len(gaps):
+        while bounds[run + 1] <= done:
+            run += 1
+        count = LANES if done + LANES < bounds[run + 1] else bounds[run + 1] - done
+        _expand(frames, done, count, shift, scale, powers)
+        _score(matrix, lists, run, powers, scores, peaks)
+        _collect(scores, load(peaks, peaks.size - LANES) - beam, live, kept, counts)
+        for lane in range(count):
+            start, best = offsets[done], peaks[0, lane]
+            for index in range(counts[lane]):
+                entry, candidate = np.uint64(start + index), kept[lane, index]
+                gaussians[entry], gaps[entry] = lists[run, candidate], scores[candidate, lane] - best
+            offsets[done + 1] = _keep_highest(top, gaussians, gaps, start, start + counts[lane])
+            bests[done] = best
+            done += 1
+    return done
 
 
-@compiled
+@helper
+def _expand(
+    frames: np.ndarray, start: int, count: int, shift: np.ndarray, scale: np.ndarray, powers: np.ndarray
+) -> None:
+    for lane in range(count):
+        for d in range(len(shift)):
+            powers[d, lane] = frames[start + lane, d]
+    for d in range(len(shift)):
+        z = (load(powers, d * LANES) - spread(shift, d)) * spread(scale, d)
+        store(powers, d * LANES, z)
+        store(powers, (len(shift) + d) * LANES, z * z)
+
+
+@helper
+def _score(
+    matrix: np.ndarray, lists: np.ndarray, run: int, powers: np.ndarray, scores: np.ndarray, peaks: np.ndarray
+) -> None:
+    """Only the best of every four scores competes for the peaks, so at least n scores reach the nth peak."""
+    for rank in range(len(peaks)):
+        for lane in range(LANES):
+            peaks[rank, lane] = LOWEST / 2  # above the Gaussians that pad the model
+    for i in range(0, len(scores), ROWS):
+        rows = lists[run, i], lists[run, i + 1], lists[run, i + 2], lists[run, i + 3]
+        a, b, c, d = four_products(matrix, rows, powers, 0)
+        store(scores, i * LANES, a)
+        store(scores, (i + 1) * LANES, b)
+        store(scores, (i + 2) * LANES, c)
+        store(scores, (i + 3) * LANES, d)
+        best = higher(higher(a, b), higher(c, d))
+        for position in range(0, peaks.size, LANES):
+            peak = load(peaks, position)
+            store(peaks, position, higher(best, peak))
+            best = lower(best, peak)
+
+
+@helper
+def _collect(scores: np.ndarray, threshold: Lanes, live: np.ndarray, kept: np.ndarray, counts: np.ndarray) -> None:
+    """List for each frame the candidates that reach its threshold."""
+    found = np.uint64(0)
+    for candidate in range(len(scores)):  # always writing avoids a branch that cannot be predicted
+        live[found] = candidate
+        found += np.uint64(at_least(load(scores, candidate * LANES), threshold) != 0)
+    for lane in range(LANES):
+        counts[lane] = 0
+    for index in range(found):
+        hits = at_least(load(scores, live[index] * LANES), threshold)
+        while hits:
+            frame = first_lane(hits)
+            kept[frame, counts[frame]] = live[index]
+            counts[frame] += 1
+            hits &= hits - 1
+
+
+@helper
 def _keep_highest(top: int, gaussians: np.ndarray, gaps: np.ndarray, start: int, end: int) -> int:
-    while end - start > top:
+    """The new end of a frame's entries. A `top` of 0 keeps them all."""
+    while 0 < top < end - start:
         lowest, end = start, end - 1
         for index in range(start + 1, end + 1):
             if gaps[index] < gaps[lowest]:
@@ -170,22 +223,12 @@ def _keep_highest(top: int, gaussians: np.ndarray, gaps: np.ndarray, start: int,
 
 
 @compiled
-def _doubled(array: np.ndarray) -> np.ndarray:
-    larger = np.empty(2 * len(array), array.dtype)
-    for index in range(len(array)):
-        larger[index] = array[index]
-    return larger
-
-
-@compiled
-def _normalise(offsets: np.ndarray, values: np.ndarray) -> np.ndarray:
-    """Divide each frame's values by their sum, in place, and return the sums."""
-    totals = np.empty(len(offsets) - 1)
+def _normalise(offsets: np.ndarray, values: np.ndarray, totals: np.ndarray) -> None:
+    """Divide each frame's values by their sum, and note that in `totals`."""
     for frame in range(len(totals)):
-        own, total = values[offsets[frame] : offsets[frame + 1]], values.dtype.type(0)
-        for index in range(len(own)):
-            total += own[index]
-        for index in range(len(own)):
-            own[index] /= total
+        entries, total = range(np.uint64(offsets[frame]), np.uint64(offsets[frame + 1])), 0.0
+        for entry in entries:
+            total += values[entry]
         totals[frame] = total
-    return totals
+        for entry in entries:
+            values[entry] *= 1 / total

@@ -4,146 +4,141 @@ With z = (x − μ) / σ, and u the move of a mean in the same units, an adapted
 UBM's by z·u − |u|²/2. That is linear in z, so the frames that chose one Gaussian meet all the models in one product.
 """
 
+import math
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 
+from svkit.errors import UserError
 from svkit.gmm.alignment import best_gaussians
-from svkit.gmm.memory import CACHE_LINE, aligned_zeros, padded
+from svkit.gmm.checks import require_columns, require_offsets
+from svkit.gmm.memory import aligned_zeros
 from svkit.gmm.model import Gmm
-from svkit.jit import compiled, prefetch
+from svkit.jit import compiled, helper
+from svkit.jit.simd import LANES, ROWS, Lanes, four_products, higher, load, lower, prefetch, store
 
 STEP_RATIOS = 1 << 22  # frames × models held at a time
-GROUP = 64  # frames in one product
-FETCH_AHEAD = 2  # frames between fetching a row of ratios and using it
-FETCHED_MOVES = 5  # the most rows of the next Gaussian's moves that are fetched beside one frame
+MOST_FETCHED = 16  # rows of the next Gaussian's moves that are fetched beside one product
 
 
 @dataclass(frozen=True)
 class Bank:
     ubm: Gmm
-    moves: np.ndarray  # G × [u, −|u|²/2] × models, padded to whole cache lines
+    moves: np.ndarray  # G × panels × [u, −|u|²/2] × 16 models
     size: int
 
     @classmethod
     def of(cls, ubm: Gmm, means: np.ndarray) -> Self:
-        """From the adapted means, models × G × D."""
-        moves = aligned_zeros((len(ubm), ubm.dimension + 1, padded(len(means), np.float32)), np.float32)
+        """From a `ubm` and its adapted `means`, models × G × D."""
+        if means.shape[1:] != ubm.means.shape:
+            raise UserError(f"means must be models × {len(ubm)} × {ubm.dimension}, but its shape is {means.shape}.")
+        moves = aligned_zeros((len(ubm), math.ceil(len(means) / LANES), ubm.dimension + 1, LANES), np.float32)
         _fill_moves(np.ascontiguousarray(means, np.float32), ubm.means, ubm.variances**-0.5, moves)
         return cls(ubm, moves, len(means))
 
 
 def mean_log_ratios(bank: Bank, frames: np.ndarray, offsets: np.ndarray, top: int) -> np.ndarray:
-    """(1/N) log p(X | model) / p(X | UBM), utterances × models, on each frame's `top` Gaussians of the UBM.
+    """(1/N) log p(X | model) / p(X | UBM), utterances × models. An utterance without frames gets zeros.
 
-    An utterance without frames gets zeros.
+    Args:
+        bank: The models.
+        frames: Frames × dimensions.
+        offsets: Where each utterance starts among the frames, and where the last one ends.
+        top: How many of the UBM's best Gaussians score a frame.
     """
-    frames, counts = np.ascontiguousarray(frames, np.float32), np.diff(offsets)
+    ubm, frames = bank.ubm, require_columns(frames, "frames", bank.ubm.dimension)
+    counts = np.diff(require_offsets(offsets, len(frames)))
     owners = np.repeat(np.arange(len(counts)), counts)
-    totals = np.zeros((len(counts), bank.moves.shape[2]))
+    totals = np.zeros((len(counts), bank.moves.shape[1] * LANES))
     step = max(1024, STEP_RATIOS // totals.shape[1])
     ratios = aligned_zeros((min(step, len(frames)), totals.shape[1]), np.float32)
-    products = aligned_zeros((GROUP, totals.shape[1]), np.float32)
-    scales = bank.ubm.variances**-0.5
+    scales, rows = ubm.variances**-0.5, np.ones((ROWS, ubm.dimension + 1), np.float32)
     for start in range(0, len(frames), step):
         part = frames[start : start + step]
-        gaussians, log_posteriors = best_gaussians(bank.ubm, part, top)
-        _frame_ratios(part, gaussians, log_posteriors, bank.ubm.means, scales, bank.moves, products, ratios)
+        gaussians, log_posteriors = best_gaussians(ubm, part, top)
+        order = np.argsort(gaussians.astype(np.uint16), axis=None, kind="stable")  # a radix sort
+        bounds = np.append(0, np.cumsum(np.bincount(gaussians.ravel())))
+        first = (gaussians == gaussians.min(axis=1, keepdims=True)).ravel()
+        pairs = order // gaussians.shape[1], log_posteriors.ravel()[order], first[order]
+        _frame_ratios(part, bounds, *pairs, ubm.means, scales, bank.moves, rows, ratios)
         _add_rows(ratios, owners[start : start + step], totals)
     return totals[:, : bank.size] / np.maximum(counts, 1)[:, None]
 
 
 @compiled
 def _fill_moves(adapted: np.ndarray, means: np.ndarray, scales: np.ndarray, moves: np.ndarray) -> None:
-    for gaussian in range(len(means)):
-        for model in range(len(adapted)):
-            square = 0.0
-            for d in range(means.shape[1]):
-                move = (adapted[model, gaussian, d] - means[gaussian, d]) * scales[gaussian, d]
-                moves[gaussian, d, model] = move
-                square += move * move
-            moves[gaussian, -1, model] = -square / 2
+    for panel in range(moves.shape[1]):
+        for gaussian in range(len(means)):
+            for lane in range(LANES):
+                model, square = panel * LANES + lane, 0.0
+                for d in range(means.shape[1] if model < len(adapted) else 0):
+                    move = (adapted[model, gaussian, d] - means[gaussian, d]) * scales[gaussian, d]
+                    moves[gaussian, panel, d, lane] = move
+                    square += move * move
+                moves[gaussian, panel, -1, lane] = -square / 2
 
 
 @compiled
 def _frame_ratios(
     frames: np.ndarray,
-    gaussians: np.ndarray,
+    bounds: np.ndarray,
+    times: np.ndarray,
     log_posteriors: np.ndarray,
+    first: np.ndarray,
     means: np.ndarray,
     scales: np.ndarray,
     moves: np.ndarray,
-    products: np.ndarray,
+    rows: np.ndarray,
     ratios: np.ndarray,
 ) -> None:
-    """ratios[t, k] = log Σ γ exp(z·u − |u|²/2), over the Gaussians that frame t chose."""
-    top, dimension, models = gaussians.shape[1], frames.shape[1], moves.shape[2]
-    bounds, pairs = _group_by(gaussians.reshape(-1), len(means))
-    standardised = np.empty((GROUP, dimension + 1), np.float32)
-    started = np.zeros(len(frames), np.uint8)
-    for gaussian in range(len(means)):
-        for first in range(bounds[gaussian], bounds[gaussian + 1], GROUP):
-            group = pairs[first : min(first + GROUP, bounds[gaussian + 1])]
-            for row in range(len(group)):
-                t = group[row] // top
-                for d in range(dimension):
-                    standardised[row, d] = (frames[t, d] - means[gaussian, d]) * scales[gaussian, d]
-                standardised[row, dimension] = 1
-            np.dot(standardised[: len(group)], moves[gaussian], products[: len(group)])
-            share = min(moves[0].size // len(group), FETCHED_MOVES * models) if first == bounds[gaussian] else 0
-            for row in range(len(group)):
+    """ratios[t, k] = log Σ γ exp(z·u − |u|²/2), over the Gaussians that frame t chose.
+
+    The pairs of a frame and a Gaussian g are those from bounds[g] to bounds[g + 1]. Each has its frame's place among
+    `times`, its log γ, and whether it is that frame's `first`.
+    """
+    _, panels, depth, _ = moves.shape
+    for gaussian in range(len(bounds) - 1):
+        start, stop = bounds[gaussian], bounds[gaussian + 1]
+        fetched = (gaussian + 1) * panels * depth
+        share = min(MOST_FETCHED, depth * ROWS // (stop - start + 1) + 1)
+        for pair in range(start, stop, ROWS):
+            count = min(ROWS, stop - pair)
+            for row in range(count):
+                for d in range(depth - 1):
+                    rows[row, d] = (frames[times[pair + row], d] - means[gaussian, d]) * scales[gaussian, d]
+            for panel in range(panels):
                 # Neither array fits in the cache, so what comes next is fetched during the arithmetic.
-                _fetch(ratios, pairs[min(first + row + FETCH_AHEAD, len(pairs) - 1)] // top * models, models)
-                _fetch(moves, (gaussian + 1) * moves[0].size + row * share, share)
-                t = group[row] // top
-                log_posterior, sums, terms = log_posteriors[t, group[row] % top], ratios[t], products[row]
-                if started[t]:
-                    for k in range(models):
-                        sums[k] = _log_add(sums[k], terms[k] + log_posterior)
-                else:
-                    for k in range(models):
-                        sums[k] = terms[k] + log_posterior
-                started[t] = 1
+                for ahead in range(pair + count, min(pair + count + ROWS, len(times))):
+                    prefetch(ratios, (times[ahead] * panels + panel) * LANES)
+                for _ in range(share):
+                    prefetch(moves, fetched * LANES)
+                    fetched += 1
+                products = four_products(rows, (0, 1, 2, 3), moves, (gaussian * panels + panel) * depth * LANES)
+                for row in range(ROWS):
+                    if row < count:
+                        place = (times[pair + row] * panels + panel) * LANES
+                        term = products[row] + log_posteriors[pair + row]
+                        store(ratios, place, term if first[pair + row] else _log_add(load(ratios, place), term))
 
 
-@compiled
-def _fetch(array: np.ndarray, start: int, count: int) -> None:
-    for position in range(start, start + count, CACHE_LINE // 4):  # of float32
-        prefetch(array, position)
+@helper
+def _log_add(a: Lanes, b: Lanes) -> Lanes:
+    """log(eᵃ + eᵇ) = max(a, b) + log(1 + e^−x), where x = |a − b|.
 
-
-@compiled
-def _group_by(keys: np.ndarray, size: int) -> tuple[np.ndarray, np.ndarray]:
-    """A counting sort: the positions of key g are order[bounds[g] : bounds[g + 1]]."""
-    bounds, order = np.zeros(size + 2, np.int64), np.empty(len(keys), np.int64)
-    for key in keys:
-        bounds[key + 2] += 1
-    for key in range(2, size + 2):
-        bounds[key] += bounds[key - 1]
-    for position in range(len(keys)):
-        order[bounds[keys[position] + 1]] = position
-        bounds[keys[position] + 1] += 1
-    return bounds, order
-
-
-@compiled
-def _log_add(a: np.float32, b: np.float32) -> np.float32:
-    """log(eᵃ + eᵇ) to 2e-6, in arithmetic that vectorises, as calls of exp and log do not."""
-    f = np.float32
-    high, gap = a if a > b else b, abs(a - b)
-    x = (gap if gap < f(20) else f(20)) * f(-1 / 16)
-    small = f(1) + x * (f(1) + x * (f(1 / 2) + x * (f(1 / 6) + x * (f(1 / 24) + x * (f(1 / 120) + x * f(1 / 720))))))
-    for _ in range(4):  # e^−gap is the 16th power of that series
-        small *= small
-    s = small / (f(2) + small)  # log(1 + small) = 2 artanh s
-    q = s * s
-    return high + s * (f(2) + q * (f(2 / 3) + q * (f(2 / 5) + q * (f(2 / 7) + q * (f(2 / 9) + q * f(2 / 11))))))
+    The last term is the minimax rational function on 0 to 14, which errs by less than 2e-6 for any x.
+    """
+    high = higher(a, b)
+    x = lower(high - lower(a, b), 14)
+    square = x * x
+    above = 0.69314634 - 0.15589039 * x + square * (0.012038513 - 0.00031715016 * x)
+    tail = 0.19552266 + 0.049872397 * x + square * (0.0099195464 + 0.00051514782 * x + 0.00023340224 * square)
+    return high + above / (1 + 0.49638835 * x + square * tail)
 
 
 @compiled
 def _add_rows(rows: np.ndarray, owners: np.ndarray, totals: np.ndarray) -> None:
     for t in range(len(owners)):
-        total = totals[owners[t]]
-        for k in range(len(total)):
-            total[k] += rows[t, k]
+        owner = owners[t]
+        for k in range(totals.shape[1]):
+            totals[owner, k] += rows[t, k]

@@ -10,12 +10,18 @@ from numpy.typing import ArrayLike
 from svkit.errors import UserError, suggestion
 
 
-def require_matrix(values: ArrayLike, name: str, columns: int | None = None) -> np.ndarray:
-    """`values` as contiguous float32 rows, which must be finite and, if it is given, `columns` wide."""
-    matrix = np.ascontiguousarray(values, np.float32)
+def require_columns(values: ArrayLike, name: str, columns: int | None = None) -> np.ndarray:
+    """`values` as contiguous float32 rows, which must be `columns` wide if that is given."""
+    matrix = np.require(values, np.float32, "CWE")
     if matrix.ndim != 2 or not matrix.shape[1] or matrix.shape[1] != (columns or matrix.shape[1]):
         wanted = f"{columns} columns, like the model" if columns else "a column for each dimension"
         raise UserError(f"{name} must have a row for each frame and {wanted}, but its shape is {matrix.shape}.")
+    return matrix
+
+
+def require_matrix(values: ArrayLike, name: str, columns: int | None = None) -> np.ndarray:
+    """As `require_columns`, and all the values must be finite."""
+    matrix = require_columns(values, name, columns)
     if not np.isfinite(matrix).all():
         raise UserError(f"{name} has NaN or infinity in row {np.isfinite(matrix).all(axis=1).argmin()}. Remove it.")
     return matrix

@@ -1,26 +1,22 @@
 """A mixture of Gaussians with diagonal covariances."""
 
-import math
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
-from svkit.gmm.memory import aligned_zeros, padded
-
 MAX_GAUSSIANS = 65_536
-TILE = 128  # Gaussians in one product: few enough that BLAS multiplies in place, without copying its operands
 LOWEST = -1e30  # stands for −∞, which fast arithmetic may not meet
 FLOAT32_REACH = 1e4  # terms above this would leave float32 errors of more than about 0.001 nats
 
 
-@dataclass(frozen=True)
-class ProductForm:
-    """log(w N(x)) of every Gaussian as [z, z², 1] @ tiles, where z = (x − shift) × scale."""
+class ProductForm(NamedTuple):
+    """log(w N(x)) of every Gaussian as matrix @ [z, z², 1], where z = (x − shift) × scale."""
 
     shift: np.ndarray
     scale: np.ndarray
-    tiles: np.ndarray  # tiles × (2D + 1) × Gaussians of a tile; those that pad the last score LOWEST
+    matrix: np.ndarray  # Gaussians × (2D + 1), padded to a multiple of four with Gaussians that score LOWEST
 
 
 @dataclass(frozen=True)
@@ -44,26 +40,13 @@ class Gmm:
     @cached_property
     def product_form(self) -> ProductForm:
         """Frames are standardised first, because the expanded square cancels badly far from the origin."""
-        shift, variance = self.moments()
-        scale = variance**-0.5
-        means, precisions = (self.means - shift) * scale, variance / self.variances
+        mean, variance = self.moments()
+        shift, scale = mean.astype(np.float32), (variance**-0.5).astype(np.float32)
+        means, precisions = (self.means - shift) * scale, scale.astype(np.float64) ** -2 / self.variances
         distances = np.sum(means**2 * precisions, axis=1)
         constants = np.log(self.weights) - (np.log(2 * np.pi * self.variances).sum(axis=1) + distances) / 2
-        matrix = np.vstack([(means * precisions).T, -precisions.T / 2, constants])
         dtype = np.float32 if distances.max() < FLOAT32_REACH else np.float64
-        return ProductForm(shift, scale, _tiled(matrix, dtype))
-
-    def __reduce__(self) -> tuple[type, tuple[np.ndarray, ...]]:
-        """A worker makes its own product form: a copy would not be aligned."""
-        return Gmm, (self.weights, self.means, self.variances)
-
-
-def _tiled(matrix: np.ndarray, dtype: type) -> np.ndarray:
-    rows, size = matrix.shape
-    count = math.ceil(size / TILE)
-    width = padded(math.ceil(size / count), dtype)
-    full = np.pad(matrix, [(0, 0), (0, count * width - size)])
-    full[-1, size:] = LOWEST
-    tiles = aligned_zeros((count, rows, width), dtype)
-    tiles[:] = full.reshape(rows, count, width).transpose(1, 0, 2)
-    return tiles
+        matrix = np.zeros((len(self) + -len(self) % 4, 2 * self.dimension + 1), dtype)
+        matrix[: len(self)] = np.column_stack([means * precisions, -precisions / 2, constants])
+        matrix[len(self) :, -1] = LOWEST
+        return ProductForm(shift.astype(dtype), scale.astype(dtype), matrix)

@@ -1,16 +1,17 @@
 """Sufficient statistics: posterior-weighted sums of 1, x and x², in float64."""
 
+import math
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 
-from svkit.gmm.alignment import BEAM, align
-from svkit.gmm.memory import aligned_zeros, padded
+from svkit.gmm.alignment import BEAM, STEP, Alignment, align
+from svkit.gmm.checks import require_columns, require_offsets
+from svkit.gmm.memory import aligned_zeros
 from svkit.gmm.model import Gmm
 from svkit.jit import compiled
-
-STEP = 4096  # frames aligned at a time
+from svkit.jit.simd import LANES, load, store
 
 
 @dataclass(frozen=True)
@@ -21,6 +22,18 @@ class Statistics:
     log_likelihood: np.ndarray  # summed over the frames
     frames: np.ndarray
     dimension: int
+
+    @classmethod
+    def empty(cls, gmm: Gmm, counts: np.ndarray, second: bool) -> Self:
+        """Zeros for utterances with these `counts` of frames, and with room for x² if `second`."""
+        width = math.ceil((1 + gmm.dimension * (1 + second)) / LANES) * LANES
+        sums = aligned_zeros((len(counts), len(gmm), width), np.float64)
+        return cls(sums, np.zeros(len(counts)), counts, gmm.dimension)
+
+    def accumulate(self, frames: np.ndarray, owners: np.ndarray, alignment: Alignment, second: bool) -> None:
+        """Add aligned frames to the utterances that are their `owners`."""
+        powers = aligned_zeros(self.sums.shape[2:], np.float64)
+        _accumulate(frames, owners, *alignment, second, powers, self.sums, self.log_likelihood)
 
     @property
     def zeroth(self) -> np.ndarray:
@@ -43,23 +56,29 @@ class Statistics:
 
 
 def statistics(gmm: Gmm, frames: np.ndarray, *, second: bool = True, beam: float = BEAM) -> Statistics:
+    """The statistics of all the frames together. The parameters are those of `utterance_statistics`."""
     return utterance_statistics(gmm, frames, np.array([0, len(frames)]), second=second, beam=beam)[0]
 
 
 def utterance_statistics(
     gmm: Gmm, frames: np.ndarray, offsets: np.ndarray, *, second: bool = True, beam: float = BEAM
 ) -> Statistics:
-    """The statistics of frames[offsets[u] : offsets[u + 1]] for each u; those of x² only if `second`."""
-    frames = np.ascontiguousarray(frames, np.float32)
-    counts = np.diff(offsets)
-    width = padded(1 + gmm.dimension * (1 + second), np.float64)
-    sums, log_likelihood = aligned_zeros((len(counts), len(gmm), width), np.float64), np.zeros(len(counts))
-    powers = aligned_zeros((width,), np.float64)
-    owners = np.repeat(np.arange(len(counts)), counts)
+    """The statistics of each utterance.
+
+    Args:
+        gmm: The model that the frames are aligned with.
+        frames: Frames × dimensions.
+        offsets: Where each utterance starts among the frames, and where the last one ends.
+        second: Whether to sum x² too.
+        beam: A frame adds to the Gaussians within so many nats of its best.
+    """
+    frames = require_columns(frames, "frames", gmm.dimension)
+    counts = np.diff(require_offsets(offsets, len(frames)))
+    stats, owners = Statistics.empty(gmm, counts, second), np.repeat(np.arange(len(counts)), counts)
     for start in range(0, len(frames), STEP):
         part = slice(start, start + STEP)
-        _accumulate(frames[part], owners[part], *align(gmm, frames[part], beam), second, powers, sums, log_likelihood)
-    return Statistics(sums, log_likelihood, counts, gmm.dimension)
+        stats.accumulate(frames[part], owners[part], align(gmm, frames[part], beam), second)
+    return stats
 
 
 @compiled
@@ -75,17 +94,15 @@ def _accumulate(
     sums: np.ndarray,
     log_likelihood: np.ndarray,
 ) -> None:
-    dimension, width = frames.shape[1], sums.shape[2]
+    dimension, (_, size, width) = frames.shape[1], sums.shape
     powers[0] = 1
-    linear, squares = powers[1:], powers[1 + dimension :]
     for t in range(len(frames)):
         for d in range(dimension):
-            linear[d] = frames[t, d]
+            powers[1 + d] = frames[t, d]
         for d in range(dimension if second else 0):
-            squares[d] = linear[d] ** 2
+            powers[np.uint64(1 + dimension + d)] = np.float64(frames[t, d]) ** 2
         log_likelihood[owners[t]] += frame_log_likelihoods[t]
-        own = sums[owners[t]]
         for entry in range(offsets[t], offsets[t + 1]):
-            gaussian, posterior = np.uint32(gaussians[entry]), np.float64(posteriors[entry])
-            for d in range(width):
-                own[gaussian, d] += posterior * powers[d]
+            row, posterior = (owners[t] * size + gaussians[entry]) * width, posteriors[entry]
+            for d in range(0, width, LANES):
+                store(sums, row + d, load(sums, row + d) + posterior * load(powers, d))

@@ -6,9 +6,9 @@ with no constraint on their sum. Below, γ is a frame's posterior and z = (x −
 
 import numpy as np
 
-from svkit.gmm.alignment import align
+from svkit.gmm.alignment import STEP, align
 from svkit.gmm.model import Gmm
-from svkit.gmm.statistics import STEP, utterance_statistics
+from svkit.gmm.statistics import utterance_statistics
 from svkit.jit import compiled
 
 STEP_VALUES = 1 << 17  # the statistics of a few utterances stay in the cache

@@ -1,0 +1,170 @@
+"""Sixteen floats side by side, as one value in compiled code.
+
+LLVM turns them into the vector instructions of whatever processor it runs on. They take + − × /, with each other and
+with numbers. A position is a flat index into a contiguous array, and nothing checks it.
+"""
+
+import operator
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+
+from svkit.jit import helper
+
+LANES = 16
+ROWS = 4  # of `four_products`: enough sums at once to keep the multipliers busy, and few enough for the registers
+INT = ir.IntType(32)
+
+Lanes = Any
+
+
+class _Lanes(types.Type):
+    def __init__(self, dtype: Any) -> None:
+        self.dtype = dtype
+        super().__init__(f"{LANES} x {dtype}")
+
+
+@register_model(_Lanes)
+class _Model(models.PrimitiveModel):
+    def __init__(self, manager: Any, kind: _Lanes) -> None:
+        super().__init__(manager, kind, ir.VectorType(manager.lookup(kind.dtype).get_value_type(), LANES))
+
+
+def _address(context: Any, builder: Any, array: Any, values: Any) -> Any:
+    return builder.gep(context.make_array(array)(context, builder, values[0]).data, [values[1]])
+
+
+def _vector_address(context: Any, builder: Any, array: Any, values: Any) -> Any:
+    kind = context.get_value_type(_Lanes(array.dtype))
+    return builder.bitcast(_address(context, builder, array, values), kind.as_pointer())
+
+
+def _in_every_lane(builder: Any, number: Any) -> Any:
+    vector = builder.insert_element(ir.VectorType(number.type, LANES)(ir.Undefined), number, INT(0))
+    return builder.shuffle_vector(vector, vector, ir.VectorType(INT, LANES)(None))
+
+
+def _operands(context: Any, builder: Any, signature: Any, values: Any) -> list[Any]:
+    """Both as lanes: a number is rounded to the type of the other."""
+    dtype = next(kind.dtype for kind in signature.args if isinstance(kind, _Lanes))
+    return [
+        value if isinstance(kind, _Lanes) else _in_every_lane(builder, context.cast(builder, value, kind, dtype))
+        for kind, value in zip(signature.args, values, strict=True)
+    ]
+
+
+def _define(operation: Any, instruction: Callable[..., Any]) -> None:
+    @type_callable(operation)
+    def result_type(_: Any) -> Any:
+        return lambda a, b: next((kind for kind in (a, b) if isinstance(kind, _Lanes)), None)
+
+    @lower_builtin(operation, _Lanes, _Lanes)
+    @lower_builtin(operation, _Lanes, types.Number)
+    @lower_builtin(operation, types.Number, _Lanes)
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return instruction(builder, *_operands(context, builder, signature, values))
+
+
+def higher(a: Lanes, b: Lanes) -> Lanes:
+    """The larger of the two, lane by lane."""
+
+
+def lower(a: Lanes, b: Lanes) -> Lanes:
+    """The smaller of the two, lane by lane."""
+
+
+_define(operator.add, ir.IRBuilder.fadd)
+_define(operator.sub, ir.IRBuilder.fsub)
+_define(operator.mul, ir.IRBuilder.fmul)
+_define(operator.truediv, ir.IRBuilder.fdiv)
+_define(higher, lambda builder, a, b: builder.select(builder.fcmp_ordered(">", a, b), a, b))
+_define(lower, lambda builder, a, b: builder.select(builder.fcmp_ordered("<", a, b), a, b))
+
+
+def _instruction(definition: Callable[..., Any]) -> Callable[..., Any]:
+    return intrinsic(definition)
+
+
+@_instruction
+def load(_: Any, array: Any, position: Any) -> Any:
+    """The sixteen values from a position on."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.load(_vector_address(context, builder, array, values), align=4)
+
+    return _Lanes(array.dtype)(array, types.intp), generate
+
+
+@_instruction
+def spread(_: Any, array: Any, position: Any) -> Any:
+    """The one value at a position, in every lane."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return _in_every_lane(builder, builder.load(_address(context, builder, array, values)))
+
+    return _Lanes(array.dtype)(array, types.intp), generate
+
+
+@_instruction
+def store(_: Any, array: Any, position: Any, lanes: Any) -> Any:
+    """Write sixteen values from a position on."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        builder.store(values[2], _vector_address(context, builder, array, values), align=4)
+
+    return types.void(array, types.intp, _Lanes(array.dtype)), generate
+
+
+@_instruction
+def at_least(_: Any, a: Any, b: Any) -> Any:
+    """A number whose bit i says whether a ≥ b in lane i."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.zext(builder.bitcast(builder.fcmp_ordered(">=", *values), ir.IntType(LANES)), ir.IntType(64))
+
+    return types.int64(a, a), generate
+
+
+@_instruction
+def first_lane(_: Any, bits: Any) -> Any:
+    """The lowest bit that is set."""
+    return types.uint64(types.int64), lambda _, builder, __, values: builder.cttz(values[0], ir.IntType(1)(1))
+
+
+@_instruction
+def prefetch(_: Any, array: Any, position: Any) -> Any:
+    """Start to load a position into the cache. One beyond the end does no harm."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        address = builder.bitcast(_address(context, builder, array, values), ir.IntType(8).as_pointer())
+        kind = ir.FunctionType(ir.VoidType(), [address.type, INT, INT, INT])
+        function = builder.module.declare_intrinsic("llvm.prefetch", [address.type], kind)
+        builder.call(function, [address, INT(0), INT(2), INT(1)])  # to read, soon, as data
+
+    return types.void(array, types.intp), generate
+
+
+@helper
+def four_products(
+    matrix: np.ndarray, rows: tuple[int, int, int, int], panel: np.ndarray, start: int
+) -> tuple[Lanes, Lanes, Lanes, Lanes]:
+    """Four `rows` of a `matrix`, each times the matrix of 16 columns that lies in `panel` from `start` on.
+
+    BLAS would first copy both into a layout of its own, which for such thin products costs as much as the arithmetic.
+    Its sums also depend on a column's place, and these do not.
+    """
+    depth = matrix.shape[1]
+    i, j, k, m = rows[0] * depth, rows[1] * depth, rows[2] * depth, rows[3] * depth
+    x = load(panel, start)
+    a, b, c, d = x * spread(matrix, i), x * spread(matrix, j), x * spread(matrix, k), x * spread(matrix, m)
+    for step in range(1, depth):
+        x = load(panel, start + step * LANES)
+        a = a + x * spread(matrix, i + step)
+        b = b + x * spread(matrix, j + step)
+        c = c + x * spread(matrix, k + step)
+        d = d + x * spread(matrix, m + step)
+    return a, b, c, d
