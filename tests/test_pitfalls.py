@@ -11,7 +11,9 @@ from svkit.engine.job import Job
 from svkit.gmm.model import Gmm
 from svkit.io.archive import Archive
 from svkit.io.features import Features
-from svkit.stages.models import _training, train_ubm
+from svkit.passes import ubm
+from svkit.passes.model_settings import UbmSettings
+from svkit.stages.models import train_ubm
 from tests.sounds import data_dir, speech
 from tests.support import ROOT, save_features, svk, synthetic_speech
 
@@ -19,7 +21,7 @@ from tests.support import ROOT, save_features, svk, synthetic_speech
 def test_the_memory_of_training_does_not_grow_with_the_frames(tmp_path):
     def peak(utterances):
         path = save_features(tmp_path / "feats.h5", synthetic_speech("s", utterances, 1, 20_000, 20))
-        settings, given = train_ubm.Settings(gaussians=4, passes=1), {"feats": [path], "ubm": tmp_path / "ubm.h5"}
+        settings, given = UbmSettings(gaussians=4, passes=1), {"feats": [path], "ubm": tmp_path / "ubm.h5"}
         tracemalloc.start()
         try:
             train_ubm.run.execute(Job("train-ubm", threads=1, quiet=True), settings, given)
@@ -36,7 +38,8 @@ def test_the_size_of_a_block_does_not_change_the_model(tmp_path):
 
     def trained(frames):
         job, slices = Job("train-ubm", threads=1, quiet=True), features.slices(frames=frames)
-        return _training.next_pass(job, slices, _training.start(job, slices, 8, 0.01, 0), 0).gmm
+        settings = UbmSettings(gaussians=8, passes=1)
+        return ubm.finish(job, slices, ubm.start(job, slices, settings), settings).gmm
 
     small, large = trained(700), trained(50_000)
     np.testing.assert_allclose(small.means, large.means, atol=1e-5)

@@ -20,9 +20,9 @@ from svkit.gmm.clients import mean_log_likelihoods
 from svkit.gmm.model import Gmm
 from svkit.io.archive import Archive
 from svkit.io.clients import Clients
+from svkit.passes.model_settings import ClientSettings
+from svkit.passes.model_settings import SequenceSvmSettings as SvmSettings
 from svkit.passes.sequence_archive import StoredSvms
-from svkit.stages.backend.train_sequence_svm import Settings as SvmSettings
-from svkit.stages.models.train_clients import Settings as ClientSettings
 from svkit.vectors.score_space import ScoreSpace
 from tests.benchmarks.study import Key, features, joined, print_table, utterances, with_interval
 
