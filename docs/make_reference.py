@@ -7,9 +7,9 @@ from pathlib import Path
 
 from svkit.engine import catalogue
 from svkit.engine.arguments import Argument, Switch
-from svkit.engine.config import Recipe, System
+from svkit.engine.config.sections import Recipe, SystemKeys
 from svkit.engine.settings import definitions
-from svkit.engine.stage import Stage
+from svkit.engine.stage import Stage, command_name
 
 HEAD = """# Stage and config reference
 
@@ -51,12 +51,12 @@ def settings_table(settings: type) -> str:
 
 def spelled(argument: Argument) -> str:
     value = argument.name.upper() + "..." * argument.many
-    flag = f"--{catalogue.command_name(argument.name)}"
+    flag = f"--{command_name(argument.name)}"
     return value if not argument.option else flag if isinstance(argument, Switch) else f"{flag} {value}"
 
 
 def stage_section(stage: Stage) -> Iterator[str]:
-    command = " ".join(map(catalogue.command_name, stage.run.__module__.split(".")[3:]))
+    command = " ".join(stage.words)
     text, _, example = stage.help.partition("\nExample:\n")
     words = [spelled(a) for a in stage.arguments if a.required or not a.option] + ["[--cluster FILE]"] * stage.heavy
     yield f"### {stage.name}\n"
@@ -68,7 +68,7 @@ def stage_section(stage: Stage) -> Iterator[str]:
 
 
 def reference() -> str:
-    parts = [HEAD, settings_table(Recipe), SYSTEMS, settings_table(System)]
+    parts = [HEAD, settings_table(Recipe), SYSTEMS, settings_table(SystemKeys)]
     for topic in catalogue.topics():
         names = [name for name, module in catalogue.stage_names().items() if module.startswith(f"{topic}.")]
         parts += [f"## {catalogue.summary(topic).rstrip('.')}\n", ", ".join(f"[{n}](#{n})" for n in names) + "\n"]

@@ -62,6 +62,11 @@ def test_loading_every_stage_imports_nothing_heavy():
     }
 
 
+def test_the_command_limits_blas_before_it_loads_numpy():
+    code = "import sys, svkit.cli.main; print(*sys.modules)"
+    assert "numpy" not in subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout.split()
+
+
 def test_bin_has_a_link_for_each_command():
     commands = {name for topic in catalogue.topics() for name in catalogue.commands(topic)}
     assert {path.name.removeprefix("svk-") for path in (ROOT / "bin").glob("svk-*")} == commands

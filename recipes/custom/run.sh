@@ -14,7 +14,5 @@ protocol=$corpus
 if [ -d "$corpus/protocol" ]; then protocol=$corpus/protocol; fi
 [ -f "$protocol/trials" ] || die "found neither $corpus/protocol/trials nor $corpus/trials. See $0 --help."
 
-start_experiment
-data=$protocol
-audio_root=$corpus
-run_systems
+plan "$protocol" --audio-root "$corpus"
+svk run --exp "$exp"

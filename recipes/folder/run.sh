@@ -10,20 +10,10 @@ config=$root/conf/folder.yaml
 parse_options "$@"
 expect_arguments 1
 
-# Put the config on top of the sizes that `prepare folder` chose.
-use_sizes() {
-  local own
-  [ ! "$config" -ef "$exp/config.yaml" ] || return 0 # it has every setting already
-  own=$(CDPATH='' cd "$(dirname "$config")" && pwd)/${config##*/}
-  [ ! "$own" -ef "$data/sized.yaml" ] || return 0
-  [ -f "$data/sizes.yaml" ] || die "$data has not been prepared. Run stage 0 first."
-  printf 'extends:\n  - sizes.yaml\n  - |-\n    %s\n' "$own" >"$data/sized.yaml"
-  config=$data/sized.yaml
-  read_plan
-}
-
-own_split=true
-start_experiment
-prepare folder --root "${positional[0]}" --ignore "$exp"
-use_sizes
-run_systems
+# `prepare folder` chooses the sizes of the models, so the plan is made again after it.
+plan "$exp/data" --strict --defaults "$exp/data/sizes.yaml"
+if in_range 0; then
+  svk prepare folder "$exp/data" --root "${positional[0]}" --ignore "$exp" --exp "$exp"
+  stage=1 stop_stage=7 plan "$exp/data" --strict --defaults "$exp/data/sizes.yaml"
+fi
+svk run --exp "$exp"

@@ -10,7 +10,6 @@ config=$root/conf/librispeech.yaml
 parse_options "$@"
 expect_folders
 
-own_split=true
-start_experiment
-prepare librispeech --root "${positional[@]}"
-run_systems
+plan "$exp/data" --strict
+if in_range 0; then svk prepare librispeech "$exp/data" --root "${positional[@]}" --exp "$exp"; fi
+svk run --exp "$exp"

@@ -11,46 +11,73 @@ from. submission.txt has the decisions of SYSTEM: by default svm-meandev-vze if 
 config=$root/conf/nist06.yaml
 switchboard=() sre04=() sre06=()
 sre04_key='' sre04_speakers='' model_key='' segment_key='' exclude_models='' exclude_segments='' submit=''
-repeatable="switchboard sre04 sre06"
+lists="switchboard sre04 sre06"
 options+=" sre04_key sre04_speakers model_key segment_key exclude_models exclude_segments submit"
 parse_options "$@"
 expect_arguments 0
 
-prepare_corpora() {
+# Each stage makes the archives that the chosen systems need from it, and leaves alone what is up to date.
+data=$exp/data
+plan "$data"
+
+# The system to submit is chosen beforehand, never by its results.
+if [ -z "$submit" ] && contains "$chosen" svm-meandev-vze; then submit=svm-meandev-vze; fi
+submit=${submit:-${chosen%% *}}
+contains "$chosen" "$submit" || die "--submit $submit is not among the systems of this run: $chosen."
+
+# 0. SRE06 has the trials, SRE04 the development speakers, and Switchboard the anchors and the UBM's speech.
+if in_range 0; then
   if [ ${#switchboard[@]} -eq 0 ] || [ ${#sre04[@]} -eq 0 ] || [ ${#sre06[@]} -eq 0 ]; then
     die "--switchboard, --sre04 and --sre06 each need their corpus's folders. See $0 --help."
   fi
   expect_files sre04_key model_key segment_key
-  prepare sre06 --root "${sre06[@]}" --model-key "$model_key" --segment-key "$segment_key" \
+  svk prepare sre06 "$data" --root "${sre06[@]}" --model-key "$model_key" --segment-key "$segment_key" --exp "$exp" \
     ${exclude_models:+--exclude-models "$exclude_models"} ${exclude_segments:+--exclude-segments "$exclude_segments"}
-  prepare sre04 --root "${sre04[@]}" --key "$sre04_key" ${sre04_speakers:+--speakers "$sre04_speakers"}
-  prepare switchboard --root "${switchboard[@]}"
-  [ -e "$data/held-out/ubm" ] || ln -s ../ubm "$data/held-out/ubm"
-  [ -e "$data/held-out/anchors" ] || ln -s ../anchors "$data/held-out/anchors"
-}
+  svk prepare sre04 "$data" --root "${sre04[@]}" --key "$sre04_key" --exp "$exp" \
+    ${sre04_speakers:+--speakers "$sre04_speakers"}
+  svk prepare switchboard "$data" --root "${switchboard[@]}" --exp "$exp"
+fi
 
-# The system is chosen beforehand, never by its results.
-choose_submission() {
-  local names
-  names=$(setting recipe systems)
-  if [ -z "$submit" ] && contains "$names" svm-meandev-vze; then submit=svm-meandev-vze; fi
-  submit=${submit:-${names%% *}}
-  contains "$names" "$submit" || die "--submit $submit is not among the systems of this run: $names."
-}
+# 1. PLP cepstra with RASTA, then feature mapping, histogram equalisation and HLDA.
+if in_range 1; then
+  svk extract-features --exp "$exp"
+  svk train-feature-map --exp "$exp"
+  svk train-hlda --exp "$exp"
+  svk transform-features --exp "$exp"
+fi
 
-# The same system again, without some SRE04 speakers, scores the trials among them. Its UBM and anchors are reused.
-score_held_out() {
-  local reuse=$exp exp=$exp/held-out data=$data/held-out stage=1
-  mkdir -p "$exp/log"
-  score_system "$submit"
-}
+# 2. The universal background model.
+if in_range 2; then svk train-ubm --exp "$exp"; fi
 
-start_experiment
-choose_submission
-if in_range 0; then prepare_corpora; fi
-run_systems
+# 3. The anchor models, adapted from it.
+if in_range 3; then svk train-anchors --exp "$exp"; fi
+
+# 4. The place of each recording among the anchors.
+if in_range 4; then svk extract-vectors --exp "$exp"; fi
+
+# 5. The normalisations of those vectors (WCCN, VZ, C and E), and an SVM for each model.
+if in_range 5; then
+  svk estimate-norm --exp "$exp"
+  svk train-svm --exp "$exp"
+fi
+
+# 6. Scores from the SVMs, and from distances.
+if in_range 6; then
+  svk score-svm --exp "$exp"
+  svk score-distance --exp "$exp"
+fi
+
+# 7. Whatever other systems need, and the tables, the plots and the report.
+svk run --exp "$exp"
+
+# The submission's threshold comes from SRE04 speakers whom the same system, trained without them, has not seen.
 if in_range 7; then
-  score_held_out
-  logged submission export "$exp/scores/$submit.h5" "$exp/submission.txt" --format nist \
-    --dev-scores "$exp/held-out/scores/$submit.h5" --dev-trials "$data/held-out/trials"
+  for name in ubm anchors; do [ -e "$data/held-out/$name" ] || ln -s "../$name" "$data/held-out/$name"; done
+  main=$exp reuse=$exp systems=$submit stage=1 stop_stage=6 set=() config=$exp/config.yaml
+  [ ! -f "$main/state/config.yaml" ] || config=$main/state/config.yaml
+  exp=$main/held-out
+  plan "$data/held-out"
+  svk run --exp "$exp"
+  svk export "$main/scores/$submit.h5" "$main/submission.txt" --format nist --exp "$main" \
+    --dev-scores "$exp/scores/$submit.h5" --dev-trials "$data/held-out/trials"
 fi

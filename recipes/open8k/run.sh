@@ -10,9 +10,6 @@ config=$root/conf/open8k.yaml
 parse_options "$@"
 expect_folders
 
-own_split=true
-start_experiment
-prepare open8k --root "${positional[@]}"
-audio_root=$data
-data=$data/protocol
-run_systems
+plan "$exp/data/protocol" --audio-root "$exp/data" --strict
+if in_range 0; then svk prepare open8k "$exp/data" --root "${positional[@]}" --exp "$exp"; fi
+svk run --exp "$exp"

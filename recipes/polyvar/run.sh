@@ -37,6 +37,38 @@ TABLE
 fi
 expect_arguments 1
 
-start_experiment
-prepare polyvar --table "${positional[0]}" ${audio:+--audio-root "$audio"}
-run_systems
+# Each stage makes the archives that the chosen systems need from it, and leaves alone what is up to date.
+plan "$exp/data"
+
+# 0. The clients, the impostors, the world and the trials.
+if in_range 0; then
+  svk prepare polyvar "$exp/data" --table "${positional[0]}" ${audio:+--audio-root "$audio"} --exp "$exp"
+fi
+
+# 1. PLP cepstra of the frames that an MLP takes for speech.
+if in_range 1; then
+  svk train-vad --exp "$exp"
+  svk extract-features --exp "$exp"
+fi
+
+# 2. The world model.
+if in_range 2; then svk train-ubm --exp "$exp"; fi
+
+# 3. A mixture for each client.
+if in_range 3; then svk train-clients --exp "$exp"; fi
+
+# 5. An SVM on the two log-likelihoods, and one for each client in each score space. The score spaces' vectors are
+#    too large to store, so there is no step 4.
+if in_range 5; then
+  svk train-gmm-svm --exp "$exp"
+  svk train-sequence-svm --exp "$exp"
+fi
+
+# 6. The baselines' scores, and the kernels'.
+if in_range 6; then
+  svk score-gmm --exp "$exp"
+  svk score-sequence-svm --exp "$exp"
+fi
+
+# 7. Whatever other systems need, and the tables, the plots and the report.
+svk run --exp "$exp"

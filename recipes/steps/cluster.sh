@@ -2,11 +2,13 @@
 # One Dask cluster for the whole recipe, so that its workers queue once.
 
 cluster_process=
+on_cluster=
 
 # Sets $on_cluster to the file that names the running cluster.
 use_cluster() {
-  on_cluster=$exp/.cluster.yaml
   [ -z "$cluster_process" ] || return 0
+  on_cluster=$exp/.cluster.yaml
+  mkdir -p "$exp/log"
   rm -f "$on_cluster"
   "$root/bin/svk" start-cluster --with-parent "$cluster" "$on_cluster" 2>"$exp/log/cluster.log" &
   cluster_process=$!

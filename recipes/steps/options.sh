@@ -1,6 +1,6 @@
 # shellcheck shell=bash
 # The command line that all recipes share. Before parse_options, a recipe sets `usage`, may change the defaults,
-# and may name further options: --model-key sets $model_key, and a repeatable one adds its words to an array.
+# and may name further options: --model-key sets $model_key.
 
 recipe=$(basename "$(CDPATH='' cd "$(dirname "$0")" && pwd)")
 exp=exp/$recipe
@@ -12,11 +12,16 @@ reuse=
 threads=
 cluster=
 allow_pipes=false
-pipes= # the same as a flag, for the stages that read audio
+strict=false
+force=false
+dry_run=false
+set=()
+plugin=()
 
 options="exp config systems stage stop_stage reuse threads cluster"
-switches="allow_pipes"
-repeatable=
+switches="allow_pipes strict force dry_run"
+repeatable="set plugin" # each use adds one word to an array
+lists=                  # each use adds the words that follow it
 positional=()
 
 die() {
@@ -34,15 +39,20 @@ show_help() {
 $usage
 
 Options:
-  --exp DIR         where everything is written (default: $exp)
-  --config FILE     the experiment's settings (default: $config)
-  --systems LIST    families or systems, with commas (default: the config's recipe.systems)
-  --stage N         skip the stages before N: 0 data, 1 features, 2 UBM, 3 speaker models,
-  --stop-stage N      or those after N:       4 vectors, 5 classifiers, 6 scores, 7 results
-  --reuse DIR       take over the matching archives of another experiment
-  --threads N       threads for each stage (default: all usable cores)
-  --cluster FILE    run the heavy stages on Dask; see conf/cluster/
-  --allow-pipes     run the shell commands in wav.scp
+  --exp DIR          where everything is written (default: $exp)
+  --config FILE      the experiment's settings (default: $config)
+  --systems LIST     families or systems, with commas (default: the config's recipe.systems)
+  --set S.KEY=VALUE  change one setting, such as train-ubm.gaussians=64; repeatable
+  --plugin FILE      a Python file with stages or scorers of your own; repeatable
+  --stage N          skip the steps before N: 0 data, 1 features, 2 UBM, 3 speaker models,
+  --stop-stage N       or those after N:      4 vectors, 5 classifiers, 6 scores, 7 results
+  --dry-run          print what would run, and why
+  --force            make every archive again
+  --strict           stop at a leak between training and evaluation
+  --reuse DIR        take over the matching archives of another experiment
+  --threads N        by default, all usable cores
+  --cluster FILE     run the heavy stages on Dask; see conf/cluster/
+  --allow-pipes      run the shell commands in wav.scp
 HELP
 }
 
@@ -62,9 +72,12 @@ parse_options() {
       printf -v "$name" true
       continue
     fi
-    contains "$options $repeatable" "$name" || die "unknown option $option. See $0 --help."
+    contains "$options $repeatable $lists" "$name" || die "unknown option $option. See $0 --help."
     [ -n "${1:-}" ] || die "$option needs a value."
     if contains "$repeatable" "$name"; then
+      eval "$name+=(\"\$1\")"
+      shift
+    elif contains "$lists" "$name"; then
       while [ $# -gt 0 ] && [ "${1#-}" = "$1" ]; do
         eval "$name+=(\"\$1\")"
         shift
@@ -74,13 +87,28 @@ parse_options() {
       shift
     fi
   done
-  if $allow_pipes; then pipes=--allow-pipes; fi
-  case $stage,$stop_stage in [0-7],[0-7]) ;; *) die "--stage and --stop-stage take a number from 0 to 7." ;; esac
-  [ "$stage" -le "$stop_stage" ] || die "--stage $stage comes after --stop-stage $stop_stage."
+  for name in ${plugin[@]+"${plugin[@]}"}; do
+    [ -f "$name" ] || die "$name: no such file. --plugin takes a Python file."
+    SVK_PLUGINS=${SVK_PLUGINS:+$SVK_PLUGINS:}$(CDPATH='' cd "$(dirname "$name")" && pwd -P)/${name##*/}
+    export SVK_PLUGINS
+  done
   [ -z "$reuse" ] || [ -d "$reuse" ] || die "$reuse: no such folder. --reuse takes another experiment's folder."
 }
 
 # expect_arguments N: the recipe takes N arguments beside its options.
 expect_arguments() {
   [ "${#positional[@]}" -eq "$1" ] || die "expected $1 argument(s), found ${#positional[@]}. See $0 --help."
+}
+
+expect_folders() {
+  [ "${#positional[@]}" -gt 0 ] || die "expected the corpus's folders. See $0 --help."
+}
+
+# expect_files OPTION...: each of these options was given, and names a file.
+expect_files() {
+  local name
+  for name in "$@"; do
+    [ -n "${!name}" ] || die "--${name//_/-} FILE is required. See $0 --help."
+    [ -f "${!name}" ] || die "${!name}: no such file. Check --${name//_/-}."
+  done
 }

@@ -12,7 +12,6 @@ parse_options "$@"
 expect_folders
 expect_files trials
 
-own_split=true
-start_experiment
-prepare voxceleb --root "${positional[@]}" --trials "$trials"
-run_systems
+plan "$exp/data" --strict
+if in_range 0; then svk prepare voxceleb "$exp/data" --root "${positional[@]}" --trials "$trials" --exp "$exp"; fi
+svk run --exp "$exp"

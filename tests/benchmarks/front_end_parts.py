@@ -16,7 +16,7 @@ import numpy as np
 import soundfile
 from scipy import signal
 
-from svkit.cli.main import root_command
+from svkit.cli.group import root_command
 from svkit.io.archive import Archive
 from svkit.io.audio import AudioOptions, read_utterances
 from svkit.io.datadir import read_data_dir

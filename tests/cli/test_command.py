@@ -5,7 +5,7 @@ import click
 import pytest
 
 from svkit import __version__
-from svkit.cli.main import root_command
+from svkit.cli.group import root_command
 from svkit.engine import catalogue
 from tests.miniatures import speech, write_audio
 from tests.support import svk

@@ -10,7 +10,7 @@ from scipy.stats import norm
 from sklearn.svm import SVC
 
 from svkit.backend import sequence_solver
-from svkit.cli.main import root_command
+from svkit.cli.group import root_command
 from svkit.errors import UserError
 from svkit.evaluation.metrics import eer
 from svkit.evaluation.roc import roc

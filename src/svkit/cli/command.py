@@ -13,6 +13,7 @@ from svkit.engine import arguments
 from svkit.engine.job import Job
 from svkit.engine.settings import Setting, definitions, from_values
 from svkit.engine.stage import Stage, command_name
+from svkit.registry import use_plugin
 
 FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 JOB_OPTIONS = ("config", "system", "threads", "cluster", "force", "skip", "reuse")
@@ -28,6 +29,7 @@ class StageCommand(click.Command):
             *(_parameter(a, not after) for a, after in zip(stage.arguments, optional, strict=True)),
             *self.settings.values(),
             *self.job_options,
+            plugin_option(),
         ]
         text, _, self.example = stage.help.partition("\nExample:\n")
         super().__init__(name, params=params, help=text)
@@ -52,16 +54,22 @@ class StageCommand(click.Command):
     def invoke(self, ctx: click.Context) -> None:
         given = ctx.params
         _fill_required_first(ctx, [argument for argument in self.stage.arguments if not argument.option])
-        job = Job(self.stage.name, **{key: given[key] for key in JOB_OPTIONS if given.get(key) is not None})
-        values = {}
-        if job.config or job.system:
-            from svkit.engine.config import read_config
+        own = {option.name: given[str(option.name)] for option in self.job_options}
+        job = Job(self.stage.name, **{key: own[key] for key in JOB_OPTIONS if own.get(key) is not None})
+        typed = ParameterSource.COMMANDLINE
+        flags = {
+            k: given[str(o.name)] for k, o in self.settings.items() if ctx.get_parameter_source(str(o.name)) is typed
+        }
+        if own.get("exp"):
+            from svkit.experiment.steps import run_in_experiment
 
-            values = read_config(job.config).values(self.stage.name, job.system)
-        for key, option in self.settings.items():
-            if ctx.get_parameter_source(str(option.name)) is ParameterSource.COMMANDLINE:
-                values[key] = given[str(option.name)]
-        self.stage.execute(job, from_values(self.stage.settings, values), given)
+            run_in_experiment(own["exp"], self.stage, job, flags, given)
+        else:
+            if job.config or job.system:
+                from svkit.engine.config import read_config
+
+                flags = read_config(job.config).values(self.stage.name, job.system) | flags
+            self.stage.execute(job, from_values(self.stage.settings, flags), given)
         ctx.exit(job.status)
 
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
@@ -78,7 +86,8 @@ class StageCommand(click.Command):
                     formatter.write_dl(rows)
 
     def format_epilog(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        formatter.write(f"\nExample:\n{self.example}")
+        if self.example:
+            formatter.write(f"\nExample:\n{self.example}")
 
 
 class SettingType(click.ParamType):
@@ -93,6 +102,17 @@ class SettingType(click.ParamType):
             return self.setting.parse(str(value))
         except ValueError as error:
             self.fail(str(error), param, ctx)
+
+
+def plugin_option() -> click.Option:
+    def use(ctx: click.Context, option: click.Parameter, files: tuple[Path, ...]) -> None:
+        for file in files:
+            use_plugin(file)
+
+    text = "Run this Python file first, for the stages, scorers, vectors or links that it adds; repeatable."
+    return click.Option(
+        ["--plugin"], type=FILE, multiple=True, is_eager=True, expose_value=False, callback=use, help=text
+    )
 
 
 def _fill_required_first(ctx: click.Context, positional: list[arguments.Argument]) -> None:
@@ -135,6 +155,9 @@ def _job_options(stage: Stage) -> list[click.Option]:
         click.Option(["--config"], type=FILE, help="Take settings from this YAML file; flags win."),
         click.Option(["--system"], metavar="NAME", help="Apply this system's overrides from the config."),
     ]
+    if stage.words[0] in ("prepare", "import", "export") or (stage.output and stage.name != "bundle"):
+        text = "Use this experiment's config and logs. With no arguments, make the archives that its systems need."
+        options.append(click.Option(["--exp"], type=click.Path(file_okay=False, path_type=Path), help=text))
     if stage.output or stage.heavy or stage.threads:
         count = click.IntRange(1, 4096)
         options.append(click.Option(["--threads"], type=count, metavar="N", help="By default, all usable cores."))

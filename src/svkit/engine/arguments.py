@@ -9,7 +9,7 @@ from typing import Any
 
 from svkit.errors import UserError, examples
 from svkit.io.archive import Archive
-from svkit.io.datadir import DataDir, read_data_dir
+from svkit.io.datadir import DataDir, file_and_offset, read_data_dir
 from svkit.io.writer import digest_of
 
 # Whose speech an input carries. A bundle runs the stage again with new recordings in these inputs, and keeps the rest.
@@ -166,7 +166,7 @@ def _lists_digest(data: DataDir) -> str:
 
 def _stamp(path: str) -> tuple[int, int] | None:
     try:
-        status = os.stat(path)  # noqa: PTH116 (building a Path costs more than the call)
+        status = os.stat(file_and_offset(path)[0])  # noqa: PTH116 (building a Path costs more than the call)
     except OSError:
         return None
     return status.st_size, status.st_mtime_ns

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from svkit import stages
 from svkit.engine.stage import ADDED_STAGES, Stage, command_name
+from svkit.errors import UserError
 
 
 @cache
@@ -31,6 +32,8 @@ def is_group(module: str) -> bool:
 
 def stage_names() -> dict[str, str]:
     """The module of each stage, the plugins' too, by the name of its config section."""
+    if taken := sorted(shipped_stages().keys() & ADDED_STAGES.keys()):
+        raise UserError(f"svkit has a stage '{taken[0]}' already. Give the plugin's stage another name.")
     return shipped_stages() | {name: added.run.__module__ for name, added in ADDED_STAGES.items()}
 
 

@@ -1,6 +1,5 @@
 """Everything that is not a result goes to stderr."""
 
-import os
 import sys
 from collections.abc import Iterable, Iterator
 from typing import TypeVar
@@ -8,18 +7,17 @@ from typing import TypeVar
 T = TypeVar("T")
 
 
-def note(stage: str, message: str) -> None:
-    print(f"svk {stage}: {message}", file=sys.stderr)
+class Console:
+    """Where a stage says what it does."""
 
+    def note(self, stage: str, message: str) -> None:
+        print(f"svk {stage}: {message}", file=sys.stderr)
 
-def progress(items: Iterable[T], total: int, label: str) -> Iterator[T]:
-    """Pass the items on, under a progress bar when stderr, or the descriptor in SVK_PROGRESS_FD, is a terminal."""
-    descriptor = int(os.environ.get("SVK_PROGRESS_FD", 2))  # a recipe sends stderr to a log
-    if total < 2 or not label or not os.isatty(descriptor):
-        yield from items
-        return
-    from rich.console import Console
-    from rich.progress import track
+    def progress(self, items: Iterable[T], total: int, label: str) -> Iterator[T]:
+        """Pass `total` `items` on, under a progress bar if there is a `label` and stderr is a terminal."""
+        if total < 2 or not label or not sys.stderr.isatty():
+            yield from items
+            return
+        from rich import console, progress
 
-    with open(descriptor, "w", closefd=False) as terminal:
-        yield from track(items, label, total=total, transient=True, console=Console(file=terminal))
+        yield from progress.track(items, label, total=total, transient=True, console=console.Console(stderr=True))

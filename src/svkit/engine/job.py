@@ -7,10 +7,12 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from svkit.engine import console
+from svkit.engine.console import Console
 from svkit.engine.parallel import Result, Shared, Task, thread_map, usable_cores
 
 if TYPE_CHECKING:
+    from concurrent.futures import Executor
+
     from svkit.engine.cluster import Cluster
 
 
@@ -30,6 +32,9 @@ class Job:
     status: int = 0  # the exit status; errors exit with 2
     key: str = ""  # the digest of the stage, its settings and its inputs
     cleanup: ExitStack = field(default_factory=ExitStack)
+    # Where several stages run in one process, each has a console of its own, and they share the threads.
+    console: Console = field(default_factory=Console)
+    pool: "Executor | None" = None
 
     def map(
         self,
@@ -48,12 +53,12 @@ class Job:
         if self.cluster and not local and len(tasks) > 1:
             results = self._workers.map(function, shared, tasks)
         else:
-            results = thread_map(function, shared, tasks, self.threads)
-        return console.progress(results, len(tasks), "" if self.quiet else label)
+            results = thread_map(function, shared, tasks, self.threads, self.pool)
+        return self.console.progress(results, len(tasks), "" if self.quiet else label)
 
     def note(self, message: str) -> None:
         if not self.quiet:
-            console.note(self.stage, message)
+            self.console.note(self.stage, message)
 
     def warn(self, message: str) -> None:
         self.note(f"warning: {message}")

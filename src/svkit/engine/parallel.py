@@ -3,7 +3,11 @@
 import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from typing import Any, TypeVar
+from contextlib import nullcontext
+from typing import TYPE_CHECKING, Any, TypeVar
+
+if TYPE_CHECKING:
+    from concurrent.futures import Executor
 
 Shared = TypeVar("Shared")
 Task = TypeVar("Task")
@@ -30,12 +34,17 @@ def in_order(submit: Callable[[Task], Any], tasks: Iterable[Task], window: int) 
 
 
 def thread_map(
-    function: Callable[[Shared, Task], Result], shared: Shared, tasks: Iterable[Task], threads: int
+    function: Callable[[Shared, Task], Result],
+    shared: Shared,
+    tasks: Iterable[Task],
+    threads: int,
+    pool: "Executor | None" = None,
 ) -> Iterator[Result]:
+    """`function(shared, task)` for each of the `tasks`, in order, on the `pool` or on so many new `threads`."""
     if threads == 1:
         yield from (function(shared, task) for task in tasks)
         return
     from concurrent.futures import ThreadPoolExecutor
 
-    with ThreadPoolExecutor(threads) as pool:
-        yield from in_order(lambda task: pool.submit(function, shared, task), tasks, 2 * threads)
+    with nullcontext(pool) if pool else ThreadPoolExecutor(threads) as workers:
+        yield from in_order(lambda task: workers.submit(function, shared, task), tasks, 2 * threads)

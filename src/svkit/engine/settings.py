@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass, field, fields
 from typing import Any, TypeVar, cast
 
-from svkit.errors import suggestion
+from svkit.errors import UserError, suggestion
 
 T = TypeVar("T", bool, int, float, str)
 
@@ -51,9 +51,33 @@ class Setting:
         return " ".join(f"{word} {limit:.10g}" for word, limit in limits.items() if math.isfinite(limit))
 
 
+class Checked:
+    """A field that takes only what its flag would take, so that a wrong value from Python is refused too."""
+
+    def __init__(self, setting: Setting) -> None:
+        self.setting = setting
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self.name = name
+
+    def __get__(self, settings: Any, owner: type) -> Any:
+        return self.setting.default if settings is None else vars(settings)[self.name]
+
+    def __set__(self, settings: Any, value: Any) -> None:
+        try:
+            if value is self or value is self.setting.default:
+                vars(settings)[self.name] = self.setting.default
+            else:
+                text = ",".join(map(str, value)) if isinstance(value, list | tuple) else str(value)
+                vars(settings)[self.name] = self.setting.parse(text)
+        except ValueError as error:
+            raise UserError(f"{self.name}: {error}") from None
+
+
 def setting(default: T, help: str, **limits: Any) -> T:
     """A field of a stage's `Settings`; `limits` are those of `Setting`."""
-    return cast(T, field(default=default, metadata={"setting": Setting(default, help, **limits)}))
+    definition = Setting(default, help, **limits)
+    return cast(T, field(default=Checked(definition), metadata={"setting": definition}))
 
 
 def definitions(settings: type) -> dict[str, Setting]:

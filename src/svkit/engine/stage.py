@@ -5,8 +5,8 @@ import os
 import resource
 import sys
 import time
-from collections.abc import Callable, Mapping
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -36,6 +36,8 @@ from svkit.io.writer import MemoryWriter, Provenance, adopt_archive, create_arch
 from svkit.registry import Registry
 
 Run = Callable[..., str | None]
+Call = tuple[Job, Any, Mapping[str, Any]]  # with the settings and the arguments
+Together = Callable[[list[Any]], list[str]]
 Describe = Callable[[Argument, Any], Entry | None]
 
 SHIPPED = "svkit.stages."
@@ -49,6 +51,7 @@ class Stage:
     version: int
     heavy: bool
     threads: bool = False
+    together: Together | None = None
 
     @property
     def words(self) -> list[str]:
@@ -81,27 +84,41 @@ class Stage:
 
     def execute(self, job: Job, settings: Any, given: Mapping[str, Any]) -> None:
         """Load the `given` arguments and run, unless the output is up to date."""
-        if job.skip and self.output:
-            self._refuse_stale(settings, given)
-            return
-        self._protect_files(given)
-        values = self._load(given)
-        origin = self._origin(values)
         if self.output is None:
+            self._protect_files(given)
+            values = self._load(given)
+            self._origin(values)
             with job.cleanup:
                 if summary := self.run(job, settings, **values):
                     job.note(summary)
-            return
+        elif job.skip:
+            self._refuse_stale(settings, given)
+        else:
+            self.make([(job, settings, given)])
 
-        path = values[self.output.name]
-        made = self.provenance(settings, values, lambda argument, loaded: argument.entry(loaded))
-        if not job.force and _already_made(job, path, made):
-            return
-        job.key = digest_of([self.name, self.version, made.code, made.settings, matching.input_digests(made)])
-        started = time.perf_counter()
-        with job.cleanup, create_archive(path, made, origin) as writer:
-            summary = self.run(job, settings, **values | {self.output.name: writer})
-        job.note(f"wrote {path}: {summary} ({time.perf_counter() - started:.1f} s, {_peak_megabytes():,} MB)")
+    def make(self, calls: Iterable[Call]) -> None:
+        """Write the archive of each of the `calls`, unless it is up to date."""
+        assert self.output
+        started, running = time.perf_counter(), []
+        with ExitStack() as outputs:
+            for job, settings, given in calls:
+                self._protect_files(given)
+                values = self._load(given)
+                origin, path = self._origin(values), values[self.output.name]
+                made = self.provenance(settings, values, lambda argument, loaded: argument.entry(loaded))
+                made = replace(made, kind=self._kind(values))
+                if job.force or not _already_made(job, path, made):
+                    job.key = digest_of([self.name, made.code, made.settings, matching.input_digests(made)])
+                    outputs.enter_context(job.cleanup)
+                    writer = outputs.enter_context(create_archive(path, made, origin))
+                    running.append((job, settings, values | {self.output.name: writer}))
+            if self.together and len(running) > 1:
+                summaries: Sequence[str | None] = self.together(running)
+            else:
+                summaries = [self.run(job, settings, **values) for job, settings, values in running]
+        cost = f"{time.perf_counter() - started:.1f} s, {_peak_megabytes():,} MB"
+        for (job, _, values), summary in zip(running, summaries, strict=True):
+            job.note(f"wrote {values[self.output.name].path}: {summary} ({cost})")
 
     def in_memory(self, job: Job, settings: Any, given: Mapping[str, Any]) -> Archive:
         """Run on the `given` arguments, which need no output, and return an archive that is held in memory."""
@@ -110,7 +127,7 @@ class Stage:
         writer = MemoryWriter(Path(f"the {self.output.kind} from {self.name}"), self._origin(values))
         with job.cleanup:
             self.run(job, settings, **values | {self.output.name: writer})
-        return writer.finish(Provenance(self.output.kind, self.name, self.version, to_values(settings), {}))
+        return writer.finish(Provenance(self._kind(values), self.name, self.version, to_values(settings), {}))
 
     def provenance(self, settings: Any, given: Mapping[str, Any], describe: Describe, skip: bool = False) -> Provenance:
         """What a run on the `given` arguments would record. `describe` gives the entry for one argument's value.
@@ -159,6 +176,13 @@ class Stage:
             for argument in self.arguments
         }
 
+    def _kind(self, values: Mapping[str, Any]) -> str:
+        """An output that may be of several kinds has that of the input whose speech it describes."""
+        assert self.output
+        sources = (values[name] for name, whose in self.speech.items() if whose == SAME)
+        source = next(sources, None) if "|" in self.output.kind else None
+        return (source[0] if isinstance(source, list) else source).kind if source else self.output.kind
+
     def _origin(self, values: Mapping[str, Any]) -> dict[str, dict[str, Any]]:
         related = [argument for argument in self.arguments if isinstance(argument, ReadsArchive) and argument.related]
         return matching.shared_origin(archive for argument in related for archive in _listed(argument, values))
@@ -184,7 +208,12 @@ ADDED_STAGES: Registry[Stage] = Registry("stage", __name__)
 
 
 def stage(
-    settings: type, *arguments: Argument, version: int = 1, heavy: bool = False, threads: bool = False
+    settings: type,
+    *arguments: Argument,
+    version: int = 1,
+    heavy: bool = False,
+    threads: bool = False,
+    together: Together | None = None,
 ) -> Callable[[Run], Stage]:
     """Make `run(job, settings, **arguments)` a stage. It returns its summary.
 
@@ -192,10 +221,13 @@ def stage(
     `setting`, and `arguments` are its inputs and outputs. A `heavy` stage takes --cluster. One without an archive
     takes --threads if it says `threads`. An edit to the code is noticed by itself; raise `version` when the result
     changes for another reason, such as a library outside svkit.
+
+    A stage whose runs can share work gives a function `together`. In an experiment it gets the (job, settings,
+    arguments) of all the runs that are ready, and returns their summaries. Each must get the same bits as from `run`.
     """
 
     def declare(run: Run) -> Stage:
-        declared = Stage(run, settings, arguments, version, heavy, threads)
+        declared = Stage(run, settings, arguments, version, heavy, threads, together)
         return declared if run.__module__.startswith(SHIPPED) else ADDED_STAGES.add(declared.name)(declared)
 
     return declare

@@ -68,6 +68,11 @@ class Node:
             self.fail("expected a value or a list of values here.")
         return [value.value for value in values]
 
+    def elements(self) -> list[Self]:
+        """The nodes of a list, or one node as a list of one."""
+        values = self.node.value if isinstance(self.node, yaml.SequenceNode) else [self.node]
+        return [type(self)(self.path, value) for value in values]
+
     def text(self) -> str:
         """A value as a flag would spell it: a list has commas between its items."""
         return ",".join(self.items())

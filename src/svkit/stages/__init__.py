@@ -4,4 +4,4 @@ A stage imports only NumPy, h5py and light modules of ours at the top, and every
 so that help and the up-to-date check stay quick.
 """
 
-TOPICS = ("data", "features", "models", "backend", "scoring", "results", "speakers", "tools")
+TOPICS = ("data", "features", "models", "backend", "scoring", "results", "experiments", "speakers", "tools")

@@ -10,7 +10,6 @@ Example:
 from dataclasses import replace
 from pathlib import Path
 
-from svkit.engine import console
 from svkit.engine.job import Job
 from svkit.engine.settings import NoSettings
 from svkit.engine.stage import stage
@@ -31,7 +30,7 @@ def run(job: Job, settings: NoSettings, out: Path, root: list[Path]) -> str:
     utterances = [utterance for part in protocol.parts.values() for utterance in part.utterances]
     key = digest_of([(u, (status := Path(u.source).stat()).st_size, status.st_mtime_ns) for u in utterances])
     if not holds(out / "audio", job.stage, key):
-        files = console.progress(open8k.resample(utterances), len(utterances), "resampling")
+        files = job.console.progress(open8k.resample(utterances), len(utterances), "resampling")
         write_files(out / "audio", job.stage, files, key)
     parts = {name: open8k.resampled(part, Path("audio")) for name, part in protocol.parts.items()}
     return save_protocol(job, out / "protocol", replace(protocol, parts=parts))

@@ -1,0 +1,57 @@
+"""From a config and its chosen systems to the graph."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+from svkit.engine.config import SEED, Config, split_key
+from svkit.errors import UserError
+from svkit.experiment.graph import Graph, Node
+from svkit.experiment.sweeps import Run, runs_of
+from svkit.experiment.system import Key, System
+from svkit.experiment.wiring.scores import scores
+
+OUTSIDE_THE_GRAPH = ("recipe", "prepare", "import", "export", "evaluate", "report")  # how those sections' names start
+
+
+@dataclass(frozen=True)
+class Design:
+    graph: Graph
+    runs: list[Run]
+    scores: list[Node]  # of each run
+
+
+def build(config: Config, systems: Iterable[str], exp: Path, corpus: Path, assigned: Iterable[str] = ()) -> Design:
+    """The graph of some `systems` of a `config`, on the data directories in `corpus`, with its archives in `exp`.
+
+    An override that can have no effect is an error. So is such a key among those that --set has `assigned`.
+    """
+    graph = Graph()
+    runs = [System(config, run, graph, exp, corpus) for run in runs_of(config, systems)]
+    outputs = [scores(run) for run in runs]
+
+    own: dict[str, set[Key]] = {}  # what any run of a system has used
+    for system in (system for run in runs for system in run.with_parts()):
+        own.setdefault(system.run.system, set()).update(system.used)
+    for name, used in own.items():
+        _check_overrides(config, name, used)
+    for name in dict.fromkeys(run.run.system for run in runs):
+        used = {key for run in runs if run.run.system == name for part in run.with_parts() for key in part.used}
+        for key in config.sweep(name):
+            if not (any(own_key == SEED for _, own_key in used) if key == SEED else split_key(key) in used):
+                raise UserError(f"The system {name} sweeps {key}, which has no effect on it. Remove that key.")
+    for key in assigned:
+        if not key.startswith(OUTSIDE_THE_GRAPH) and not any(split_key(key) in used for used in own.values()):
+            raise UserError(f"--set {key} has no effect on the chosen systems. Remove it, or choose others.")
+    return Design(graph, [run.run for run in runs], outputs)
+
+
+def _check_overrides(config: Config, system: str, used: set[Key]) -> None:
+    """Only those that the system gives itself: it need not use all that it inherits."""
+    for section, values in config.systems[system].items():
+        for key, value in values.items():
+            if (section, key) not in used and key not in ("family", "extends") and value != config.values(section)[key]:
+                name = key if section == "system" else f"{section}.{key}"
+                fused = config.values("system", system)["scorer"] == "fusion"
+                remedy = "Give it to the systems that it fuses." if fused else "Remove it, or switch on what it is for."
+                raise UserError(f"The system {system} sets {name}, which has no effect on it. {remedy}")

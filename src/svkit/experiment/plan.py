@@ -1,0 +1,118 @@
+"""What an experiment is to do, and how one call is to go about it."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any, Self
+
+from svkit.engine.arguments import ALLOW_PIPES, AUDIO_ROOT
+from svkit.engine.config import Config, read_config
+from svkit.engine.console import Console
+from svkit.engine.parallel import usable_cores
+from svkit.errors import UserError
+from svkit.experiment.build import Design, build
+from svkit.experiment.folder import CONFIG, STATE, Folder
+from svkit.experiment.graph import RESULTS
+from svkit.experiment.sweeps import runs_of
+
+
+@dataclass(frozen=True)
+class Options:
+    """None of these changes a result."""
+
+    first: int = 0  # the steps to run; earlier ones are only checked
+    last: int = RESULTS
+    threads: int = field(default_factory=usable_cores)
+    cluster: Path | None = None
+    reuse: Path | None = None
+    allow_pipes: bool = False
+
+
+@dataclass(frozen=True)
+class Plan:
+    folder: Folder
+    config: Config
+    systems: list[str]
+    corpus: Path  # the folder of the data directories and the trials
+    audio_root: Path | None = None
+    assigned: list[str] = field(default_factory=list)  # the keys of --set
+    strict: bool = False  # a leak is an error
+    note: str = ""  # for the report
+    redo_before: int = 0  # with --force, older archives are made again; in nanoseconds
+    redo_only: str | None = None  # and only this stage's
+    config_name: str = CONFIG  # the file in the folder that has every setting
+
+    @classmethod
+    def new(
+        cls,
+        exp: Path,
+        corpus: Path,
+        config: Path | None = None,
+        systems: str | None = None,
+        assignments: Iterable[str] = (),
+        defaults: Iterable[Path] = (),
+        **fields: Any,
+    ) -> Self:
+        """A plan for the folder `exp`, which is not touched yet. The parameters are those of `svk plan`."""
+        settings = read_config(config, [path for path in defaults if path.is_file()])
+        assigned = [settings.set(assignment) for assignment in assignments]
+        chosen = settings.choose(systems)
+        runs_of(settings, chosen)
+        return cls(Folder(exp), settings, chosen, corpus, assigned=assigned, **fields)
+
+    @classmethod
+    def read(cls, folder: Folder) -> Self:
+        """The plan that was last saved in a `folder`."""
+        if "plan" not in folder.state:
+            raise UserError(f"{folder.path} holds no plan. Run a recipe with this --exp, or `svk plan`, first.")
+        saved = dict(folder.state["plan"])
+        paths = {name: folder.path / saved[name] for name in ("corpus", "audio_root") if saved[name]}
+        return cls(folder, read_config(folder.path / saved["config_name"]), **saved | paths)
+
+    @property
+    def config_path(self) -> Path:
+        return self.folder.path / self.config_name
+
+    def save(self, force: bool = False, prepare: bool = True) -> Self:
+        """Make the folder this plan's. With `force`, all will be redone. Without `prepare`, the data are kept."""
+        folder = self.folder
+        folder.refuse_foreign(self.config.files)
+        with folder.locked():
+            reads_it = (folder.path / CONFIG).resolve() in map(Path.resolve, self.config.files)
+            name = f"state/{CONFIG}" if reads_it and folder.is_users(CONFIG) else CONFIG
+            folder.put_results_away()
+            if name == CONFIG:
+                (folder.path / "state" / CONFIG).unlink(missing_ok=True)
+            if kept := folder.write(name, self.config.text()):
+                Console().note("plan", f"warning: your own {name} is now {kept}. To use it, give it as --config.")
+            plan = replace(self, config_name=name, redo_before=self._now() if force else 0)
+            saved = {key: value for key, value in vars(plan).items() if key not in ("folder", "config")}
+            folder.state["plan"] = saved | {key: self._stored(saved[key]) for key in ("corpus", "audio_root")}
+            folder.record("check").pop("shown", None)
+            if prepare:
+                folder.record("prepared").clear()
+            folder.save()
+        return plan
+
+    def forced(self, only: str | None) -> Self:
+        """The same plan, with all that exists now to be made again, or `only` the archives of one stage."""
+        return replace(self, redo_before=self._now(), redo_only=only)
+
+    def design(self) -> Design:
+        return build(self.config, self.systems, self.folder.path, self.corpus, self.assigned)
+
+    def audio_arguments(self, options: Options) -> dict[str, Any]:
+        """For the stages that read audio."""
+        return {AUDIO_ROOT.name: self.audio_root, ALLOW_PIPES.name: options.allow_pipes}
+
+    def _now(self) -> int:
+        """By the file system's clock, which on a network is not this machine's."""
+        self.folder.save()
+        return (self.folder.path / STATE).stat().st_mtime_ns
+
+    def _stored(self, path: Path | None) -> str | None:
+        """What lies inside the folder moves with it."""
+        if path is None:
+            return None
+        path, exp = path.absolute(), self.folder.path.absolute()
+        return str(path.relative_to(exp) if path.is_relative_to(exp) else path)

@@ -1,0 +1,52 @@
+"""A system's scores: its scorer, with any score normalisation, or a fusion of other systems."""
+
+from dataclasses import replace
+
+from svkit.engine.config import words
+from svkit.errors import UserError
+from svkit.experiment.graph import Node
+from svkit.experiment.system import SCORERS, Comparison, Part, System
+from svkit.experiment.wiring import mixture_scorers, vector_scorers  # noqa: F401 (they fill SCORERS)
+
+
+def scores(system: System) -> Node:
+    """The `system`'s scores of the corpus's trials."""
+    name, kind = system.setting("scorer"), system.setting("score-norm")
+    if not name:
+        raise UserError(f"The system {system.name} has no scorer, so it can only be extended.")
+    if name == "fusion" and kind != "none":
+        raise UserError(f"The fusion {system.name} cannot have a score-norm. Give that to the systems that it fuses.")
+    background = Part("background", augmented=name != "fusion" and system.enabled("augment-features"))
+    task = Comparison(Part("enroll"), Part("test"), background, system.corpus / "trials", f"scores/{system.name}.h5")
+    return SCORERS[name](system, task) if kind == "none" else _normalised(system, task, kind)
+
+
+@SCORERS.add("fusion")
+def fusion(system: System, task: Comparison) -> Node:
+    parts = [scores(system.part(name)) for name in words(system.setting("fuse"))]
+    if not parts:
+        raise UserError(f"The fusion {system.name} has no parts. List them under its key 'fuse'.")
+    return system.node("calibrate", task.path, scores=parts, trials=task.trials)
+
+
+def _normalised(system: System, task: Comparison, kind: str) -> Node:
+    scorer, folder = SCORERS[system.setting("scorer")], f"score-norm/{system.name}"
+    cohort, negatives = _cohort(system, task.negatives, kind)
+    raw = replace(task, negatives=negatives, path=f"{folder}/raw.h5")
+    return system.node(
+        "normalize-scores",
+        task.path,
+        scores=scorer(system, raw),
+        z_scores=kind != "t" and scorer(system, replace(raw, test=cohort, trials="all", path=f"{folder}/z.h5")),
+        t_scores=kind != "z" and scorer(system, replace(raw, enroll=cohort, trials="all", path=f"{folder}/t.h5")),
+    )
+
+
+def _cohort(system: System, background: Part, kind: str) -> tuple[Part, Part]:
+    """The cohort and the negatives. An SVM scores its own negatives too low, so its cohort is held out of them."""
+    if system.has("cohort"):
+        return Part("cohort"), background
+    scorer = system.setting("scorer")
+    if scorer.endswith("svm") and (scorer, kind) != ("svm", "t"):  # train-svm holds each cohort speaker out by itself
+        return replace(background, split="cohort"), replace(background, split="rest")
+    return background, background
