@@ -3,10 +3,13 @@ import csv
 import numpy as np
 import pytest
 
-from svkit.evaluation import plots, tables
+from svkit.evaluation import tables
 from svkit.evaluation.costs import PRESETS
 from svkit.evaluation.histogram import histogram
 from svkit.evaluation.history import History, Step, experiments_table
+from svkit.evaluation.plots.det import det_figure
+from svkit.evaluation.plots.histograms import histogram_figure
+from svkit.evaluation.plots.style import render
 from svkit.evaluation.results import measure
 from svkit.evaluation.roc import roc
 from svkit.evaluation.trials import Scored
@@ -34,7 +37,7 @@ def test_names_are_no_spreadsheet_formulas(name):
 def test_det_is_on_probit_axes_and_its_legend_is_literal():
     rng = np.random.default_rng(0)
     curve = roc(rng.normal(3, 1, 50_000), rng.normal(0, 1, 50_000))
-    figure = plots.det_figure({"_a $\\frac$": curve, "twin": curve}, COSTS, "$\\bad$")
+    figure = det_figure({"_a $\\frac$": curve, "twin": curve}, COSTS, "$\\bad$")
     x, y = figure.axes[0].lines[0].get_data()
     central = (np.abs(x) < 2.5) & (np.abs(y) < 2.5)
     assert np.abs(x + y + 3)[central].max() < 0.1  # normal scores give a straight line
@@ -42,17 +45,17 @@ def test_det_is_on_probit_axes_and_its_legend_is_literal():
     assert labels[0].startswith("_a $\\frac$")
     assert labels[1].endswith("same curve as _a $\\frac$")
     for format_, start in {"png": b"\x89PNG", "pdf": b"%PDF", "svg": b"<?xml"}.items():
-        image = plots.render(figure, format_)
+        image = render(figure, format_)
         assert image.startswith(start)
-        assert image == plots.render(figure, format_)
+        assert image == render(figure, format_)
 
 
 def test_constant_or_silent_scores_can_be_drawn():
     systems = {"constant": TRIALS.with_scores(np.ones(4)), "silent": TRIALS.with_scores(np.full(4, -np.inf))}
     histograms = {name: histogram(trials) for name, trials in systems.items()}
     assert [shares.targets.sum() for shares in histograms.values()] == [1, 0]
-    assert plots.render(plots.histogram_figure(histograms), "png")
-    assert plots.render(plots.det_figure({name: trials.curve for name, trials in systems.items()}, COSTS), "png")
+    assert render(histogram_figure(histograms), "png")
+    assert render(det_figure({name: trials.curve for name, trials in systems.items()}, COSTS), "png")
 
 
 def test_a_deleted_archive_is_no_difference_between_experiments():

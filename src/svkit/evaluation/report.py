@@ -3,115 +3,160 @@
 from base64 import b64encode
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from importlib.resources import files
-from typing import Any
 
 import jinja2
+from matplotlib.figure import Figure
 
 from svkit import __version__
-from svkit.evaluation import history, papers, plots, tables
-from svkit.evaluation.bootstrap import Resampled
+from svkit.evaluation import history, papers, sweeps, tables
+from svkit.evaluation.axes import DetAxes
+from svkit.evaluation.conditions import natural_key
 from svkit.evaluation.costs import Costs
-from svkit.evaluation.histogram import Histogram
-from svkit.evaluation.results import Result, Row, differences
-from svkit.evaluation.roc import Roc
+from svkit.evaluation.finding import Finding, VectorMap, result_rows
+from svkit.evaluation.plots.calibration import calibration_figure
+from svkit.evaluation.plots.det import det_figure
+from svkit.evaluation.plots.histograms import histogram_figure
+from svkit.evaluation.plots.style import render
+from svkit.evaluation.plots.sweep import sweep_figure
+from svkit.evaluation.plots.vectors import map_figure
+from svkit.evaluation.results import Row, differences
+from svkit.evaluation.summary import PAGE
 from svkit.evaluation.tables import Column, Table
 
 MOST_CURVES = 12
+MOST_CALIBRATIONS = 4
 MOST_HISTOGRAMS = 60
+FEW_CONDITIONS = 4  # more leave no room for minDCF
+MANY_CONDITIONS = 12  # more become rows
+FOR_PRINT = ("det", "sweep")  # these figures are written in every format
+CONDITION_NOTES = {
+    "group": "A trial has the group of its model.",
+    "gender": "A trial has the gender of its model.",
+    "speaker": "A trial has the speaker of its model.",
+    "duration": "Seconds of speech in the test, without its pauses.",
+    "enrolment": "Seconds of speech in all the recordings of the model.",
+}
 SYSTEM = tables.NAMES[0]
-
-
-@dataclass(frozen=True)
-class Finding:
-    experiment: str  # '' unless several are compared
-    system: str
-    trials: str  # a digest of the trials and their speakers: systems that share it can be paired
-    result: Result
-    resampled: Resampled | None
-    conditions: dict[str, Result]
-    curve: Roc
-    histogram: Histogram
-    history: history.History
-
-    @property
-    def name(self) -> str:
-        return self.result.system
 
 
 @dataclass(frozen=True)
 class Report:
     title: str
     findings: Sequence[Finding]
+    best: Sequence[Finding]  # those that are shown in detail, as `ranked` gives them
+    vector_map: VectorMap | None
     costs: Costs
+    axes: DetAxes
     note: str  # about the corpus; the plots show it too
-    warnings: Sequence[str]
+    remarks: Sequence[str]
 
-    def results(self) -> Table:
-        return tables.results_table([vars(f.result) for f in self.findings], self.costs, [self.note, *self.warnings])
+    @cached_property
+    def rows(self) -> list[Row]:
+        return result_rows(self.findings)
+
+    @cached_property
+    def warnings(self) -> list[str]:
+        return tables.cautions(self.rows)
+
+    @cached_property
+    def keys(self) -> list[str]:
+        return sweeps.swept_keys(self.rows)
+
+    @cached_property
+    def detailed(self) -> list[Finding]:
+        return self._best(len(self.best))
 
     def files(self) -> dict[str, bytes]:
-        """Everything but the page."""
-        results, conditions = self.results(), self._by_condition()
+        """The content of each file, by its name."""
+        results = tables.results_table(self.rows, self.costs, [self.note, *self.remarks], self.keys)
+        conditions = self._by_condition()
         texts = {
-            "results.tsv": tables.tsv(results.rows),
-            "results.md": results.markdown() + (f"\n{conditions.markdown()}" if conditions.rows else ""),
+            "results.tsv": tables.tsv(self.rows),
+            "results.md": "\n".join(table.markdown() for table in (results, *conditions.values())),
             "results.tex": results.latex(),
         }
-        shown = self._lowest_eer(MOST_CURVES)
-        title = f"The {len(shown)} of {len(self.findings)} systems with the lowest EER"
-        det = self._det(shown, title if len(self.findings) > MOST_CURVES else "")
-        images = {f"det.{format_}": plots.render(det, format_) for format_ in ("png", "pdf", "svg")}
-        ours = self._ours()
-        for figure in papers.FIGURES:
-            if all(name in ours for name in figure.systems):
-                images[figure.file] = plots.render(self._det([ours[n] for n in figure.systems], figure.title), "png")
-        histograms = {f.name: f.histogram for f in self._lowest_eer(MOST_HISTOGRAMS)}
-        images["histograms.png"] = plots.render(plots.histogram_figure(histograms, self.note), "png")
+        swept = (
+            {"winners": sweeps.winners_table(self.rows), "sweep": sweeps.means_table(self.rows)} if self.keys else {}
+        )
+        if swept:
+            texts["sweep.tsv"] = tables.tsv(swept["sweep"].rows)
+            texts["sweep.md"] = "\n".join(table.noting(self.note).markdown() for table in swept.values())
+            texts["sweep.tex"] = swept["sweep"].noting(self.note).latex()
+        images = {
+            f"{name}.{format_}": render(figure, format_)
+            for name, figure in self._figures().items()
+            for format_ in (("png", "pdf", "svg") if name in FOR_PRINT else ("png",))
+        }
+        texts[PAGE] = self._page(images, results=results, conditions=conditions, swept=swept)
         return {name: text.encode() for name, text in texts.items()} | images
 
-    def page(self, written: Mapping[str, bytes], record: dict[str, Any]) -> bytes:
-        """The page, which holds the images of `written`, and `record` for the next run to read."""
+    def _figures(self) -> dict[str, Figure]:
+        note = "\n".join(filter(None, [*self.warnings, self.note]))
+
+        def det(findings: Sequence[Finding], title: str) -> Figure:
+            return det_figure({f.name: f.curve for f in findings}, self.costs, title, note, self.axes)
+
+        figures = {"det": det(self._best(MOST_CURVES), self._choice(MOST_CURVES))}
+        ours = self._ours()
+        for paper in papers.FIGURES:
+            if all(name in ours for name in paper.systems):
+                figures[paper.file.removesuffix(".png")] = det([ours[name] for name in paper.systems], paper.title)
+        if self.keys:
+            figures["sweep"] = sweep_figure(self.rows, note)
+        figures["histograms"] = histogram_figure({f.name: f.histogram for f in self._best(MOST_HISTOGRAMS)}, note)
+        errors = {finding.name: finding.bayes for finding in self._best(MOST_CALIBRATIONS)}
+        figures["calibration"] = calibration_figure(errors, self.costs, self._choice(MOST_CALIBRATIONS), note)
+        if found := self.vector_map:
+            reading = f"Test vectors of {found.system}, on their first two principal components.\n{note}"
+            title = "The speakers behind the most errors"
+            figures["vectors"] = map_figure(found.points, found.speakers, found.marked, title, reading)
+        return figures
+
+    def _page(self, images: Mapping[str, bytes], **shared: object) -> str:
         histories = {(f.experiment, f.system): f.history for f in self.findings}
+        detailed = {(f.experiment, f.system): f.history for f in self.detailed}
         template = files("svkit.evaluation").joinpath("report.html.jinja").read_text(encoding="utf-8")
         environment = jinja2.Environment(autoescape=True, trim_blocks=True, undefined=jinja2.StrictUndefined)
-        results = self.results()
-        page = environment.from_string(template).render(
+        counts = [*tables.names(self.keys), *tables.ERROR_COUNTS]
+        return environment.from_string(template).render(
             report=self,
             version=__version__,
-            record=record,
-            images={name: b64encode(image).decode() for name, image in written.items() if name.endswith(".png")},
-            results=results,
-            counts=tables.filled(tables.ERROR_COUNTS, results.rows, ["Misses/false alarms at each threshold."]),
+            images={name: b64encode(image).decode() for name, image in images.items() if name.endswith(".png")},
+            counts=tables.filled(counts, self.rows, ["Misses/false alarms at each threshold."], self.warnings),
             paired=self._paired(),
-            conditions=self._by_condition(),
+            analysis=self.best[0].analysis.tables(self.warnings),
             published=self._published(),
             anchor=bool(papers.ANCHOR_SYSTEMS & set(self._ours())),
             experiments=history.experiments_table(histories) if self.findings[0].experiment else None,
-            settings=history.settings_table(histories),
+            settings=history.settings_table(detailed),
             times=history.time_tables(histories),
+            **shared,
         )
-        return page.encode()
 
-    def _det(self, findings: Sequence[Finding], title: str) -> Any:
-        return plots.det_figure({f.name: f.curve for f in findings}, self.costs, title, self.note)
-
-    def _lowest_eer(self, most: int) -> list[Finding]:
+    def _best(self, most: int) -> list[Finding]:
         """Still in their own order."""
-        names = {finding.name for finding in sorted(self.findings, key=lambda f: f.result.eer or 0)[:most]}
+        names = {finding.name for finding in self.best[:most]}
         return [finding for finding in self.findings if finding.name in names]
+
+    def _choice(self, most: int) -> str:
+        """The title of a plot that has room for only so many systems."""
+        if len(self.best) > most:
+            return f"The {most} of {len(self.best)} systems with the lowest EER"
+        return "One run of each system's best settings" if self.keys else ""
 
     def _ours(self) -> dict[str, Finding]:
         """The systems whose names mean what they do in svkit's configs."""
         return {f.name: f for f in self.findings if len(f.history.steps) + len(f.history.lost) > 1}
 
     def _paired(self) -> Table:
-        """Each system against its namesake in an earlier experiment, or else against the lowest EER."""
+        """Each system against its namesake in an earlier experiment, or else against the best."""
         rows: list[Row] = []
-        for finding in self.findings:
-            peers = [f for f in self.findings if f.trials == finding.trials]
+        for finding in self.detailed:
+            peers = [f for f in self.detailed if f.trials == finding.trials]
             base = next(f for f in peers if f.system == finding.system)
-            base = min(peers, key=lambda f: f.result.eer or 0) if base is finding else base
+            base = next(f for f in self.best if f.trials == finding.trials) if base is finding else base
             if base is not finding and finding.resampled and base.resampled:
                 tests = differences((finding.result, finding.resampled), (base.result, base.resampled))
                 values = {f"{test['metric']} {key}": value for test in tests for key, value in test.items()}
@@ -125,27 +170,34 @@ class Report:
             ]
         notes = [
             "Both systems are measured on the same resamples of the speakers. A positive Δ favours 'against'.",
-            "p is two-sided, and corrected neither for the number of tests nor for choosing the lowest EER afterwards.",
+            "p is two-sided, and corrected neither for the number of tests nor for choosing the best afterwards.",
         ]
-        return Table(columns, rows, notes)
+        return Table(columns, rows, notes, self.warnings)
 
-    def _by_condition(self) -> Table:
-        rows: list[Row] = [
-            {"system": f.name}
-            | {f"{name} {k}": v for name, part in f.conditions.items() for k, v in vars(part).items()}
-            for f in self.findings
-            if f.conditions
-        ]
-        parts = [(name, part) for finding in self.findings for name, part in finding.conditions.items()]
+    def _by_condition(self) -> dict[str, Table]:
+        kinds = dict.fromkeys(kind for finding in self.detailed for kind in finding.conditions)
+        return {kind: self._conditions_table(kind) for kind in kinds}
+
+    def _conditions_table(self, kind: str) -> Table:
+        parts = [(f.name, name, part) for f in self.detailed for name, part in f.conditions.get(kind, {}).items()]
+        names = sorted({name for _, name, _ in parts}, key=natural_key)
+        notes = [CONDITION_NOTES[kind]] if kind in CONDITION_NOTES else []
+        if len(names) > MANY_CONDITIONS:
+            long: list[Row] = [{"system": system, "condition": name, **part} for system, name, part in parts]
+            return Table([*tables.NAMES, *tables.TRIALS, tables.EER[0], tables.MIN_DCF], long, notes, self.warnings)
+        rows: dict[str, Row] = {}
+        counts: dict[str, list[Row]] = {name: [] for name in names}
+        for system, name, part in parts:
+            rows.setdefault(system, {"system": system}).update({f"{name} {key}": part[key] for key in part})
+            counts[name].append(part)
         columns = [
-            Column(f"{title}, {name}", (f"{name} {key}",), form)
-            for key, title, form in (("eer", "EER %", "{:.2f}"), ("min_dcf", "minDCF", "{:.4f}"))
-            for name in dict(parts)
+            Column(f"{column.title}, {name}", (f"{name} {column.keys[0]}",), column.form)
+            for column in (tables.EER[0], tables.MIN_DCF)[: 1 + (len(names) <= FEW_CONDITIONS)]
+            for name in names
         ]
-        counts = (f"{name}: {part.targets:,} target and {part.nontargets:,} non-target trials." for name, part in parts)
-        return Table(
-            [SYSTEM, *columns], rows, ["A trial has the gender and group of its model.", *dict.fromkeys(counts)]
-        )
+        sizes = (f"{name}: {_span(own, 'targets')}/{_span(own, 'nontargets')}" for name, own in counts.items())
+        notes.append(f"Target/non-target trials. {'; '.join(sizes)}.")
+        return Table([SYSTEM, *columns], [*rows.values()], notes, self.warnings)
 
     def _published(self) -> Table:
         ours = self._ours()
@@ -165,4 +217,11 @@ class Report:
             "The paper's figures are its Table 2, measured by its authors on PolyVar with their own system. "
             "It does not say how it set the HTER's threshold."
         )
-        return Table([SYSTEM, *(Column(title, (key,), "{:.2f}") for key, title in titles.items())], rows, [note])
+        columns = [SYSTEM, *(Column(title, (key,), "{:.2f}") for key, title in titles.items())]
+        return Table(columns, rows, [note], self.warnings)
+
+
+def _span(parts: Sequence[Row], key: str) -> str:
+    """A count that may differ between systems, since each detects speech in its own way."""
+    counts = sorted(int(part[key] or 0) for part in parts)
+    return " to ".join(f"{count:,}" for count in dict.fromkeys([counts[0], counts[-1]]))

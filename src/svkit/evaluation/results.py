@@ -7,6 +7,8 @@ import numpy as np
 from svkit.evaluation import metrics
 from svkit.evaluation.bootstrap import LEVEL, Resampled, interval, p_value, rate_interval
 from svkit.evaluation.costs import EQUAL_COSTS, Costs
+from svkit.evaluation.primary import primary_costs
+from svkit.evaluation.thresholds import equal_error_threshold
 from svkit.evaluation.trials import Scored
 
 EER_RULES = ("hull", "interpolated", "kaldi")
@@ -49,6 +51,7 @@ class Result:
 
 
 def measure(system: str, trials: Scored, costs: Costs, resampled: Resampled | None = None) -> Result:
+    """Every figure of the `trials` at these `costs`, in a row named `system`. `resampled` gives the intervals."""
     targets, nontargets = trials.targets, trials.nontargets
     row = Result(system, len(targets), len(nontargets))
     row.no_speech_targets = int(np.isneginf(targets).sum())
@@ -61,7 +64,7 @@ def measure(system: str, trials: Scored, costs: Costs, resampled: Resampled | No
     counts = [(int(hull.misses[point]), int(hull.false_alarms[point])) for point in cheapest]
     (row.min_dcf_misses, row.min_dcf_false_alarms), (row.min_hter_misses, row.min_hter_false_alarms) = counts
     row.eer = 100 * float(metrics.eer(hull))
-    row.eer_misses, row.eer_false_alarms = metrics.errors_at(targets, nontargets, _equal_error_threshold(trials))
+    row.eer_misses, row.eer_false_alarms = metrics.errors_at(targets, nontargets, equal_error_threshold(trials))
     row.min_dcf = float(metrics.min_dcf(hull, costs))
     row.min_dcf_raw = row.min_dcf * costs.normaliser
     row.min_hter = 100 * metrics.min_hter(hull)
@@ -81,8 +84,19 @@ def measure(system: str, trials: Scored, costs: Costs, resampled: Resampled | No
     return row
 
 
+def brief(trials: Scored, costs: Costs) -> Row:
+    """Only the counts, the EER and minDCF of the `trials` at these `costs`."""
+    hull = trials.curve.hull() if trials.has_both_classes else None
+    return {
+        "targets": len(trials.targets),
+        "nontargets": len(trials.nontargets),
+        "eer": None if hull is None else 100 * float(metrics.eer(hull)),
+        "min_dcf": None if hull is None else float(metrics.min_dcf(hull, costs)),
+    }
+
+
 def differences(first: tuple[Result, Resampled], second: tuple[Result, Resampled]) -> list[Row]:
-    """The paired test: a row for the EER and one for minDCF. The two systems must share their resamples."""
+    """The paired test: a row for the EER and one for minDCF. `first` and `second` must share their resamples."""
     rows: list[Row] = []
     for metric, scale in (("eer", 100), ("min_dcf", 1)):
         values = [getattr(result, metric) for result, _ in (first, second)]
@@ -107,7 +121,7 @@ def differences(first: tuple[Result, Resampled], second: tuple[Result, Resampled
 
 
 def other_eer(trials: Scored, rule: str) -> Row:
-    """The column that a rule other than the hull adds."""
+    """The column that the EER of the `trials` by `rule`, one of EER_RULES, adds. The hull adds none."""
     if rule == "hull":
         return {}
     if not trials.has_both_classes:
@@ -117,12 +131,12 @@ def other_eer(trials: Scored, rule: str) -> Row:
     return {"eer_interpolated": 100 * metrics.interpolated_eer(trials.curve)}
 
 
-def _equal_error_threshold(trials: Scored) -> float:
-    """The real threshold at which the two rates are nearest. It may lie along a straight part of the curve."""
-    curve, nontargets = trials.curve, trials.nontargets
-    rank = round(len(nontargets) * (1 - metrics.interpolated_eer(curve)))
-    crossing = int(np.searchsorted(curve.p_miss - curve.p_fa, 0))
-    candidates = np.append(curve.thresholds[crossing - 1 : crossing + 1], nontargets[min(rank, len(nontargets) - 1)])
-    p_miss = np.searchsorted(trials.targets, candidates) / len(trials.targets)
-    p_fa = 1 - np.searchsorted(nontargets, candidates) / len(nontargets)
-    return float(candidates[np.abs(p_miss - p_fa).argmin()])
+def primary_columns(trials: Scored, costs: Costs) -> Row:
+    """The columns that a second prior in `costs`, or partitions in `trials`, add."""
+    if costs.second_prior is None and trials.partitions is None:
+        return {}
+    values = primary_costs(trials, costs) if trials.has_both_classes else (None, None, None)
+    row: Row = dict(zip(("min_cprimary", "act_cprimary", "eer_equalised"), values, strict=True))
+    if trials.partitions is None:
+        del row["eer_equalised"]
+    return row

@@ -3,7 +3,7 @@
 import numpy as np
 
 from svkit.evaluation.costs import EQUAL_COSTS, Costs
-from svkit.evaluation.metrics import cheapest_point
+from svkit.evaluation.metrics import cheapest_point, interpolated_eer
 from svkit.evaluation.trials import Scored
 
 
@@ -18,6 +18,17 @@ def fit_threshold(trials: Scored, costs: Costs) -> float | None:
         return float(accepted.min())
     just_above = np.nextafter(rejected.max(), np.inf)
     return float(max(just_above, rejected.max() / 2 + accepted.min() / 2) if len(accepted) else just_above)
+
+
+def equal_error_threshold(trials: Scored) -> float:
+    """The real threshold at which the two rates are nearest. It may lie along a straight part of the curve."""
+    curve, nontargets = trials.curve, trials.nontargets
+    rank = round(len(nontargets) * (1 - interpolated_eer(curve)))
+    crossing = int(np.searchsorted(curve.p_miss - curve.p_fa, 0))
+    candidates = np.append(curve.thresholds[crossing - 1 : crossing + 1], nontargets[min(rank, len(nontargets) - 1)])
+    p_miss = np.searchsorted(trials.targets, candidates) / len(trials.targets)
+    p_fa = 1 - np.searchsorted(nontargets, candidates) / len(nontargets)
+    return float(candidates[np.abs(p_miss - p_fa).argmin()])
 
 
 def held_out_decisions(trials: Scored, model_groups: np.ndarray, test_groups: np.ndarray) -> np.ndarray | None:

@@ -1,6 +1,6 @@
 """Scored trials with their truth: what every figure is computed from."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from typing import Self
 
@@ -17,17 +17,15 @@ class Scored:
     is_target: np.ndarray
     speakers: np.ndarray | None = None  # 2 × trials: numbers for the model's speaker and for the test's
     accepted: np.ndarray | None = None  # the decisions at thresholds from the other client group
+    partitions: np.ndarray | None = None  # numbers for the sets of trials that weigh the same in NIST's primary cost
 
     def __getitem__(self, rows: np.ndarray) -> Self:
-        return type(self)(
-            self.scores[rows],
-            self.is_target[rows],
-            None if self.speakers is None else self.speakers[:, rows],
-            None if self.accepted is None else self.accepted[rows],
-        )
+        rows = np.flatnonzero(rows) if rows.dtype == bool else rows  # a mask would be scanned once for each array
+        arrays = (getattr(self, field.name) for field in fields(self))
+        return type(self)(*(None if array is None else array.take(rows, axis=-1) for array in arrays))
 
     def with_scores(self, scores: np.ndarray) -> Self:
-        return type(self)(scores, self.is_target, self.speakers)
+        return replace(self, scores=scores, accepted=None)
 
     @cached_property
     def targets(self) -> np.ndarray:

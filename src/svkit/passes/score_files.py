@@ -11,6 +11,7 @@ import numpy as np
 from svkit.engine.job import Job
 from svkit.errors import UserError, counted
 from svkit.evaluation.bootstrap import FEW_SPEAKERS, MIN_SPEAKERS, target_speakers
+from svkit.evaluation.conditions import durations, natural_key
 from svkit.evaluation.thresholds import held_out_decisions
 from svkit.evaluation.trials import Scored
 from svkit.io.archive import Archive
@@ -23,7 +24,8 @@ if TYPE_CHECKING:
     from svkit.io.trials import Trials
 
 
-MAX_CONDITIONS = 1000
+MAX_CONDITIONS = 10_000
+OWN_CONDITIONS = ("group", "gender", "duration", "enrolment", "speaker")
 
 
 @dataclass(frozen=True)
@@ -31,65 +33,122 @@ class System:
     """A score file's scores, in the order of the key."""
 
     name: str
+    path: Path
     scored: Scored
     key: "Trials"
     sides: tuple[Side, Side] | None
 
+    @property
+    def speakers(self) -> np.ndarray:
+        """The name of each number in `scored.speakers`."""
+        return np.union1d(*(side.speakers for side in self.require_speakers("This")))
+
     def conditions(self, by: str) -> Iterator[tuple[str, Scored]]:
-        """The trials of each gender, client group or condition of a file."""
+        """The name and the trials of each condition. `by` is one of OWN_CONDITIONS, or the path of a file."""
+        by = "enrolment" if by == "enrollment" else by
         words = self._conditions(by)
         if len(words.values) > MAX_CONDITIONS:
             raise UserError(f"{by} has {len(words.values):,} conditions, and the limit is {MAX_CONDITIONS:,}.")
-        for number, value in enumerate(words.values.tolist()):
-            yield f"{Path(by).stem}={value or 'unknown'}", self.scored[words.index == number]
+        rows = np.split(np.argsort(words.index, kind="stable"), np.cumsum(np.bincount(words.index))[:-1])
+        for value, own in sorted(zip(words.values.tolist(), rows, strict=True), key=lambda pair: natural_key(pair[0])):
+            yield f"{Path(by).stem}={value or 'unknown'}", self.scored[own]
+
+    def varies_by(self, by: str) -> bool:
+        """Whether the scores know the condition `by`, one of OWN_CONDITIONS, and have more than one of it."""
+        values = self._own_values(by) if self.sides else None
+        return values is not None and len(set(values.tolist())) > 1
+
+    def dev_and_eval(self) -> tuple[Scored, Scored] | None:
+        """The trials within the group `dev` (or else the first group), and those among all the other speakers."""
+        if self.sides is None:
+            return None
+        groups = set(self.sides[0].groups.tolist())
+        dev = next((name for name in groups if name.lower() == "dev"), min(groups, key=natural_key))
+        models, tests = (side.groups == dev for side in self.sides)
+        models, tests = models[self.key.model_index], tests[self.key.test_index]
+        return self.scored[models & tests], self.scored[~(models | tests)]
+
+    def require_speakers(self, purpose: str) -> tuple[Side, Side]:
+        """The models and the tests, or an error which says that `purpose` needs them."""
+        if self.sides is None:
+            raise UserError(f"{purpose} needs the speakers behind {self.name}. Give --data a folder with utt2spk.")
+        return self.sides
 
     def _conditions(self, by: str) -> "Words":
         from svkit.io.conditions import read_conditions
         from svkit.io.table import Words
 
-        if by not in ("gender", "group"):
+        if by not in OWN_CONDITIONS:
             if not Path(by).is_file():
-                raise UserError(f"--by takes gender, group or a condition file, and there is no file '{by}'.")
+                raise UserError(f"--by takes {', '.join(OWN_CONDITIONS)} or a file, and there is no file '{by}'.")
             return read_conditions(Path(by), self.key, self.sides)
-        models = self.require_speakers(f"--by {by}")[0]
-        if by == "gender" and not any(models.genders):
+        values = self._own_values(by)
+        if values is None:
+            raise UserError(
+                f"{self.name} does not record its seconds of speech: only scores that this version of svkit makes "
+                "from audio do. Make them again, or give --by a file with lines of 'id condition'."
+            )
+        if by == "gender" and not any(values):
             raise UserError(f"{self.name}: no model has a gender. Give --data a folder with spk2gender.")
-        return Words.of(models.genders if by == "gender" else models.groups).rows(self.key.model_index)
+        return Words.of(values).rows(self.key.test_index if by == "duration" else self.key.model_index)
 
-    def require_speakers(self, purpose: str) -> tuple[Side, Side]:
-        if self.sides is None:
-            raise UserError(f"{purpose} needs the speakers behind {self.name}. Give --data a folder with utt2spk.")
-        return self.sides
+    def _own_values(self, by: str) -> np.ndarray | None:
+        """For `duration` a value per test, and for the others a value per model."""
+        models, tests = self.require_speakers(f"--by {by}")
+        if by in ("duration", "enrolment"):
+            seconds = (tests if by == "duration" else models).seconds
+            return None if seconds is None else durations(seconds)
+        return {"group": models.groups, "gender": models.genders, "speaker": models.speakers}[by]
 
 
-def read_systems(job: Job, paths: Sequence[Path], key_path: Path, data: Sequence[DataDir] = ()) -> Iterator[System]:
-    """One at a time, so that memory does not grow with their number. Every trial of the key needs a score."""
+def read_systems(
+    job: Job,
+    paths: Sequence[Path],
+    key_path: Path | None,
+    data: Sequence[DataDir] = (),
+    partitions: Path | None = None,
+) -> Iterator[System]:
+    """Score files, one at a time, so that memory does not grow with their number.
+
+    Args:
+        job: For warnings.
+        paths: The score files. Each needs a score for every trial of the key.
+        key_path: The key. Without one, it is the first file's trials, and a target has one speaker on both sides.
+        data: Folders that name the speakers, in place of what the files say.
+        partitions: A condition file, whose conditions weigh the same in NIST's primary cost.
+    """
+    from svkit.io.conditions import read_conditions
     from svkit.io.foreign.lists import read_any_trials
     from svkit.io.trials import places
 
-    key = read_any_trials(key_path)
-    is_target = key.targets(key_path)
+    key, source = (read_any_trials(key_path), key_path) if key_path else (_key_by_speakers(paths[0], data), paths[0])
+    is_target = key.targets(source)
     if is_target.all() or not is_target.any():
         lacking = "non-target" if is_target.all() else "target"
-        raise UserError(f"{key_path} has no {lacking} trials, and an error rate needs both kinds.")
+        raise UserError(f"{source} has no {lacking} trials, and an error rate needs both kinds.")
+    named = data_sides(data, key, key_path) if data else None
+    numbers = None
     for path, name in zip(paths, system_names(paths), strict=True):
         trials, values, sides = read_scores(path, key_path)
-        values = values[trials.find(key, path, key_path)]
+        values = values[trials.find(key, path, source)]
         if len(trials) > len(key):
-            job.warn(f"left out {counted(len(trials) - len(key), 'score')} of {path} that {key_path} does not list")
-        if data:
-            sides = data_sides(data, key, key_path)
-        elif sides:
+            job.warn(f"left out {counted(len(trials) - len(key), 'score')} of {path} that {source} does not list")
+        if sides:
             sides = (
                 _side_rows(sides[0], places(trials.model_ids, key.model_ids)),
                 _side_rows(sides[1], places(trials.test_ids, key.test_ids)),
             )
-        scored = Scored(values, is_target)
-        yield System(name, _with_speakers(scored, key, sides) if sides else scored, key, sides)
+        if named and sides:
+            sides = replace(named[0], seconds=sides[0].seconds), replace(named[1], seconds=sides[1].seconds)
+        sides = sides or named
+        if partitions and numbers is None:
+            numbers = read_conditions(partitions, key, sides).index
+        scored = Scored(values, is_target, partitions=numbers)
+        yield System(name, path, _with_speakers(scored, key, sides) if sides else scored, key, sides)
 
 
 def read_scores(path: Path, key_path: Path | None) -> tuple["Trials", np.ndarray, tuple[Side, Side] | None]:
-    """Any score file's trials and scores, and its speakers if it names them."""
+    """The trials and scores at `path`, and their speakers if it names them. `key_path` leads to any spk2group."""
     from svkit.io.foreign.lists import is_archive, read_any_scores
     from svkit.io.trials import Trials
 
@@ -101,6 +160,7 @@ def read_scores(path: Path, key_path: Path | None) -> tuple["Trials", np.ndarray
 
 
 def data_sides(data: Sequence[DataDir], trials: "Trials", key_path: Path | None) -> tuple[Side, Side]:
+    """The models and tests of `trials`, as the folders in `data` name them. `key_path` leads to any spk2group."""
     return grouped_sides(*trial_sides(data, trials.model_ids, trials.test_ids), key_path)
 
 
@@ -123,6 +183,18 @@ def speaker_warning(trials: Scored) -> str:
         return ""
     outcome = "no intervals are given" if count < MIN_SPEAKERS else "the intervals are probably too narrow"
     return f"Target trials come from only {counted(count, 'speaker')}, so {outcome}."
+
+
+def _key_by_speakers(path: Path, data: Sequence[DataDir]) -> "Trials":
+    from svkit.io.trials import same_speaker
+
+    trials, _, sides = read_scores(path, None)
+    sides = data_sides(data, trials, None) if data else sides
+    if sides is None:
+        raise UserError(
+            f"{path} does not name its speakers, so it needs its key: a list of the target trials and others."
+        )
+    return replace(trials, is_target=same_speaker(trials, sides[0].speakers, sides[1].speakers))
 
 
 def _side_rows(side: Side, rows: np.ndarray) -> Side:

@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 
 from svkit.evaluation.papers import FIGURES
+from svkit.evaluation.summary import short_table
 from svkit.io.archive import Archive
 from tests.scored import save_key, save_scores, synthetic_scores
 from tests.support import save_vectors, svk
@@ -36,10 +37,6 @@ def make_experiment(folder, names, cost):
 def cells(page, table):
     rows = re.search(f'<table id="{table}">.*?<tbody>(.*?)</tbody>', page, re.DOTALL)[1].split("</tr>")[:-1]
     return [[html.unescape(cell) for cell in re.findall("<td[^>]*>(.*?)</td>", row, re.DOTALL)] for row in rows]
-
-
-def stamps(folder):
-    return {path.name: path.stat().st_mtime_ns for path in folder.iterdir()}
 
 
 @pytest.fixture(scope="module")
@@ -84,26 +81,23 @@ def test_in_a_browser_names_stay_text_images_load_and_columns_sort(made, tmp_pat
     command = [CHROMIUM, *flags, (tmp_path / "alone.html").as_uri()]
     page = subprocess.run(command, capture_output=True, text=True, check=True, timeout=120).stdout
     assert [row[0] for row in cells(page, "results")] == sorted(SEPARATIONS, key=SEPARATIONS.get)
-    assert 'data-images="true,true,true"' in page
+    assert 'data-images="true,true,true,true"' in page
     assert "<title>first: " in page
     assert "<b>" not in page
 
 
-def test_a_second_run_writes_nothing_and_other_systems_leave_no_stale_figure(made, folder):
-    before = stamps(folder)
-    again = report(folder, SEPARATIONS)
-    assert (again.stdout, stamps(folder)) == (made[1], before)
-    assert "up to date" in again.stderr
+def test_the_short_table_can_be_printed_again(made):
+    assert short_table(made[0] / "results.tsv") == made[1]
+    assert made[1].split("\n")[0].split() == ["system", "EER", "%", "95%", "CI", "minDCF", "HTER", "%"]
 
+
+def test_other_systems_leave_no_stale_figure(folder):
     (folder / "vectors.h5").unlink()
     (folder / "det-mine.png").touch()
     report(folder, ["lr"])
     assert len((folder / "results.tsv").read_text().splitlines()) == 2
     assert [path.name for path in folder.glob("det-*")] == ["det-mine.png"]
     assert "deleted or replaced: vectors.h5" in (folder / "report.html").read_text(encoding="utf-8")
-
-    (folder / "results.tsv").write_text("edited")
-    assert "wrote" in report(folder, ["lr"]).stderr
 
 
 def test_experiments_are_compared(folder, tmp_path):

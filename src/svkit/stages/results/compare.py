@@ -19,6 +19,7 @@ from svkit.evaluation.bootstrap import resample
 from svkit.evaluation.results import differences, measure
 from svkit.evaluation.tables import differences_table
 from svkit.io.datadir import DataDir
+from svkit.passes.cautions import warnings_about
 from svkit.passes.result_options import DATA, KEY, CostSettings, Resampling, chosen_costs
 from svkit.passes.score_files import read_systems, speaker_warning
 
@@ -49,6 +50,9 @@ def run(job: Job, settings: Settings, first: Path, second: Path, trials: Path, d
             raise UserError(f"{trials}: {speaker_warning(scored)} The test needs more.")
         measured.append((measure(system.name, scored, costs), resampled))
     rows = differences(*measured)
-    print(dumps(rows, indent=2) if json else differences_table(rows, costs).text().rstrip())
+    warnings = warnings_about([first, second])
+    print(dumps(rows, indent=2) if json else differences_table(rows, costs, warnings).text().rstrip())
+    for warning in warnings if json else ():
+        job.note(warning)
     if warning := speaker_warning(named.scored):
         job.warn(warning)

@@ -1,28 +1,30 @@
 """Print the EER, DCF, Cllr and HTER of score files.
 
 Every trial of TRIALS needs exactly one score. The EER is that of the ROC convex hull. Intervals, the HTER at a
-held-out threshold, and results by gender or group need the speakers: score archives and bob files name them, and
-for other files --data does.
+held-out threshold, and most of --by need the speakers: score archives and bob files name them, and for other files
+--data does. Scores that are out of date, or come from an experiment with a leak, are marked.
 
 Example:
-  svk evaluate exp/scores/*.h5 data/trials --intervals --by gender
+  svk evaluate exp/scores/*.h5 data/trials --intervals --by gender --by duration
   svk evaluate scores.txt trials --costs voxceleb --json
 """
 
 from dataclasses import dataclass
+from itertools import chain
 from json import dumps
 from pathlib import Path
 
-from svkit.engine.arguments import Argument, Switch
+from svkit.engine.arguments import Switch
 from svkit.engine.job import Job
 from svkit.engine.settings import setting
 from svkit.engine.stage import stage
 from svkit.evaluation.bootstrap import resample
 from svkit.evaluation.costs import parse_costs
-from svkit.evaluation.results import EER_RULES, Row, measure, other_eer
-from svkit.evaluation.tables import results_table, tsv
+from svkit.evaluation.results import EER_RULES, Row, measure, other_eer, primary_columns
+from svkit.evaluation.tables import cautions, results_table, tsv, with_cautions
 from svkit.io.datadir import DataDir
-from svkit.passes.result_options import COSTS, DATA, DEFAULT_COSTS, KEY, SCORES, Resampling
+from svkit.passes.cautions import cautions_of
+from svkit.passes.result_options import BY, COSTS, DATA, DEFAULT_COSTS, KEY, PARTITIONS, SCORES, Resampling
 from svkit.passes.score_files import read_systems, speaker_warning
 
 
@@ -38,30 +40,42 @@ class Settings(Resampling):
     SCORES,
     KEY,
     DATA,
-    Argument("by", "Add rows by gender, by group, or by the conditions in this file.", option=True, many=True),
+    BY,
+    PARTITIONS,
     Switch("json", "Print a list of objects with the keys of results.tsv.", option=True),
     Switch("tsv", "Print every column, between tabs.", option=True),
 )
 def run(
-    job: Job, settings: Settings, scores: list[Path], trials: Path, data: list[DataDir], by: list[str], **formats: bool
+    job: Job,
+    settings: Settings,
+    scores: list[Path],
+    trials: Path,
+    data: list[DataDir],
+    by: list[str],
+    partitions: Path | None,
+    **formats: bool,
 ) -> None:
     costs = parse_costs(settings.costs)
     rows: list[Row] = []
     warnings = {}
-    for system in read_systems(job, scores, trials, data):
-        for condition, scored in [("all", system.scored), *(part for name in by for part in system.conditions(name))]:
+    for system in read_systems(job, scores, trials, data, partitions):
+        doubts = cautions_of(system.path)
+        for condition, scored in chain([("all", system.scored)], *map(system.conditions, by)):
             resampled = None
             if settings.intervals:
                 system.require_speakers("--intervals")
                 resampled = resample(scored, costs, settings.resamples, settings.seed)
                 warnings[condition] = speaker_warning(scored)
             names: Row = {"system": system.name, "condition": condition} if by else {}
-            result = measure(system.name, scored, costs, resampled)
-            rows.append(names | vars(result) | other_eer(scored, settings.eer_rule))
-    if formats["json"]:
-        print(dumps(rows, indent=2))
+            figures = vars(measure(system.name, scored, costs, resampled)) | other_eer(scored, settings.eer_rule)
+            rows.append(names | figures | primary_columns(scored, costs) | doubts)
+    rows = with_cautions(rows)
+    if formats["json"] or formats["tsv"]:
+        print(dumps(rows, indent=2) if formats["json"] else tsv(rows).rstrip("\n"))
+        for warning in cautions(rows):
+            job.note(warning)
     else:
-        print(tsv(rows) if formats["tsv"] else results_table(rows, costs).text(), end="")
+        print(results_table(rows, costs).text(), end="")
     for condition, warning in warnings.items():
         if warning:
             job.warn(f"{condition}: {warning}" if by else warning)

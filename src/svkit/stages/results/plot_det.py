@@ -2,24 +2,52 @@
 
 Example:
   svk plot-det exp/scores/{gmm-lr,lr}.h5 data/trials det.pdf --title 'Core trials'
+  svk plot-det a.txt b.txt trials det.pdf --label Baseline --label Ours --x-range 0.1,20 --y-range 1,40
 """
 
+from dataclasses import dataclass
 from pathlib import Path
 
-from svkit.engine.arguments import Argument
 from svkit.engine.job import Job
 from svkit.engine.stage import stage
-from svkit.passes.result_options import IMAGE, KEY, NOTE, SCORES, CostSettings, chosen_costs, image_format, save
+from svkit.passes.cautions import plot_note
+from svkit.passes.result_options import (
+    IMAGE,
+    KEY,
+    LABEL,
+    NOTE,
+    SCORES,
+    TITLE,
+    AxisSettings,
+    CostSettings,
+    chosen_costs,
+    image_format,
+    labelled,
+    save,
+)
 from svkit.passes.score_files import read_systems
 
 
-@stage(CostSettings, SCORES, KEY, IMAGE, Argument("title", "The text above the plot.", option=True), NOTE)
-def run(
-    job: Job, settings: CostSettings, scores: list[Path], trials: Path, image: Path, title: str | None, note: str | None
-) -> str:
-    from svkit.evaluation.plots import det_figure, render
+@dataclass(frozen=True)
+class Settings(AxisSettings, CostSettings):
+    pass
 
-    format_, costs = image_format(image), chosen_costs(settings.costs, job.config)
-    curves = {system.name: system.scored.curve for system in read_systems(job, scores, trials)}
-    save(image, render(det_figure(curves, costs, title or "", note or ""), format_))
+
+@stage(Settings, SCORES, KEY, IMAGE, LABEL, TITLE, NOTE)
+def run(
+    job: Job,
+    settings: Settings,
+    scores: list[Path],
+    trials: Path,
+    image: Path,
+    label: list[str],
+    title: str | None,
+    note: str | None,
+) -> str:
+    from svkit.evaluation.plots.det import det_figure
+    from svkit.evaluation.plots.style import render
+
+    format_, costs, axes = image_format(image), chosen_costs(settings.costs, job.config), settings.axes()
+    curves = {system.name: system.scored.curve for system in labelled(read_systems(job, scores, trials), scores, label)}
+    save(image, render(det_figure(curves, costs, title or "", plot_note(job, scores, note), axes), format_))
     return f"wrote {image}"

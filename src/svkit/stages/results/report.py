@@ -1,39 +1,45 @@
 """Write a report on score files, or compare experiments.
 
-OUT gets a self-contained report.html, the table as results.tsv, .md and .tex, DET plots and histograms. The table
-is printed too. Given experiment folders, the report covers the systems of their last runs and shows the settings
-that differ. A report that is up to date is left as it is.
+OUT gets report.html, which holds everything, and beside it the tables (results.tsv, .md and .tex) and the plots. A
+short table is printed. Given experiment folders, the report covers the systems of their last runs, and shows the
+settings that differ.
 
 Example:
   svk report exp/scores/*.h5 report --trials data/trials
   svk report exp/mfcc exp/plp exp/mfcc-against-plp
 """
 
-import os
-from dataclasses import astuple, dataclass
+import dataclasses
+from dataclasses import dataclass
 from pathlib import Path
 
-from xxhash import xxh3_128_hexdigest
-
-from svkit import __version__
-from svkit.engine.arguments import Argument, Location, ReadsFile, Switch
+from svkit.engine.arguments import AUDIO_ROOT, Location, ReadsFile, Switch
 from svkit.engine.job import Job
 from svkit.engine.stage import stage
 from svkit.errors import UserError, examples
-from svkit.evaluation.papers import FIGURES
+from svkit.evaluation.finding import ranked
+from svkit.evaluation.summary import PAGE, RECORD, REPORT_FILES, short
 from svkit.io.datadir import DataDir
-from svkit.io.writer import digest_of
-from svkit.passes.result_options import DATA, KEY, NOTE, CostSettings, Resampling, chosen_costs, save
-from svkit.stages.results._findings import find_experiments, findings
-from svkit.stages.results._record import PAGE, Record
+from svkit.passes.cautions import read_leaks
+from svkit.passes.findings import Survey, vector_map
+from svkit.passes.reported import Record, find_experiments, read_runs
+from svkit.passes.result_options import (
+    BY,
+    DATA,
+    NOTE,
+    PARTITIONS,
+    AxisSettings,
+    CostSettings,
+    Resampling,
+    chosen_costs,
+    save,
+)
 
-VERSION = 1  # raise it when the same inputs start to give another report
-TABLES = ("results.tsv", "results.md", "results.tex")
-PLOTS = ("det.png", "det.pdf", "det.svg", "histograms.png", *(figure.file for figure in FIGURES))
+OTHER_TRIALS = "The experiments have different trial lists, so their error rates may not be comparable."
 
 
 @dataclass(frozen=True)
-class Settings(Resampling, CostSettings):
+class Settings(AxisSettings, Resampling, CostSettings):
     pass
 
 
@@ -43,7 +49,11 @@ class Settings(Resampling, CostSettings):
     Location("out", "the folder to write in"),
     ReadsFile("trials", "The key. An experiment folder knows its own.", option=True),
     DATA,
-    Argument("by", "A condition file, for results beside those by group and gender.", option=True, many=True),
+    AUDIO_ROOT,
+    BY,
+    PARTITIONS,
+    ReadsFile("runs", "For a sweep: a table, with tabs, of each run, its system and its swept values.", option=True),
+    ReadsFile("leaks", "The findings of check-protocol. An experiment's own leaks.txt is always read.", option=True),
     NOTE,
     Switch("replace", "Replace files in OUT that no report wrote.", option=True),
 )
@@ -54,57 +64,65 @@ def run(
     out: Path,
     trials: Path | None,
     data: list[DataDir],
+    audio_root: Path | None,
     by: list[str],
+    partitions: Path | None,
+    runs: Path | None,
+    leaks: Path | None,
     note: str | None,
     replace: bool,
 ) -> str:
-    experiments, of_folders = find_experiments(inputs, trials), inputs[0].is_dir()
-    costs = chosen_costs(settings.costs or ("" if job.config else experiments[0].costs), job.config)
-    note = note or " ".join(dict.fromkeys(experiment.note for experiment in experiments)).strip()
-    title = " against ".join(path.resolve().name for path in inputs) if of_folders else out.resolve().name
-    key, *scores = (
-        os.path.relpath(p.resolve(), out.resolve()) for p in (experiments[0].trials, *experiments[0].scores)
-    )
-    earlier = Record.read(out)
-    _check_output(out, earlier, of_folders, replace)
-
-    digest = digest_of(
-        [
-            [__version__, VERSION, title, note, key, scores, astuple(costs), settings.resamples, settings.seed],
-            [experiment.digest() for experiment in experiments],
-            [DATA.digest(folder) for folder in data],
-            [[name, KEY.digest(Path(name)) if Path(name).is_file() else None] for name in by],
-        ]
-    )
-    if earlier and earlier.digest == digest and earlier.is_intact(out):
-        print(earlier.table, end="")
-        return f"{out / PAGE} is up to date"
-
     from svkit.evaluation.report import Report
 
-    found = [pair for experiment in experiments for pair in findings(job, experiment, costs, settings, data, by, out)]
-    warnings = list(dict.fromkeys(warning for _, warning in found))
-    if len({KEY.digest(experiment.trials) for experiment in experiments}) > 1:
-        warnings.append("The experiments have different trial lists, so their error rates may not be comparable.")
-    report = Report(title, [finding for finding, _ in found], costs, note, warnings)
-    files, table = report.files(), report.results().text()
-    digests = {name: xxh3_128_hexdigest(content) for name, content in files.items()}
-    record = Record(digest, digests, table, [] if of_folders else scores, key, ",".join(map(str, astuple(costs))), note)
-    page = report.page(files, vars(record))
+    experiments, of_folders, axes = find_experiments(job, inputs, trials), inputs[0].is_dir(), settings.axes()
+    _check_output(out, of_folders, trials)
+    costs = chosen_costs(settings.costs or ("" if job.config else experiments[0].costs), job.config)
+    note = note or " ".join(dict.fromkeys(experiment.note for experiment in experiments)).strip()
+    experiments = [
+        dataclasses.replace(
+            own,
+            costs=costs.text,
+            note=note,
+            runs=read_runs(runs, own.scores) if runs else own.runs,
+            leaks=read_leaks(leaks) if leaks else own.leaks,
+            partitions=partitions or own.partitions,
+        )
+        for own in experiments
+    ]
 
-    # Old files go first and the page comes next, so that a stopped run leaves nothing stale and is not up to date.
-    for name in (*TABLES, *PLOTS):
-        (out / name).unlink(missing_ok=True)
-    for name, content in ({PAGE: page} | files).items():
-        save(out / name, content)
-    print(table, end="")
+    survey = Survey(costs, settings, data, by, audio_root, out)
+    findings = [finding for experiment in experiments for finding in survey.findings(job, experiment)]
+    best = ranked(findings)
+    best[0] = survey.with_files(best[0], next(own for own in experiments if own.name == best[0].experiment))
+    remarks = [*dict.fromkeys(finding.remark for finding in findings if finding.remark)]
+    remarks += [OTHER_TRIALS] * (len(experiments) > 1 and len({finding.trials for finding in findings}) > 1)
+    title = " against ".join(path.resolve().name for path in inputs) if of_folders else out.resolve().name
+    report = Report(title, findings, best, vector_map(best), costs, axes, note, remarks)
+
+    files, below = report.files(), [*filter(None, [note]), *remarks]
+    subject = dataclasses.replace(experiments[0], scores=[]) if of_folders else experiments[0]
+    record = Record.of(subject, out, [RECORD, *files], below, any(finding.needs_key for finding in findings))
+    _write(out, {RECORD: record.encoded()} | files, replace)
+    print(short(report.rows, below).text(), end="")
     return f"wrote {out / PAGE}, with its tables and plots beside it"
 
 
-def _check_output(out: Path, earlier: Record | None, of_folders: bool, replace: bool) -> None:
+def _check_output(out: Path, of_folders: bool, trials: Path | None) -> None:
+    if not (of_folders or trials):
+        raise UserError("A report on score files needs their key. Give it as --trials.")
     if out.is_file():
         raise UserError(f"{out} is a file. The last argument is the folder that the report goes into.")
     if of_folders and (out / "scores").is_dir():
         raise UserError(f"{out} is an experiment, and would lose its own report. Name a new folder last.")
-    if not (earlier or replace) and (taken := [name for name in (PAGE, *TABLES, *PLOTS) if (out / name).exists()]):
+
+
+def _write(out: Path, files: dict[str, bytes], replace: bool) -> None:
+    """The earlier report goes first and the record comes next, so that a stopped run leaves nothing stale."""
+    earlier = Record.read(out)
+    ours = [name for name in REPORT_FILES if earlier and name in earlier.files]
+    if not replace and (taken := [name for name in files if name not in ours and (out / name).exists()]):
         raise UserError(f"{out} has {examples(taken)}, which no report wrote. Choose another folder, or add --replace.")
+    for name in ours:
+        (out / name).unlink(missing_ok=True)
+    for name, content in files.items():
+        save(out / name, content)

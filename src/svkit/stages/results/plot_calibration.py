@@ -1,0 +1,50 @@
+"""Draw the Bayes error against the prior, to show how well scores are calibrated.
+
+Each system has two curves: the error when its scores are read as log-likelihood ratios, and the error at the best
+threshold. The gap between them is what `svk calibrate` can gain.
+
+Example:
+  svk plot-calibration exp/scores/best.h5 data/trials calibration.pdf
+"""
+
+from pathlib import Path
+
+from svkit.engine.job import Job
+from svkit.engine.stage import stage
+from svkit.evaluation.bayes import bayes_errors
+from svkit.passes.cautions import plot_note
+from svkit.passes.result_options import (
+    IMAGE,
+    KEY,
+    LABEL,
+    NOTE,
+    SCORES,
+    TITLE,
+    CostSettings,
+    chosen_costs,
+    image_format,
+    labelled,
+    save,
+)
+from svkit.passes.score_files import read_systems
+
+
+@stage(CostSettings, SCORES, KEY, IMAGE, LABEL, TITLE, NOTE)
+def run(
+    job: Job,
+    settings: CostSettings,
+    scores: list[Path],
+    trials: Path,
+    image: Path,
+    label: list[str],
+    title: str | None,
+    note: str | None,
+) -> str:
+    from svkit.evaluation.plots.calibration import calibration_figure
+    from svkit.evaluation.plots.style import render
+
+    format_, costs = image_format(image), chosen_costs(settings.costs, job.config)
+    systems = labelled(read_systems(job, scores, trials), scores, label)
+    errors = {system.name: bayes_errors(system.scored) for system in systems}
+    save(image, render(calibration_figure(errors, costs, title or "", plot_note(job, scores, note)), format_))
+    return f"wrote {image}"
