@@ -21,8 +21,8 @@ class Scored:
 
     def __getitem__(self, rows: np.ndarray) -> Self:
         rows = np.flatnonzero(rows) if rows.dtype == bool else rows  # a mask would be scanned once for each array
-        arrays = (getattr(self, field.name) for field in fields(self))
-        return type(self)(*(None if array is None else array.take(rows, axis=-1) for array in arrays))
+        arrays = {field.name: getattr(self, field.name) for field in fields(self)}
+        return type(self)(**{name: array.take(rows, axis=-1) for name, array in arrays.items() if array is not None})
 
     def with_scores(self, scores: np.ndarray) -> Self:
         return replace(self, scores=scores, accepted=None)

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -68,7 +69,7 @@ def _draw(axes: Axes, key: str, lines: Lines) -> None:
         ]
         x, mean, spread = np.array(points, float).T
         round_, colour = divmod(system, len(COLOURS))
-        style = {"ls": DASHES[line % len(DASHES)], "marker": MARKERS[(line + round_) % len(MARKERS)]}
+        style: dict[str, Any] = {"ls": DASHES[line % len(DASHES)], "marker": MARKERS[(line + round_) % len(MARKERS)]}
         handles.append(axes.errorbar(x, mean, np.nan_to_num(spread), c=COLOURS[colour], lw=1.2, ms=4, **style)[0])
     axes.set(
         xticks=range(len(values)), xticklabels=values, xlim=(-0.3, len(values) - 0.7), xlabel=key, ylabel="EER (%)"
