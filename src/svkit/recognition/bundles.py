@@ -1,0 +1,161 @@
+"""A bundle: a system's graph and its calibration, made from an experiment or from a network alone."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+
+from svkit.engine.arguments import ENROLL, TEST
+from svkit.engine.catalogue import load_stage
+from svkit.engine.job import Job
+from svkit.engine.settings import to_values
+from svkit.errors import UserError, counted, examples
+from svkit.io.archive import Archive
+from svkit.io.audio import AudioOptions
+from svkit.io.writer import Writer
+from svkit.recognition.calibration import BundleCalibration
+from svkit.recognition.graph import Graph
+from svkit.recognition.held import network_archive
+from svkit.recognition.listening import score_signals
+from svkit.recognition.recordings import Finder
+from svkit.recognition.speaker_files import fits
+from svkit.recognition.steps import EMBED, Plan, Step, read_steps, steps_as_text
+from svkit.recognition.store import SpeakerFolder, default_folder
+
+
+@dataclass(frozen=True)
+class Bundle:
+    graph: Graph
+    calibration: BundleCalibration
+
+    @classmethod
+    def read(cls, archive: Archive) -> Self:
+        """From an `archive` of the kind 'bundle'. The archives that it keeps stay on disk until they are needed."""
+        return cls(read_graph(archive), BundleCalibration.read(archive))
+
+    @classmethod
+    def of_scores(cls, job: Job, scores: Archive) -> Self:
+        """The system that made these `scores`. The `job` scores the trials that calibrate it."""
+        from svkit.passes.fusion import leaves
+        from svkit.recognition.calibration_trials import calibrate_bundle
+
+        graph = Graph.of(leaves(scores))
+        return cls(graph, calibrate_bundle(job, scores, partial(score_signals, job, graph)))
+
+    @classmethod
+    def of_network(cls, job: Job, source: str | Path, front_end: str = "auto", speech: Path | None = None) -> Self:
+        """A pretrained network, scored by the cosine.
+
+        Args:
+            job: Scores the trials of a new calibration.
+            source: A known name, a place on the hub or a file.
+            front_end: Who made the network, if its file does not say.
+            speech: A folder of speakers' folders, or a data directory, to calibrate on. Only the default network
+                can do without.
+        """
+        graph = network_graph(source, front_end)
+        if speech:
+            from svkit.recognition.calibration_trials import calibrate_on
+
+            speakers = Finder(warn=job.warn).speakers(speech)
+            utterances = {u.id: u._replace(speaker=u.speaker or name) for name, own in speakers.items() for u in own}
+            options = AudioOptions(graph.rate, "mix", upsample=True)
+            score = partial(score_signals, job, graph)
+            return cls(graph, calibrate_on(job, [utterances[id_] for id_ in sorted(utterances)], options, score))
+
+        from svkit.recognition.calibration_shipped import shipped_calibration
+
+        (network,) = graph.networks.values()
+        if (calibration := shipped_calibration(network)) is None:
+            raise UserError(
+                f"svkit has no calibration for the network {source}: the one that it ships fits only the default "
+                "network. Calibrate this one on your own recordings, with a folder for each speaker:\n"
+                f"  svk bundle --network {source} --calibrate-on FOLDER my.h5\n"
+                "Then use my.h5 with `svk enroll`, or with `svk same --bundle my.h5`."
+            )
+        return cls(graph, calibration)
+
+    def write(self, writer: Writer) -> None:
+        """Put all of it in the `writer`."""
+        writer.put("outputs", np.array(self.graph.outputs))
+        writer.put("systems", np.array(self.graph.systems))
+        writer.put("steps", steps_as_text(self.graph.steps))
+        self.calibration.write(writer)
+        for name, archive in self.graph.kept.items():
+            writer.pack(f"archives/{name}", archive)
+
+
+def read_graph(archive: Archive) -> Graph:
+    """The graph in an `archive` of the kind 'bundle'."""
+    steps, outputs = read_steps(archive.get(str, "steps"), archive.path), archive.read("outputs").tolist()
+    if not outputs or not set(outputs) <= set(steps):
+        raise UserError(f"{archive.path} is damaged (its outputs are no steps). Bundle the system again.")
+    inputs = {name for step in steps.values() for names in step.inputs.values() for name in names}
+    kept = {name: archive.member(f"archives/{name}") for name in sorted(inputs - set(steps))}
+    return Graph(Plan(steps, kept), outputs, archive.read("systems").tolist())
+
+
+def network_graph(source: str | Path, front_end: str = "auto") -> Graph:
+    """The cosine between a test's vector and the mean of an enrolment's unit vectors.
+
+    Args:
+        source: The network's name, its place on the hub, or its file.
+        front_end: Who made it, if its file does not say.
+    """
+    from svkit.networks.network import Network
+    from svkit.networks.sources import known_front_end, read_network
+
+    content, name = read_network(source), Path(source).name
+    network = Network.of(content, str(source), known_front_end(source) or "auto" if front_end == "auto" else front_end)
+    held = network_archive(content, network)
+
+    def step(stage: str, inputs: dict[str, list[str]], sides: list[str], **chosen: str) -> Step:
+        declared = load_stage(stage)
+        return Step(stage, declared.version, to_values(declared.settings(**chosen)), inputs, sides)
+
+    embedding = {"network": name, "front_end": network.front_end, "channel": "mix"}
+    steps = {side: step(EMBED, {"network": [held.digest]}, [side], **embedding) for side in (ENROLL, TEST)}
+    vectors = {"enroll": [ENROLL], "test": [TEST]}
+    steps["cosine"] = step("score-distance", vectors, [ENROLL, TEST], metric="cosine", average="normalised")
+    graph = Graph(Plan(steps, {held.digest: held}), ["cosine"], ["cosine"])
+    graph.networks[held.digest] = network
+    return graph
+
+
+def note_folder(bundle: Path, folder: Path) -> None:
+    """Record beside a `bundle` that it has speakers in another `folder` than its default, for `refuse_to_void`."""
+    if folder.resolve() not in [known.resolve() for known in _folders(bundle)]:
+        with suppress(OSError), _notes(bundle).open("a", encoding="utf-8", errors="surrogateescape") as file:
+            file.write(f"{folder.resolve()}\n")
+
+
+def refuse_to_void(bundle: Path, graph: Graph) -> None:
+    """Stop if speakers fit the file `bundle`, and would not fit the `graph` that is about to replace it."""
+    if not bundle.exists():
+        return
+    try:
+        old = read_graph(Archive.open(bundle, "bundle"))
+    except UserError:  # it may only lack its plugin, so take all its speakers to fit
+        old = None
+    for folder in _folders(bundle):
+        archives = SpeakerFolder(folder).archives()
+        if lost := [
+            own.settings["speaker"] for own in archives if not fits(own, graph) and (not old or fits(own, old))
+        ]:
+            raise UserError(
+                f"The new bundle has other models than {bundle}, so {counted(len(lost), 'speaker')} in {folder} would "
+                f"no longer work: {examples(lost)}. Give it another name. Or give --force, and enrol them again."
+            )
+
+
+def _folders(bundle: Path) -> list[Path]:
+    notes = _notes(bundle)
+    noted = notes.read_text(encoding="utf-8", errors="surrogateescape").splitlines() if notes.is_file() else []
+    return [default_folder(bundle), *map(Path, noted)]
+
+
+def _notes(bundle: Path) -> Path:
+    return bundle.with_name(f".{bundle.name}.folders")

@@ -1,0 +1,61 @@
+"""What a recognizer answers, and the threshold that it uses."""
+
+import math
+from dataclasses import dataclass
+
+from svkit.errors import UserError
+
+UNKNOWN, ERROR = "unknown", "error"  # what tables show in place of a speaker
+STRANGER_COST = 4.0  # of naming the wrong speaker, against that of answering UNKNOWN
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """On one speaker and one recording. It is true only if accepted, so `if verify(...)` lets no impostor in."""
+
+    speaker: str
+    llr: float  # the calibrated natural-log likelihood ratio
+    accepted: bool
+    scores: dict[str, float]  # each system's, before calibration
+    seconds: float = math.nan  # of speech in the recording
+
+    def __bool__(self) -> bool:
+        return self.accepted
+
+
+@dataclass(frozen=True)
+class Answer:
+    """On one recording. It is true only if a speaker is accepted."""
+
+    recording: str  # its path, or its id in a data directory
+    verdicts: list[Verdict]  # the likeliest first
+    threshold: float
+    error: str | None = None  # why there is no verdict
+
+    @property
+    def speaker(self) -> str | None:
+        """The likeliest speaker, if accepted."""
+        return self.verdicts[0].speaker if self else None
+
+    def __bool__(self) -> bool:
+        return bool(self.verdicts and self.verdicts[0])
+
+
+def default_threshold(speakers: int) -> float:
+    """For a recording that is tried against so many `speakers`.
+
+    Each further speaker is one more chance for a stranger, so the odds that we ask for grow with their number.
+    """
+    return math.log1p(STRANGER_COST * (speakers - 1))
+
+
+def checked_threshold(threshold: float | str | None) -> float | None:
+    """A `threshold` as a user gave it, or None for the default."""
+    if threshold is None or threshold == "auto":
+        return None
+    try:
+        if not math.isnan(value := float(threshold)):
+            return value
+    except (ValueError, TypeError):
+        pass
+    raise UserError(f"The threshold is a number, such as 2.29, or auto; found '{threshold}'.")

@@ -1,0 +1,181 @@
+"""From recordings to what a graph makes of each one, in batches, with one recording's faults kept to itself."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import chain
+from typing import TypeVar
+
+import numpy as np
+from xxhash import xxh3_128_hexdigest
+
+from svkit.engine.arguments import ENROLL, TEST
+from svkit.engine.job import Job
+from svkit.errors import UserError
+from svkit.frontend.band import is_narrow
+from svkit.frontend.speech import LEAST_SECONDS
+from svkit.io.audio import AudioOptions
+from svkit.io.datadir import Utterance
+from svkit.io.features import Features
+from svkit.io.pcm import FULL_SCALE
+from svkit.io.samples import Samples
+from svkit.recognition.calibration import Speech
+from svkit.recognition.graph import Graph, Results
+from svkit.recognition.recordings import by_source, read_signals
+from svkit.recognition.screening import finds_speech, screened
+from svkit.recognition.steps import Sides
+from svkit.recognition.tables import Table, numbered
+
+BATCH_SAMPLES = 1 << 23
+BATCH_RECORDINGS = 512
+TELEPHONE_RATE = 8000
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True, eq=False)
+class Heard:
+    """One recording. If it has an `error`, it has nothing else but its name."""
+
+    name: str
+    digest: str = ""  # of its samples
+    seconds: float = 0.0  # of speech
+    narrow: bool = False  # it has only the telephone band, and the system listens to more
+    results: Results = field(default_factory=dict)
+    error: str | None = None
+
+    @property
+    def size(self) -> int:
+        """Of its results, in bytes."""
+        return sum(values.nbytes for table in self.results.values() for values in table.columns.values())
+
+    def with_enough_speech(self) -> "Heard":
+        if self.error or self.seconds >= LEAST_SECONDS:
+            return self
+        found = f"Only {self.seconds:.2f} s of speech" if self.seconds else "No speech"
+        needed = f"Give a recording with at least {LEAST_SECONDS:g} s of someone speaking."
+        return Heard(self.name, error=f"{found} was found in {self.name}. {needed}")
+
+
+Read = tuple[Heard, Samples | None]  # before the graph has seen it
+
+
+def hear(
+    job: Job, graph: Graph, recordings: Sequence[Utterance], options: AudioOptions, sides: Sides
+) -> Iterator[Heard]:
+    """Each recording in order, described for some sides of a trial.
+
+    Args:
+        job: Shares out the work.
+        graph: The system.
+        recordings: What to read.
+        options: The channel and the raw coding; the graph gives the rate.
+        sides: ENROLL, TEST or both.
+    """
+    shared = replace(options, sample_rate=graph.rate), not all(map(finds_speech, graph.front_ends))
+    read = chain.from_iterable(job.map(_read, shared, by_source(recordings), "listening", local=True))
+    least = BATCH_SAMPLES // BATCH_RECORDINGS
+    for batch in batches(read, lambda own: max(least, own[1].info.frames if own[1] else 0), BATCH_SAMPLES):
+        yield from _described(job, graph, batch, sides, measured=shared[1])
+
+
+def speech_of(groups: Sequence[Sequence[Heard]]) -> Speech:
+    """How much speech each of the `groups` has: an enrolment's recordings, or one test."""
+    return Speech(
+        np.array([sum(own.seconds for own in group) for group in groups]),
+        np.array([len(group) for group in groups]),
+        np.array([any(own.narrow for own in group) for group in groups]),
+    )
+
+
+def score_signals(
+    job: Job, graph: Graph, enrolments: Sequence[Sequence[np.ndarray]], tests: Sequence[np.ndarray], rate: int
+) -> tuple[np.ndarray, Speech, Speech]:
+    """Every enrolment against every test, with nothing refused, as a calibration needs them.
+
+    Args:
+        job: Shares out the work.
+        graph: The system.
+        enrolments: The signals of each. An array that stands in several is described once.
+        tests: A signal each. All are mono, in the range of 16-bit integers.
+        rate: That of all the signals.
+
+    Returns:
+        Scores as enrolments × tests × systems, which are -inf without speech, and the speech on each side.
+    """
+
+    def heard(signals: Iterable[np.ndarray], side: str) -> dict[int, Heard]:
+        distinct = {id(signal): signal for signal in signals}
+        arrays = [Utterance("a signal", "", "", "", samples=_samples(own, rate)) for own in distinct.values()]
+        found = dict(zip(distinct, hear(job, graph, arrays, AudioOptions(), (side,)), strict=True))
+        if error := next((own.error for own in found.values() if own.error), None):
+            raise UserError(error)
+        return found
+
+    enrolled, tested = heard(chain.from_iterable(enrolments), ENROLL), heard(tests, TEST)
+    groups, trials = [[enrolled[id(own)] for own in group] for group in enrolments], [tested[id(own)] for own in tests]
+    scores = score_groups(job, graph, groups, trials)
+    return scores, speech_of(groups), speech_of([[own] for own in trials])
+
+
+def score_groups(job: Job, graph: Graph, groups: Sequence[Sequence[Heard]], tests: Sequence[Heard]) -> np.ndarray:
+    """Enrol each of the `groups` for this once, and score it against the `tests`: groups × tests × systems."""
+    speakers = {
+        f"!{id_}": [own.results for own in group] for id_, group in zip(numbered(len(groups)), groups, strict=True)
+    }
+    return graph.score(job, graph.enroll(job, speakers), [own.results for own in tests])
+
+
+def batches(items: Iterable[T], size: Callable[[T], int], limit: int) -> Iterator[list[T]]:
+    """The `items` in order, in lists that end once the sum of their `size` reaches the `limit`."""
+    batch, total = [], 0
+    for item in items:
+        batch.append(item)
+        if (total := total + size(item)) >= limit:
+            yield batch
+            batch, total = [], 0
+    if batch:
+        yield batch
+
+
+def _read(shared: tuple[AudioOptions, bool], group: list[Utterance]) -> list[Read]:
+    options, screen = shared
+    read: list[Read] = []
+    for recording, found in zip(group, read_signals(group, options), strict=True):
+        if isinstance(found, UserError):
+            read.append((Heard(recording.id, error=str(found)), None))
+            continue
+        signal, rate = found
+        digest = xxh3_128_hexdigest(np.ascontiguousarray(signal).data)
+        narrow = options.sample_rate > TELEPHONE_RATE and (rate <= TELEPHONE_RATE or is_narrow(signal, rate))
+        signal, seconds = screened(signal, rate) if screen else (signal, 0.0)
+        read.append((Heard(recording.id, digest, seconds, narrow), _samples(signal, rate)))
+    return read
+
+
+def _samples(signal: np.ndarray, rate: int) -> Samples:
+    return Samples(signal / FULL_SCALE if len(signal) else np.zeros(1), rate)
+
+
+def _described(job: Job, graph: Graph, batch: list[Read], sides: Sides, measured: bool) -> list[Heard]:
+    signals = [signal for _, signal in batch if signal]
+    try:
+        described = iter(graph.describe(job, signals, sides) if signals else [])
+    except UserError as error:  # such as too low a rate; find whose fault it is
+        if len(batch) > 1:
+            halves = batch[: len(batch) // 2], batch[len(batch) // 2 :]
+            return [own for half in halves for own in _described(job, graph, half, sides, measured)]
+        name, (id_,) = batch[0][0].name, numbered(1)
+        return [Heard(name, error=f"{name}: {str(error).rpartition(f'({id_}): ')[2]}")]
+    heard = [replace(own, results=next(described)) if signal else own for own, signal in batch]
+    return [own if measured or own.error else replace(own, seconds=_seconds(own.results)) for own in heard]
+
+
+def _seconds(results: Results) -> float:
+    """The speech that the front ends found."""
+    return min(map(_seconds_in, results.values()))
+
+
+def _seconds_in(table: Table) -> float:
+    seconds = Features.open(table.archive).labels.seconds if "frames" in table.columns else table.columns["seconds"]
+    assert seconds is not None
+    return float(seconds[0])

@@ -1,0 +1,5 @@
+"""Whether the recordings of an enrolment are of one person."""
+
+
+def other_voices(job, bundle, speakers):
+    return {}
