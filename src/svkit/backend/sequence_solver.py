@@ -1,79 +1,101 @@
-"""Training a sequence SVM on vectors that are too many to hold.
+"""Training a sequence SVM without the exact Gram matrix of all its vectors.
 
-Whitening is diagonal, so the vectors can pass by in panels of a few columns. Spherical normalisation is then a
-correction to their Gram matrix. Most of that matrix's cost lies in the world model's columns, where one client's
-matrix is nearly another's.
+Spherical normalisation is a correction to that matrix, so the vectors themselves are never normalised.
 """
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple, Self
+from functools import cached_property, reduce
+from typing import NamedTuple
 
 import numpy as np
 
+from svkit.backend.sequence_parts import Part
 from svkit.backend.sequence_svm import SequenceSvm, Whitening, sphere
-from svkit.backend.svm import Margin, solve
+from svkit.backend.svm import NONE, Margin, solve
 
 CHUNK = 2048  # negatives that join the Gram matrix at a time
 SCORE_ROUNDING = 1e-5  # float32 vectors fix a score little better than this
-
-Panels = Callable[[], Iterable[np.ndarray]]  # all the training vectors, positives first, a few columns at a time
-
-
-@dataclass(frozen=True)
-class SharedColumns:
-    """The last columns of the negatives, which are the same for every client but for the whitening."""
-
-    width: int
-    gram: np.ndarray  # whitened on the negatives alone
-
-    @classmethod
-    def of(cls, panels: Iterable[np.ndarray], count: int, whitening: Whitening) -> Self:
-        return cls(len(whitening.scale), _gram(whitening.apply(panels), np.arange(count), count)[0])
-
-    def estimate(self, positive_rows: np.ndarray, trace: float) -> np.ndarray:
-        """The Gram matrix of these columns under one client's whitening, from its exact first rows and its trace."""
-        own, cross = np.split(positive_rows, [len(positive_rows)], axis=1)
-        means = -cross.sum(axis=0) / len(self.gram)  # of the negatives' rows, since all the vectors sum to zero
-        gain = (trace - np.trace(own) - means.sum()) / (np.trace(self.gram) or 1)
-        return np.block([[own, cross], [cross.T, gain * self.gram + means + means[:, None] - means.mean()]])
 
 
 class Solution(NamedTuple):
     svm: SequenceSvm
     converged: bool
-    coefficients: np.ndarray  # αy / r of every vector
-    products: np.ndarray  # ⟨w, Ψ⟩
-    radii: np.ndarray
+    coefficients: np.ndarray  # αy of every vector
+    weights: list[np.ndarray]  # of each part
 
 
 @dataclass(frozen=True)
 class Problem:
-    panels: Panels
-    positives: int
+    parts: Sequence[Part]
     usable: np.ndarray  # a mask of the negatives
-    whitening: Whitening  # centred on all the vectors
-    d: float | None
+    d: float | None  # of spherical normalisation
     margin: Margin
 
-    def white(self) -> Iterator[np.ndarray]:
-        return self.whitening.apply(self.panels())
+    @property
+    def positives(self) -> int:
+        return len(self.parts[0].positives)
 
-    def solve(self, gram: np.ndarray, squares: np.ndarray, rows: np.ndarray) -> Solution:
-        """On some rows, given their Gram matrix and the squared lengths of all."""
-        radii, extra = sphere(squares, self.d)
-        gram = (gram + extra**2) / radii[rows] / radii[rows, None]
-        margin = _absolute(self.margin, (squares + extra**2) / radii**2)
-        dual = solve(gram[: self.positives], gram[self.positives :, self.positives :], margin)
-        coefficients = np.zeros(len(squares))
-        coefficients[rows] = dual.coefficients / radii[rows]
-        weights, products = _primal(self.white(), coefficients)
-        svm = SequenceSvm(self.whitening, weights, float(coefficients.sum() * extra), dual.bias)
-        return Solution(svm, dual.converged, coefficients, products, radii)
+    @cached_property
+    def squares(self) -> np.ndarray:
+        return np.sum([part.squares for part in self.parts], axis=0)
+
+    def kernel(self, grams: Sequence[np.ndarray], rows: np.ndarray) -> np.ndarray:
+        """The kernel among some `rows`, from each part's Gram matrix of them."""
+        radii, extra = sphere(self.squares[rows], self.d)
+        kernel = reduce(np.ndarray.__iadd__, grams[1:], grams[0] + extra**2)
+        if self.d is not None:
+            kernel *= 1 / radii
+            kernel *= 1 / radii[:, None]
+        return kernel
+
+    def solve(self, kernel: np.ndarray, rows: np.ndarray, barred: np.ndarray = NONE) -> Solution:
+        """On some `rows`, given their `kernel`, and without those of their negatives that are `barred`."""
+        (radii, extra), count, margin = sphere(self.squares, self.d), self.positives, self.margin
+        if margin.relative and (diagonal := np.mean((self.squares + extra**2) / radii**2)):
+            margin = replace(margin, c=margin.c / diagonal, relative=False)  # it must rest on all the rows
+        dual = solve(kernel[:count], kernel[count:, count:], margin, barred)
+        coefficients = np.zeros(len(radii))
+        coefficients[rows] = dual.coefficients
+        weights = [part.weights(coefficients / radii) for part in self.parts]
+        whitening, lift = Whitening.joined([part.whitening for part in self.parts]), extra * coefficients @ (1 / radii)
+        svm = SequenceSvm(whitening, np.concatenate(weights), float(lift), dual.bias)
+        return Solution(svm, dual.converged, coefficients, weights)
+
+    def outputs(self, found: Solution) -> np.ndarray:
+        """The true score of every training vector, less the bias."""
+        radii, extra = sphere(self.squares, self.d)
+        products = [part.products(weights) for part, weights in zip(self.parts, found.weights, strict=True)]
+        return (np.sum(products, axis=0) + found.svm.lift * extra) / radii
 
 
-def train(problem: Problem, shared: SharedColumns | None = None) -> Solution:
-    return (shared and _from_estimate(problem, shared)) or _in_chunks(problem)
+def train(problem: Problem) -> Solution:
+    """The SVM that solves the `problem`."""
+    return (_from_quick_grams(problem) if len(problem.usable) <= CHUNK else None) or _in_chunks(problem)
+
+
+def _from_quick_grams(problem: Problem) -> Solution | None:
+    """Solve on an estimated kernel, and correct that until it predicts the true scores of its own solution.
+
+    That solution is then the true one. None if the estimate is too poor to get there quickly.
+    """
+    rows, barred, last_error = np.arange(len(problem.parts[0])), np.flatnonzero(~problem.usable), np.inf
+    kernel = problem.kernel([part.quick_gram for part in problem.parts], rows)
+    if all(part.shared_gram is None for part in problem.parts):
+        return problem.solve(kernel, rows, barred)
+    while True:
+        found = problem.solve(kernel, rows, barred)
+        coefficients, true = found.coefficients, problem.outputs(found)
+        predicted = kernel @ coefficients
+        error = np.abs(true - predicted).max()
+        if found.converged and error <= max(problem.margin.tolerance, SCORE_ROUNDING):
+            return found
+        if not (found.converged and error < last_error / 2 and min(true @ coefficients, predicted @ coefficients) > 0):
+            return None
+        # The BFGS update: the kernel now gives the true scores, and stays positive definite.
+        both = np.array([true, predicted])
+        kernel += (both.T * [1, -1] / (both @ coefficients)) @ both
+        last_error = error
 
 
 def _in_chunks(problem: Problem) -> Solution:
@@ -82,8 +104,8 @@ def _in_chunks(problem: Problem) -> Solution:
     candidates = positives + np.flatnonzero(problem.usable)
     rows = np.concatenate([np.arange(positives), candidates[:: -(-len(candidates) // CHUNK)]])
     while True:
-        found = problem.solve(*_gram(problem.white(), rows, len(tried)), rows)
-        excess = (found.products + found.svm.lift * (problem.d or 0)) / found.radii + found.svm.bias + 1
+        found = problem.solve(problem.kernel([part.gram(rows) for part in problem.parts], rows), rows)
+        excess = problem.outputs(found) + found.svm.bias + 1
         outside = np.setdiff1d(candidates, rows)
         violators = outside[excess[outside] > problem.margin.tolerance]
         if not len(violators) or not found.converged:
@@ -92,67 +114,3 @@ def _in_chunks(problem: Problem) -> Solution:
         kept = rows[(rows < positives) | (found.coefficients[rows] != 0) | tried[rows]]
         tried[rows] = True
         rows = np.union1d(kept, violators[np.argsort(-excess[violators], kind="stable")[:CHUNK]])
-
-
-def _from_estimate(problem: Problem, shared: SharedColumns) -> Solution | None:
-    """Solve on an estimated Gram matrix, and correct that until it predicts the true products of its own solution.
-
-    That solution is then the true one. None if the estimate is too poor to get there quickly.
-    """
-    gram, squares = _estimated_gram(problem, shared)
-    rows = np.concatenate([np.arange(problem.positives), problem.positives + np.flatnonzero(problem.usable)])
-    gram, last_error = gram[rows[:, None], rows], np.inf
-    while True:
-        found = problem.solve(gram, squares, rows)
-        coefficients, true = found.coefficients[rows], found.products[rows]
-        predicted = gram @ coefficients
-        error = np.abs((true - predicted) / found.radii[rows]).max()
-        if found.converged and error <= max(problem.margin.tolerance, SCORE_ROUNDING):
-            return found
-        if not (found.converged and error < last_error / 2 and min(true @ coefficients, predicted @ coefficients) > 0):
-            return None
-        # The BFGS update: the matrix now gives the true products, and stays positive definite.
-        gram += np.outer(true, true / (true @ coefficients))
-        gram -= np.outer(predicted, predicted / (predicted @ coefficients))
-        last_error = error
-
-
-def _estimated_gram(problem: Problem, shared: SharedColumns) -> tuple[np.ndarray, np.ndarray]:
-    """The Gram matrix, exact but for the negatives' shared columns, and the exact squared lengths."""
-    count, first = problem.positives + len(problem.usable), len(problem.whitening.scale) - shared.width
-    gram, positive_rows = np.zeros((count, count)), np.zeros((problem.positives, count))
-    squares, start = np.zeros(count), 0
-    for panel in problem.white():
-        if start < first:
-            gram += panel @ panel.T
-        else:
-            positive_rows += (panel @ panel[: problem.positives].T).T
-        squares += np.vecdot(panel, panel)
-        start += panel.shape[1]
-    return gram + shared.estimate(positive_rows, squares.sum() - np.trace(gram)), squares
-
-
-def _gram(panels: Iterable[np.ndarray], rows: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
-    """The Gram matrix of some of the `count` rows, and the squared lengths of all."""
-    gram, squares = np.zeros((len(rows), len(rows))), np.zeros(count)
-    for panel in panels:
-        squares += np.vecdot(panel, panel)
-        chosen = panel if len(rows) == count else panel[rows]
-        gram += chosen @ chosen.T
-    return gram, squares
-
-
-def _primal(panels: Iterable[np.ndarray], coefficients: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """w = Σ αy Ψ, and its product with every training vector."""
-    weights, products = [], np.zeros(len(coefficients))
-    for panel in panels:
-        weights.append(coefficients.astype(np.float32) @ panel)
-        products += panel @ weights[-1]
-    return np.concatenate(weights), products
-
-
-def _absolute(margin: Margin, diagonal: np.ndarray) -> Margin:
-    """A relative C must rest on all the vectors, whichever chunk is being solved."""
-    return (
-        replace(margin, c=margin.c / diagonal.mean(), relative=False) if margin.relative and diagonal.any() else margin
-    )

@@ -1,14 +1,16 @@
 """One client's linear SVM on whitened, and perhaps spherical, score-space vectors."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 
+from svkit.errors import UserError
 from svkit.jit import compiled
 
 CONSTANT = 1e-12  # a variance below this share of the squared mean is rounding error
+STRETCH = 2048  # columns that are summed in float32, and whose weights stay in the cache meanwhile
 
 
 @dataclass(frozen=True)
@@ -20,18 +22,29 @@ class Whitening:
 
     @classmethod
     def of(cls, means: np.ndarray, variances: np.ndarray, floors: np.ndarray) -> Self:
-        """A dimension that never varied is dropped."""
+        """From each dimension's mean, variance and least variance. A dimension that never varied is dropped."""
         floored = np.maximum(variances, floors)
         alive = floored > np.maximum(CONSTANT * means**2, np.finfo(np.float32).tiny)
         return cls(means.astype(np.float32), (np.where(alive, floored, np.inf) ** -0.5).astype(np.float32))
 
-    def apply(self, panels: Iterable[np.ndarray]) -> Iterator[np.ndarray]:
-        """Whiten consecutive panels in place."""
-        stop = 0
-        for panel in panels:
-            start, stop = stop, stop + panel.shape[1]
-            _whiten(panel, self.centre[start:stop], self.scale[start:stop])
-            yield panel
+    @classmethod
+    def joined(cls, parts: Sequence[Self]) -> Self:
+        """That of vectors whose `parts` lie end to end."""
+        return cls(np.concatenate([part.centre for part in parts]), np.concatenate([part.scale for part in parts]))
+
+    def __getitem__(self, columns: slice) -> Self:
+        return type(self)(self.centre[columns], self.scale[columns])
+
+    def __call__(self, vectors: np.ndarray, out: np.ndarray | None = None) -> np.ndarray:
+        """The whitened `vectors`, written into `out` if that is given."""
+        white = np.subtract(vectors, self.centre, out=out)
+        return np.multiply(white, self.scale, out=white)
+
+    def products(self, matrix: np.ndarray, rows: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        """⟨weights, Ψ⟩ and |Ψ|², where Ψ is each of these `rows` of the `matrix`, whitened; 2 × rows."""
+        sums = np.zeros((2, len(rows)))
+        _add_products(matrix, rows, self.centre, self.scale, weights, sums)
+        return sums
 
 
 def sphere(squares: np.ndarray, d: float | None) -> tuple[np.ndarray, float]:
@@ -50,37 +63,48 @@ class SequenceSvm:
 
     @classmethod
     def null(cls, size: int) -> Self:
+        """The SVM that gives 0 to any vector of this `size`."""
         zeros = np.zeros(size, np.float32)
         return cls(Whitening(zeros, zeros), zeros, 0.0, 0.0)
 
     def scores(self, parts: Sequence[tuple[np.ndarray, np.ndarray]], d: float | None) -> np.ndarray:
-        """Of raw vectors that come in parts, each a matrix and the rows to take from it."""
+        """f of some raw vectors.
+
+        Args:
+            parts: The vectors' consecutive parts, each as a float32 matrix and the rows to take from it.
+            d: The component that spherical normalisation adds; None without it.
+        """
+        if (size := sum(matrix.shape[1] for matrix, _ in parts)) != len(self.weights):
+            raise UserError(f"The vectors have {size:,} dimensions, and the SVM has {len(self.weights):,}.")
         sums, stop = np.zeros((2, len(parts[0][1]))), 0
         for matrix, rows in parts:
             own = slice(stop, stop := stop + matrix.shape[1])
-            _add_products(matrix, rows, self.whitening.centre[own], self.whitening.scale[own], self.weights[own], sums)
+            sums += self.whitening[own].products(matrix, rows, self.weights[own])
         radii, extra = sphere(sums[1], d)
         return (sums[0] + self.lift * extra) / radii + self.bias
-
-
-@compiled
-def _whiten(panel: np.ndarray, centre: np.ndarray, scale: np.ndarray) -> None:
-    for row in range(len(panel)):
-        vector = panel[row]
-        for i in range(len(vector)):
-            vector[i] = (vector[i] - centre[i]) * scale[i]
 
 
 @compiled
 def _add_products(
     matrix: np.ndarray, rows: np.ndarray, centre: np.ndarray, scale: np.ndarray, weights: np.ndarray, sums: np.ndarray
 ) -> None:
-    """Add ⟨w, Ψ⟩ and |Ψ|² of each chosen row, without storing Ψ."""
-    for place in range(len(rows)):
-        vector, product, square = matrix[rows[place]], 0.0, 0.0
-        for i in range(len(vector)):
-            white = (vector[i] - centre[i]) * scale[i]
-            product += white * weights[i]
-            square += white * white
-        sums[0, place] += product
-        sums[1, place] += square
+    for start in range(0, len(weights), STRETCH):
+        stop = start + STRETCH if start + STRETCH < len(weights) else len(weights)
+        for place in range(len(rows)):
+            row, product, square = rows[place], np.float32(0), np.float32(0)
+            for i in range(np.uint64(start), np.uint64(stop)):
+                white = (matrix[row, i] - centre[i]) * scale[i]
+                product += white * weights[i]
+                square += white * white
+            sums[0, place] += product
+            sums[1, place] += square
+
+
+@compiled
+def add_moments(vectors: np.ndarray, sums: np.ndarray) -> None:
+    """Add each column's sum and sum of squares over the `vectors` to the two rows of `sums`."""
+    for row in range(len(vectors)):
+        for column in range(vectors.shape[1]):
+            value = np.float64(vectors[row, column])
+            sums[0, column] += value
+            sums[1, column] += value * value

@@ -12,7 +12,7 @@ from svkit.errors import UserError, suggestion
 
 def require_columns(values: ArrayLike, name: str, columns: int | None = None) -> np.ndarray:
     """`values` as contiguous float32 rows, which must be `columns` wide if that is given."""
-    matrix = np.require(values, np.float32, "CWE")
+    matrix = np.require(values, np.float32, ["C", "W", "E"])
     if matrix.ndim != 2 or not matrix.shape[1] or matrix.shape[1] != (columns or matrix.shape[1]):
         wanted = f"{columns} columns, like the model" if columns else "a column for each dimension"
         raise UserError(f"{name} must have a row for each frame and {wanted}, but its shape is {matrix.shape}.")

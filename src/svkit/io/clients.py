@@ -5,6 +5,7 @@ MAP clients differ from the world model in `means` alone, models × G × D. EM c
 """
 
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from typing import Self
 
 import numpy as np
@@ -37,19 +38,24 @@ class Clients:
         return self.offsets is None
 
     def adapted_means(self, rows: np.ndarray) -> np.ndarray:
-        means = np.empty((len(rows), *self.world.means.shape), np.float32)
-        with self.archive.file() as file:
-            stored = file["means"]
-            for place, row in enumerate(rows.tolist()):
-                means[place] = stored[row]
-        return means
+        """The means of the MAP clients in these `rows`, clients × G × D."""
+        return self._read("means", rows, rows + 1)
 
     def models(self, rows: np.ndarray) -> list[Gmm]:
+        """The mixtures of the clients in these `rows`."""
         if self.offsets is None:
             return [replace(self.world, means=means.astype(np.float64)) for means in self.adapted_means(rows)]
+        starts, stops = self.offsets[rows], self.offsets[rows + 1]
+        parts = (np.split(self._read(name, starts, stops), np.cumsum(stops - starts)[:-1]) for name in PARAMETERS)
+        return list(map(Gmm, *parts))
+
+    def _read(self, name: str, starts: np.ndarray, stops: np.ndarray) -> np.ndarray:
+        """Stretches of a dataset, end to end. Those that touch are read in one call."""
+        gaps = np.flatnonzero(starts[1:] != stops[:-1]) + 1
         with self.archive.file() as file:
-            stored = [file[name] for name in PARAMETERS]
-            return [Gmm(*(part[self.offsets[row] : self.offsets[row + 1]] for part in stored)) for row in rows]
+            stored = file[name]
+            runs = [stored[starts[a] : stops[b - 1]] for a, b in pairwise([0, *gaps, len(starts)])]
+        return runs[0] if len(runs) == 1 else np.concatenate(runs)
 
 
 def append_clients(writer: Writer, models: list[Gmm]) -> None:

@@ -1,19 +1,17 @@
 """Scoring trials while the test frames stream past, a slice at a time."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import TypeVar
 
 import numpy as np
 
-from svkit.engine.job import Job
 from svkit.gmm.model import Gmm
-from svkit.io.archive import Archive
 from svkit.io.clients import Clients
 from svkit.io.features import Features, Slice
-from svkit.io.scores import Scores, plan_trials
+from svkit.io.scores import plan_trials
 from svkit.passes.pooling import whole_runs
+from svkit.passes.together import Run
 
 MODELS_PER_READ = 32
 
@@ -57,21 +55,33 @@ def _trial_tasks(
     return tasks, order
 
 
-def score_frames(
-    job: Job,
+def write_scores(
+    runs: list[Run],
     scorer: Callable[[Shared, TrialTask], np.ndarray],
     shared: Shared,
-    clients: Clients,
-    feats: Archive,
-    trials: Path | None,
+    clients: Sequence[Clients],
     most: int = 4096,
-) -> Scores:
-    features = Features.open(feats)
-    plan = plan_trials(trials, clients.labels, features.labels, (clients.archive.path, feats.path))
+) -> list[str]:
+    """Score the same trials for several runs of a stage, and return their summaries.
+
+    Args:
+        runs: Their arguments are the same `feats` and `trials`, and each one's writer, `scores`.
+        scorer: Gives trials × runs for a task.
+        shared: What the scorer needs besides.
+        clients: Each run's index of the models. All have the same labels.
+        most: The most test utterances in one task.
+    """
+    (job, _, given), first = runs[0], clients[0]
+    features = Features.open(given["feats"])
+    plan = plan_trials(given["trials"], first.labels, features.labels, (first.archive.path, features.archive.path))
     tasks, order = _trial_tasks(features, plan.model_rows, plan.test_rows, most)
-    values = np.empty(len(order))
-    values[order] = np.concatenate(list(job.map(scorer, shared, tasks, "scoring")))
-    return plan.scored(values, clients.no_speech, features.frame_counts == 0)
+    values, summaries = np.empty((len(runs), len(order))), []
+    values.T[order] = np.concatenate(list(job.map(scorer, shared, tasks, "scoring")))
+    for (_, _, arguments), models, own in zip(runs, clients, values, strict=True):
+        result = plan.scored(own, models.no_speech, features.frame_counts == 0)
+        arguments["scores"].put("", result)
+        summaries.append(result.summary())
+    return summaries
 
 
 def _between(starts: np.ndarray, stop: int) -> list[slice]:

@@ -11,14 +11,17 @@ BANK_VALUES = 1 << 24  # adapted means held at a time
 
 
 def weighted_scores(shared: tuple[Clients, int, np.ndarray], task: TrialTask) -> np.ndarray:
-    """Equation 3, a log p(X | M) − b log p(X | Ω) + c. The world model is run only if it counts."""
-    clients, top, (a, b, c) = shared
-    frames, offsets = task.speech.read(), task.speech.offsets
+    """Equation 3, a log p(X | M) − b log p(X | Ω) + c, as trials × systems.
+
+    `shared` has the clients, how many Gaussians score a frame for MAP clients, and each system's row (a, b, c).
+    """
+    clients, top, weights = shared
+    (a, b, c), frames, offsets = weights.T, task.speech.read(), task.speech.offsets
     if clients.adapted:  # a bank gives the ratio, in which the world is already subtracted once
-        scores, b = a * _adapted_ratios(clients, top, frames, task) + c, b - a
+        scores, b = a * _adapted_ratios(clients, top, frames, task)[:, None] + c, b - a
     else:
-        scores = a * _own_likelihoods(clients, frames, task) + c
-    return scores - b * mean_log_likelihoods(clients.world, frames, offsets)[task.tests] if b else scores
+        scores = a * _own_likelihoods(clients, frames, task)[:, None] + c
+    return scores - b * mean_log_likelihoods(clients.world, frames, offsets)[task.tests, None] if b.any() else scores
 
 
 def _adapted_ratios(clients: Clients, top: int, frames: np.ndarray, task: TrialTask) -> np.ndarray:

@@ -65,3 +65,8 @@ class SequenceSvmSettings(MarginSettings, SpaceSettings):
     @property
     def sphere(self) -> float | None:
         return self.d if self.spherical else None
+
+    @property
+    def shared_work(self) -> tuple[bool, float]:
+        """Systems that agree in this have the same whitened derivatives."""
+        return self.operator == "second", self.whitening_floor

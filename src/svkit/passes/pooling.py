@@ -10,11 +10,17 @@ from svkit.io.labels import Groups
 
 STATISTICS_VALUES = 1 << 21  # held by one task
 VECTOR_VALUES = 1 << 23
+HELD_VALUES = 1 << 24
 
 
 def pools_for_statistics(features: Features, model: Archive, groups: Groups | None = None) -> list[Pools]:
     """Tasks that can hold the statistics, under the UBM in `model`, of each of their utterances or `groups`."""
     return features.pools(groups, most=max(1, STATISTICS_VALUES // math.prod(model.shape("ubm/means"))))
+
+
+def held_if_small(archive: Archive, dataset: str, most: int = HELD_VALUES) -> Archive:
+    """An `archive` that will be read many times: in memory, if this `dataset` has at `most` so many values."""
+    return archive.loaded() if math.prod(archive.shape(dataset)) <= most else archive
 
 
 def utterances_per_task(size: int) -> int:

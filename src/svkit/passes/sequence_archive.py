@@ -6,13 +6,16 @@ from typing import Self
 import numpy as np
 
 from svkit.backend.sequence_svm import SequenceSvm, Whitening
+from svkit.engine.settings import from_values, stored_values
 from svkit.io.archive import Archive
 from svkit.io.writer import Writer
+from svkit.passes.model_settings import SequenceSvmSettings
 
 VECTORS = ("svm/centres", "svm/scales", "svm/weights")
 
 
 def append_svm(writer: Writer, svm: SequenceSvm) -> None:
+    """Add one client's `svm` to the archive of the `writer`."""
     for name, vector in zip(VECTORS, (svm.whitening.centre, svm.whitening.scale, svm.weights), strict=True):
         writer.append(name, vector)
     for name, number in {"svm/sizes": len(svm.weights), "svm/lifts": svm.lift, "svm/biases": svm.bias}.items():
@@ -22,6 +25,7 @@ def append_svm(writer: Writer, svm: SequenceSvm) -> None:
 @dataclass(frozen=True)
 class StoredSvms:
     archive: Archive
+    settings: SequenceSvmSettings
     offsets: np.ndarray
     lifts: np.ndarray
     biases: np.ndarray
@@ -29,9 +33,11 @@ class StoredSvms:
     @classmethod
     def open(cls, archive: Archive) -> Self:
         offsets = np.cumsum([0, *archive.read("svm/sizes")])
-        return cls(archive, offsets, archive.read("svm/lifts"), archive.read("svm/biases"))
+        settings = from_values(SequenceSvmSettings, stored_values(SequenceSvmSettings, archive.settings))
+        return cls(archive, settings, offsets, archive.read("svm/lifts"), archive.read("svm/biases"))
 
     def read(self, row: int) -> SequenceSvm:
+        """The SVM of the client in this `row`."""
         with self.archive.file() as file:
             centre, scale, weights = (file[name][self.offsets[row] : self.offsets[row + 1]] for name in VECTORS)
         return SequenceSvm(Whitening(centre, scale), weights, self.lifts[row], self.biases[row])

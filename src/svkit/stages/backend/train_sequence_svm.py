@@ -1,14 +1,13 @@
 """Train a linear SVM per client in that client's score space.
 
-Each enrolment and background utterance becomes one vector of derivatives, which is whitened. The vectors wait in
-TMPDIR, so the background may be larger than memory.
+Each enrolment and background utterance becomes one vector of derivatives, which is whitened. If the vectors are
+many, they wait in TMPDIR, so the background may be larger than memory.
 
 Example:
   svk train-sequence-svm exp/clients.h5 exp/features/enroll.h5 exp/features/background.h5 exp/svms.h5 --spherical
 """
 
-from dataclasses import replace
-from typing import TYPE_CHECKING
+from collections.abc import Hashable
 
 import numpy as np
 
@@ -16,7 +15,6 @@ from svkit.engine.arguments import SAME, ReadsArchive, WritesArchive
 from svkit.engine.job import Job
 from svkit.engine.stage import stage
 from svkit.errors import counted
-from svkit.gmm.model import Gmm
 from svkit.io.archive import Archive
 from svkit.io.clients import Clients, append_clients, write_client_index
 from svkit.io.features import Features
@@ -24,10 +22,38 @@ from svkit.io.writer import Writer
 from svkit.passes.client_speech import enrolment_rows, impostor_rows
 from svkit.passes.margin import warn_unconverged
 from svkit.passes.model_settings import SequenceSvmSettings
+from svkit.passes.together import Run, in_groups
 
-if TYPE_CHECKING:
-    from svkit.backend.sequence_svm import SequenceSvm
-    from svkit.passes.sequence_training import Utterances
+
+def _shared_work(settings: SequenceSvmSettings, svms: Writer, **inputs: Archive) -> Hashable:
+    return settings.shared_work, *(inputs[name].digest for name in sorted(inputs))
+
+
+def _train(runs: list[Run]) -> list[str]:
+    from svkit.passes.sequence_archive import append_svm
+    from svkit.passes.sequence_training import train_svms
+
+    (job, _, given), writers = runs[0], [arguments["svms"] for _, _, arguments in runs]
+    models, enrolled = Clients.open(given["clients"]), Features.open(given["enroll"])
+    others, systems = Features.open(given["background"]), [settings for _, settings, _ in runs]
+    for each, _, _ in runs:  # every run's log gets the warnings
+        positives, rows = enrolment_rows(each, models, enrolled), impostor_rows(each, models, others)
+    sizes, dimensions, converged = [], [], []
+    for client, results in train_svms(job, systems, models, (enrolled, positives), (others, rows)):
+        for svms, trained in zip(writers, results, strict=True):
+            append_clients(svms, [client])
+            append_svm(svms, trained.svm)
+        sizes.append(len(client))
+        dimensions.append([len(trained.svm.weights) for trained in results])
+        converged.append([trained.converged for trained in results])
+    for (each, _, _), svms, own in zip(runs, writers, np.transpose(converged), strict=True):
+        write_client_index(svms, models.labels, models.world, np.array(sizes))
+        svms.put("no_speech", np.array([not len(rows) for rows in positives]))
+        warn_unconverged(each, models.labels.ids, own)
+    return [
+        f"{counted(len(sizes), 'SVM')} of {size:,} dimensions against {counted(len(rows), 'negative')}"
+        for size in np.max(dimensions, axis=0)
+    ]
 
 
 @stage(
@@ -37,40 +63,7 @@ if TYPE_CHECKING:
     ReadsArchive("background", "other speakers' features", "features"),
     WritesArchive("svms", "each client's mixture, whitening and hyperplane", "sequence-svms"),
     heavy=True,
+    together=in_groups(_shared_work, _train),
 )
-def run(
-    job: Job, settings: SequenceSvmSettings, clients: Archive, enroll: Archive, background: Archive, svms: Writer
-) -> str:
-    from svkit.passes.sequence_archive import append_svm
-    from svkit.passes.sequence_training import Utterances, panel_width
-
-    models, enrolled, others = Clients.open(clients), Features.open(enroll), Features.open(background)
-    positives, rows = enrolment_rows(job, models, enrolled), impostor_rows(job, models, others)
-    space = settings.score_space(models.world)
-    negatives = Utterances(space, others, rows, panel_width(len(rows)), settings.whitening_floor)
-    outcomes = []
-    shared = (settings, models, enrolled, negatives)
-    for client, svm, converged in job.map(_train, shared, list(enumerate(positives)), "training"):
-        append_clients(svms, [client])
-        append_svm(svms, svm)
-        outcomes.append((len(client), len(svm.weights), converged))
-    sizes, dimensions, converged_all = map(np.array, zip(*outcomes, strict=True))
-    write_client_index(svms, models.labels, models.world, sizes)
-    svms.put("no_speech", np.array([not len(own) for own in positives]))
-    warn_unconverged(job, models.labels.ids, converged_all)
-    return f"{counted(len(sizes), 'SVM')} of {dimensions.max():,} dimensions against {counted(len(rows), 'negative')}"
-
-
-def _train(
-    shared: tuple[SequenceSvmSettings, Clients, Features, "Utterances"], task: tuple[int, np.ndarray]
-) -> tuple[Gmm, "SequenceSvm", bool]:
-    from svkit.backend.sequence_svm import SequenceSvm
-    from svkit.passes.sequence_training import train_client
-
-    (settings, clients, enrolled, negatives), (model, rows) = shared, task
-    (client,), space = clients.models(np.array([model])), negatives.space
-    if not len(rows):
-        return client, SequenceSvm.null(space.client_size(client) + space.world_size), True
-    positives = replace(negatives, features=enrolled, rows=rows)
-    usable = negatives.features.labels.speakers[negatives.rows] != clients.labels.speakers[model]
-    return client, *train_client(client, positives, negatives, usable, settings.sphere, settings.margin())
+def run(job: Job, settings: SequenceSvmSettings, **arguments: Archive | Writer) -> str:
+    return _train([(job, settings, arguments)])[0]

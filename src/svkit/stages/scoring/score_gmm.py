@@ -7,8 +7,10 @@ Example:
   svk score-gmm exp/clients.h5 exp/features/test.h5 data/trials exp/scores/gmm-lr.h5
 """
 
+from collections.abc import Hashable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -18,8 +20,8 @@ from svkit.engine.settings import setting
 from svkit.engine.stage import stage
 from svkit.io.archive import Archive
 from svkit.io.clients import Clients
-from svkit.io.writer import Writer
-from svkit.passes.frame_trials import score_frames
+from svkit.passes.frame_trials import write_scores
+from svkit.passes.together import Run, in_groups
 
 WEIGHTS = {"likelihood": (1.0, 0.0, 0.0), "ratio": (1.0, 1.0, 0.0)}  # equations 1 and 2, as cases of equation 3
 
@@ -28,6 +30,20 @@ WEIGHTS = {"likelihood": (1.0, 0.0, 0.0), "ratio": (1.0, 1.0, 0.0)}  # equations
 class Settings:
     score: str = setting("ratio", "What is scored without --weights.", choices=tuple(WEIGHTS))
     top: int = setting(5, "MAP clients: how many of the UBM's best Gaussians score a frame.", minimum=1)
+
+
+def _shared_work(settings: Settings, clients: Archive, feats: Archive, trials: Path | None, **_: Any) -> Hashable:
+    return settings.top, clients.digest, feats.digest, trials
+
+
+def _score(runs: list[Run]) -> list[str]:
+    from svkit.passes.likelihoods import weighted_scores
+
+    (_, first, given), abc = runs[0], []
+    for _, settings, arguments in runs:
+        abc.append(arguments["weights"].read("weights") if arguments["weights"] else WEIGHTS[settings.score])
+    clients = Clients.open(given["clients"])
+    return write_scores(runs, weighted_scores, (clients, first.top, np.array(abc)), [clients] * len(runs))
 
 
 @stage(
@@ -40,20 +56,7 @@ class Settings:
         "weights", "Weigh the two log-likelihoods with this archive from train-gmm-svm.", "gmm-svm", option=True
     ),
     heavy=True,
+    together=in_groups(_shared_work, _score),
 )
-def run(
-    job: Job,
-    settings: Settings,
-    clients: Archive,
-    feats: Archive,
-    trials: Path | None,
-    scores: Writer,
-    weights: Archive | None,
-) -> str:
-    from svkit.passes.likelihoods import weighted_scores
-
-    models = Clients.open(clients)
-    abc = weights.read("weights") if weights else np.array(WEIGHTS[settings.score])
-    result = score_frames(job, weighted_scores, (models, settings.top, abc), models, feats, trials)
-    scores.put("", result)
-    return result.summary()
+def run(job: Job, settings: Settings, **arguments: Any) -> str:
+    return _score([(job, settings, arguments)])[0]
