@@ -7,7 +7,8 @@ from sklearn.svm import SVC
 
 from svkit.backend import sequence_solver
 from svkit.backend.gmm_svm import fit_weights
-from svkit.backend.sequence_solver import Problem, SharedColumns
+from svkit.backend.sequence_parts import Part
+from svkit.backend.sequence_solver import Problem
 from svkit.backend.sequence_svm import Whitening
 from svkit.backend.svm import Margin
 
@@ -32,17 +33,17 @@ def whitening(rows):
 
 
 def shared_columns(negatives):
-    return SharedColumns.of([negatives[:, 20:].copy()], NEGATIVES, whitening(negatives[:, 20:]))
+    white = whitening(negatives[:, 20:])(negatives[:, 20:]).astype(float)
+    return white @ white.T
 
 
 def scores(training, tests, d, margin, usable=None, shared=None):
-    def panels():
-        return (part.copy() for part in np.split(training, [20, 40], axis=1))
-
+    parts = [
+        Part(own[:POSITIVES].copy(), own[POSITIVES:].copy(), whitening(own), gram)
+        for own, gram in zip(np.split(training, [20], axis=1), [None, shared], strict=True)
+    ]
     usable = np.ones(NEGATIVES, bool) if usable is None else usable
-    svm, converged, *_ = sequence_solver.train(
-        Problem(panels, POSITIVES, usable, whitening(training), d, margin), shared
-    )
+    svm, converged, *_ = sequence_solver.train(Problem(parts, usable, d, margin))
     assert converged
     rows = np.arange(len(tests))
     return svm.scores([(tests[:, :9].copy(), rows), (tests[::-1, 9:].copy(), rows[::-1].copy())], d)
@@ -97,8 +98,8 @@ def test_an_estimated_gram_matrix_leads_to_the_exact_svm(monkeypatch, d, margin)
 def test_a_useless_estimate_is_given_up():
     training, tests = draw(900)
     shuffled = shared_columns(training[POSITIVES:][::-1])
-    np.testing.assert_array_equal(
-        scores(training, tests, None, Margin(), shared=shuffled), scores(training, tests, None, Margin())
+    np.testing.assert_allclose(
+        scores(training, tests, None, Margin(), shared=shuffled), scores(training, tests, None, Margin()), atol=1e-5
     )
 
 

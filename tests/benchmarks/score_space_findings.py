@@ -45,7 +45,7 @@ class Products:
     def of(cls, training, tests, floor, space):
         means, variances = training.mean(axis=0), training.var(axis=0)
         whitening = Whitening.of(means, variances, floor**2 * space.block_means(variances))
-        (training,), (tests,) = (whitening.apply([vectors.copy()]) for vectors in (training, tests))
+        training, tests = whitening(training), whitening(tests)
         return cls(
             *(part.astype(float) for part in (training @ training.T, tests @ training.T, np.vecdot(tests, tests)))
         )
@@ -211,10 +211,10 @@ def durations(study):
     clients = Clients.open(archives[0]).models(models)
     for most in (30, 60, EQUAL, 150, 250, max(map(len, study.tests))):
         tests, scores = cut(study.tests, [most] * len(study.tests)), []
-        terms, world = space.world_part(*joined(tests))
+        world = space.world_part(*joined(tests))[1]
         for model, client in zip(models, clients, strict=True):
             rows = key.tests[key.models == model]
-            own = space.client_part(client, *joined([tests[i] for i in rows]), terms[rows])
+            own = space.client_part(client, *joined([tests[i] for i in rows]))[1]
             parts = [(own, np.arange(len(rows))), (world, rows)]
             scores.append([svms.read(model).scores(parts, d) for svms, d in zip(systems, (None, 1.0), strict=True)])
         lengths = [len(x) for x in tests]

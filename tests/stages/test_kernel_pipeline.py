@@ -1,6 +1,7 @@
 """From synthetic features to the scores of the score-space paper's systems."""
 
 from contextlib import chdir
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -9,8 +10,10 @@ from scipy.special import logsumexp
 from scipy.stats import norm
 from sklearn.svm import SVC
 
-from svkit.backend import sequence_solver
+from svkit.backend import sequence_parts, sequence_solver
 from svkit.cli.group import root_command
+from svkit.engine.job import Job
+from svkit.engine.settings import NoSettings
 from svkit.errors import UserError
 from svkit.evaluation.metrics import eer
 from svkit.evaluation.roc import roc
@@ -18,7 +21,9 @@ from svkit.io.archive import Archive
 from svkit.io.clients import Clients
 from svkit.io.scores import Scores
 from svkit.passes import pooling, sequence_training
-from svkit.stages.backend import train_gmm_svm
+from svkit.passes.model_settings import SequenceSvmSettings
+from svkit.stages.backend import train_gmm_svm, train_sequence_svm
+from svkit.stages.scoring import score_gmm, score_sequence_svm
 from tests.support import save_features, svk, synthetic_speech
 
 SILENCE = np.zeros((0, 6))
@@ -144,7 +149,10 @@ def test_exported_vectors_reproduce_the_scores_in_libsvm(work, clients, space, o
 def test_a_background_in_blocks_gives_the_same_scores(work, monkeypatch):
     whole = kernel_scores("--operator argument --spherical")
     monkeypatch.setattr(pooling, "VECTOR_VALUES", 700)
-    monkeypatch.setattr(sequence_training, "MAX_PANEL_WIDTH", 25)
+    for name, value in {"BLOCK_VALUES": 700, "WORLD_BYTES": 0, "CLIENT_BYTES": 0}.items():
+        monkeypatch.setattr(sequence_training, name, value)
+    for name, value in {"BLOCK_VALUES": 700, "PANEL_VALUES": 0, "LEAST_PANEL_WIDTH": 25}.items():
+        monkeypatch.setattr(sequence_parts, name, value)
     monkeypatch.setattr(sequence_solver, "CHUNK", 14)
     np.testing.assert_allclose(kernel_scores("--operator argument --spherical"), whole, atol=1e-4)
 
@@ -178,6 +186,33 @@ def test_threads_change_no_bit(work, monkeypatch):
         run(*(f"{command.format(threads)} --threads {threads} --force" for threads in (1, 3)))
         output = next(word for word in command.split() if "{}" in word)
         assert archive(output.format(1)).digest == archive(output.format(3)).digest
+
+
+def test_systems_that_run_together_get_the_bits_of_lone_runs(work, monkeypatch):
+    monkeypatch.setattr(sequence_training, "LEAST_SHARED_WIDTH", 1)
+    run("train-gmm-svm em.h5 enroll.h5 background.h5 weights.h5 --force")
+
+    def check(stage, calls):
+        stage.make([(Job(stage.name, force=True), settings, given) for settings, given in calls])
+        for settings, given in calls:
+            stage.execute(Job(stage.name, force=True), settings, given | {stage.output.name: Path("alone.h5")})
+            assert archive("alone.h5").digest == archive(given[stage.output.name]).digest
+
+    cases = list(product(["likelihood", "ratio"], ["argument", "first", "second"], [False, True]))
+    systems = [SequenceSvmSettings(space=space, operator=name, spherical=on) for space, name, on in cases]
+    systems += [SequenceSvmSettings(whitening_floor=0.0), SequenceSvmSettings(c=1.0)] * 2
+    inputs = {name: Path(f"{name}.h5") for name in ("enroll", "background")}
+    calls = [
+        (system, inputs | {"clients": Path("map.h5" if n > 13 else "em.h5"), "svms": Path(f"together{n}.h5")})
+        for n, system in enumerate(systems)
+    ]
+    check(train_sequence_svm.run, calls)
+    tests = [{"feats": Path("test.h5"), "trials": "all", "scores": Path(f"scores{n}.h5")} for n in range(len(calls))]
+    check(score_sequence_svm.run, [(NoSettings(), own | given) for own, (_, given) in zip(tests, calls, strict=True)])
+    baselines = product(["em.h5", "map.h5"], ["likelihood", "ratio"])
+    calls = [(score_gmm.Settings(score), tests.pop() | {"clients": Path(name)}) for name, score in baselines]
+    calls += [(score_gmm.Settings(), tests.pop() | {"clients": Path("em.h5"), "weights": Path("weights.h5")})]
+    check(score_gmm.run, calls)
 
 
 def held_phones(prefix, speakers, utterances, phones):
