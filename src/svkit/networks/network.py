@@ -34,6 +34,7 @@ class Network:
     digest: str  # of the file's bytes
     front_end: str
     precision: str
+    quantised: bool  # whether `fast` found an 8-bit graph for this network
     dimension: int
     fingerprint: tuple[float, ...]  # the same for every export of one network
     graph: bytes = field(repr=False)
@@ -72,7 +73,8 @@ class Network:
         digest = xxh3_128(content).hexdigest()
         line, _, graph = cached(f"{digest} {front_end} {precision}", make).partition(b"\n")
         facts = json.loads(line)
-        return cls(name, digest, facts["front_end"], precision, facts["dimension"], tuple(facts["fingerprint"]), graph)
+        facts["fingerprint"] = tuple(facts["fingerprint"])
+        return cls(name=name, digest=digest, precision=precision, graph=graph, **facts)
 
     @property
     def filterbank(self) -> Filterbank:

@@ -4,10 +4,13 @@ from typing import Any
 
 import numpy as np
 import onnx
+from google.protobuf.message import DecodeError
 
 from svkit.errors import UserError
-from svkit.networks.fingerprint import fingerprint, same_fingerprint
-from svkit.networks.front_ends import BANDS, FRONT_ENDS, declared_front_end
+from svkit.networks.fast.campplus import build
+from svkit.networks.fast.layers import read_layers
+from svkit.networks.fingerprint import fingerprint, same_fingerprint, synthetic_voice
+from svkit.networks.front_ends import BANDS, FRONT_ENDS, RATE, declared_front_end
 from svkit.networks.runtime import open_session, run
 
 # 3D-Speaker's CAM++, for files of it that have no metadata.
@@ -15,6 +18,8 @@ CAMPPLUS = (
     -0.859, -0.53, 1.272, -0.441, 0.438, -0.261, 0.801, 0.155,
     0.906, -0.165, -0.279, 1.808, -0.003, -0.868, 0.888, -0.034,
 )  # fmt: skip
+VOICES = ((160, 1.05), (90, 0.9), (130, 1.0), (210, 1.15), (280, 1.25))  # pitch and tract; the first is held out
+LEAST_COSINE = 0.99
 
 
 def prepare(content: bytes, name: str, front_end: str, precision: str) -> tuple[bytes, dict[str, Any]]:
@@ -32,16 +37,21 @@ def prepare(content: bytes, name: str, front_end: str, precision: str) -> tuple[
             f"Network {name}: the file does not say which front end it was trained on, and a wrong one would only "
             f"give worse vectors. Say who made it: {' or '.join(f'--front-end {key}' for key in FRONT_ENDS)}."
         )
+    quantised = None
     if campplus and precision == "fast":
         content = campplus.SerializeToString()
         session = open_session(content)
-    facts = {"front_end": front_end, "dimension": dimension, "fingerprint": fingerprint(session, FRONT_ENDS[front_end])}
-    return content, facts
+        quantised = _quantised(campplus, session)
+    facts = {
+        "front_end": front_end,
+        "quantised": quantised is not None,
+        "dimension": dimension,
+        "fingerprint": fingerprint(session, FRONT_ENDS[front_end]),
+    }
+    return quantised or content, facts
 
 
 def _parse(content: bytes, name: str) -> onnx.ModelProto:
-    from google.protobuf.message import DecodeError
-
     if content.startswith(b"version https://git-lfs"):
         raise UserError(f"Network {name}: it is a Git LFS pointer to the file. Run `git lfs pull`, or download it.")
     try:
@@ -92,3 +102,16 @@ def _as_campplus(model: onnx.ModelProto, session: Any) -> onnx.ModelProto | None
         model.graph.node[last].op_type = "Identity"
         session = open_session(model.SerializeToString())
     return model if same_fingerprint(fingerprint(session, FRONT_ENDS["3d-speaker"]), CAMPPLUS) else None
+
+
+def _quantised(model: onnx.ModelProto, session: Any) -> bytes | None:
+    """The 8-bit graph of CAM++, if this export can be read and this processor gets its vectors right."""
+    filterbank = FRONT_ENDS["3d-speaker"]
+    trial, *sounds = (filterbank(synthetic_voice(RATE, 3 * RATE // 2, *voice)) for voice in VOICES)
+    try:
+        graph = build(read_layers(model, sounds))
+        fast = run(open_session(graph), trial)
+    except Exception:  # an export laid out in another way, or a runtime without these operators
+        return None
+    exact = run(session, trial)
+    return graph if fast @ exact > LEAST_COSINE * np.linalg.norm(fast) * np.linalg.norm(exact) else None

@@ -16,7 +16,12 @@ def open_session(graph: bytes) -> Any:
     return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
 
 
-def run(session: Any, frames: np.ndarray) -> np.ndarray:
-    """The network's vector for frames × bands, from which each band's mean is first subtracted."""
+def outputs(session: Any, frames: np.ndarray) -> list[np.ndarray]:
+    """What the graph gives for frames × bands, from which each band's mean is first subtracted."""
     centred = frames - frames.mean(axis=0, dtype=np.float64).astype(np.float32)
-    return session.run(None, {session.get_inputs()[0].name: centred[None]})[0][0]
+    return session.run(None, {session.get_inputs()[0].name: centred[None]})
+
+
+def run(session: Any, frames: np.ndarray) -> np.ndarray:
+    """The vector of a speaker network."""
+    return outputs(session, frames)[0][0]

@@ -1,0 +1,1 @@
+"""CAM++, built again from its weights as a graph of 8-bit operations."""
