@@ -32,7 +32,9 @@ def mlp():
 
 def test_the_default_cepstra_and_energy_are_those_of_python_speech_features():
     expected = reference.mfcc(speech(), 8000, nfft=256, winfunc=np.hamming)[:-1]
-    np.testing.assert_allclose(front_end(vad="none", normalize="none")([speech()]).frames[:, :13], expected, atol=0.005)
+    np.testing.assert_allclose(
+        front_end(vad="none", normalize="none", remove_offset=False)([speech()]).frames[:, :13], expected, atol=0.005
+    )
 
 
 @pytest.mark.parametrize("settings", FRONT_ENDS)

@@ -13,6 +13,7 @@ from svkit.frontend.mlp_vad import MlpDetector
 from svkit.frontend.normalise import normalise
 from svkit.frontend.plp import Plp
 from svkit.frontend.rasta import rasta
+from svkit.frontend.screen import Screen
 from svkit.frontend.spectrum import Framing, log_energies
 
 
@@ -20,7 +21,8 @@ from svkit.frontend.spectrum import Framing, log_energies
 class Extractor:
     framing: Framing
     cepstra: Mfcc | Plp
-    detector: vad.EnergyDetector | MlpDetector | None
+    screen: Screen | None  # cuts out what is no voice, before the detector and the filters see it
+    detector: vad.EnergyDetector | vad.RangeDetector | MlpDetector | None
     energy: bool
     rasta: bool
     deltas: int
@@ -29,7 +31,7 @@ class Extractor:
     normalize_window: int
 
     def __call__(self, signals: Sequence[np.ndarray]) -> Batch:
-        """No utterance's frames depend on the others."""
+        """The speech frames of each signal, which do not depend on the other signals."""
         logs, speech = self._analyse(signals)
         frames = with_deltas(self._statics(logs), self.deltas, self.delta_width, speech)
         return normalise(frames, self.normalize, self.normalize_window)
@@ -43,8 +45,12 @@ class Extractor:
         signals = [signal[:0] if vad.is_constant(signal) else signal for signal in signals]
         logs = log_energies(signals, self.framing, np.vstack([own, self.detector.bands(self.framing)]))
         # The log of digital silence is arbitrary, and must not reach its neighbours through the filters.
-        logs = logs.select(vad.levels(logs).frames > vad.DIGITAL_SILENCE)
-        speech = self.detector(logs.with_frames(logs.frames[:, len(own) :]), self.framing)
+        kept = voice = vad.levels(logs).frames > vad.DIGITAL_SILENCE
+        if self.screen:
+            near, voice = self.screen(signals, self.framing)
+            kept = kept & near
+        logs = logs.select(kept)
+        speech = voice[kept] & self.detector(logs.with_frames(logs.frames[:, len(own) :]), self.framing)
         return logs.with_frames(logs.frames[:, : len(own)]), speech
 
     def _statics(self, logs: Batch) -> Batch:

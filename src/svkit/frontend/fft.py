@@ -1,37 +1,61 @@
-"""Framing and the FFT, for many frames at once.
+"""From samples to the energy in each band, for sixteen frames at once.
 
-Frames lie side by side, so that each step is one vector loop whatever the transform's size. A library's FFT, which
-takes frames one by one, costs more than all the rest of the front end.
+The frames lie side by side, so every step is a vector operation, and a block stays in the cache from its samples to its
+bands. tests/benchmarks/features.py compares this with the FFTs of NumPy and SciPy.
 """
+
+from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
-from svkit.frontend.product import product
-from svkit.gmm.memory import aligned_zeros
-from svkit.jit import compiled
-
-LANES = 64  # frames in a block
+from svkit.jit import compiled, helper
+from svkit.jit.simd import LANES, load, spread, store
 
 
-def band_energies(
-    samples: np.ndarray, shift: int, preemphasis: float, window: np.ndarray, size: int, weights: np.ndarray
-) -> np.ndarray:
-    """|FFT|² of each frame, times `weights` (bins × bands), for as many whole blocks of frames as there are.
+@dataclass(frozen=True)
+class BandAnalysis:
+    """|FFT|² of each frame, summed in bands."""
 
-    The first sample serves only the pre-emphasis. `size` is a power of two.
-    """
-    order = np.zeros(1, int)  # the bit-reversed order, in which the transform leaves its bins
-    while len(order) < size // 2:
-        order = np.concatenate([2 * order, 2 * order + 1])
-    turns = np.exp(-2j * np.pi * np.arange(size // 2 + 1) / size).astype(np.complex64)
-    weights = np.ascontiguousarray(weights, np.float32)
-    parts, power = aligned_zeros((2, len(order) * LANES), np.float32), aligned_zeros((len(turns), LANES), np.float32)
-    window = window.astype(np.float32)
-    return product(_analyse(samples, shift, np.float32(preemphasis), window, order, turns, parts, power), weights)
+    shift: int
+    preemphasis: float
+    remove_offset: bool
+    window: np.ndarray
+    order: np.ndarray  # the bit-reversed order, in which the transform leaves its bins
+    turns: np.ndarray  # the cosine and sine of −2πk / size
+    weights: np.ndarray  # bands × bins
+    spans: np.ndarray  # each band's first bin, and the one after its last
 
+    @classmethod
+    def design(
+        cls, window: np.ndarray, shift: int, weights: np.ndarray, preemphasis: float = 0, remove_offset: bool = False
+    ) -> Self:
+        """The tables for one kind of frame.
 
-def samples_needed(frames: int, shift: int, length: int) -> int:
-    return 1 + (-(-frames // LANES) * LANES + length // shift) * shift
+        Args:
+            window: a weight for each sample of a frame.
+            shift: the samples from one frame to the next.
+            weights: bands × bins. The bins are those of an FFT whose size is a power of two.
+            preemphasis: the a of y[n] = x[n] − a x[n − 1].
+            remove_offset: whether each frame loses its mean, weighted by the window.
+        """
+        half, order = weights.shape[1] - 1, np.zeros(1, int)
+        while len(order) < half:
+            order = np.concatenate([2 * order, 2 * order + 1])
+        turns = np.exp(-1j * np.pi * np.arange(half + 1) / half).astype(np.complex64).view(np.float32)
+        used = weights != 0
+        spans = np.column_stack([used.argmax(axis=1), half + 1 - used[:, ::-1].argmax(axis=1)])
+        quarters = np.ascontiguousarray(weights / 4, np.float32)  # `_power` gives 4 |X|²
+        return cls(shift, preemphasis, remove_offset, window.astype(np.float32), order, turns, quarters, spans)
+
+    def __call__(self, samples: np.ndarray, out: np.ndarray | None = None) -> np.ndarray:
+        """Frames × bands, for every whole frame of the samples; in `out`, if that is given."""
+        if out is None:
+            out = np.empty((max(0, (len(samples) - len(self.window)) // self.shift + 1), len(self.weights)), np.float32)
+        samples = np.require(samples, np.float32, "CW")  # one type, to be compiled once
+        framing = self.shift, np.float32(self.preemphasis), self.remove_offset, self.window
+        _analyse(samples, *framing, self.order, self.turns, self.weights, self.spans, out)
+        return out
 
 
 @compiled
@@ -39,71 +63,104 @@ def _analyse(
     samples: np.ndarray,
     shift: int,
     preemphasis: np.float32,
+    remove_offset: bool,
     window: np.ndarray,
     order: np.ndarray,
     turns: np.ndarray,
-    parts: np.ndarray,
-    power: np.ndarray,
-) -> np.ndarray:
-    overlap = len(window) // shift
-    energies = np.empty(((len(samples) - 1) // shift - overlap, len(turns)), np.float32)
-    phases = np.empty((shift, LANES + overlap), np.float32)
+    weights: np.ndarray,
+    spans: np.ndarray,
+    energies: np.ndarray,
+) -> None:
+    parts, power = _aligned(2 * len(order)), _aligned(len(order) + 1)
+    columns = LANES + (len(window) - 1) // shift
+    phases, places = np.zeros((shift, columns), np.float32), np.empty(len(window), np.intp)
+    mean, total = np.empty(len(window), np.float32), 0.0
+    for n in range(len(window)):
+        total += window[n]
+    for n in range(len(window)):
+        places[n] = n % shift * columns + n // shift
+        mean[n] = window[n] / total if remove_offset else 0
     for first in range(0, len(energies), LANES):
-        _preemphasise(samples[first * shift :], preemphasis, phases)
-        _frame(phases, window, parts)
-        _transform(parts[0], parts[1], order, turns)
-        _power(parts[0], parts[1], order, turns, power)
-        energies[first : first + LANES] = power.T
-    return energies
+        before = samples[max(first * shift - 1, 0)] if first or remove_offset else np.float32(0)
+        _preemphasise(samples[first * shift :], before, preemphasis, phases)
+        _frame(phases, places, window, mean, parts)
+        _transform(parts, order, turns)
+        _power(parts, order, turns, power)
+        _sum_bands(power, weights, spans, parts, energies[first : first + LANES])
 
 
-@compiled
-def _preemphasise(samples: np.ndarray, coefficient: np.float32, phases: np.ndarray) -> None:
+@helper
+def _aligned(vectors: int) -> np.ndarray:
+    """Room for so many vectors, each in one line of the cache."""
+    room = np.empty((vectors + 1) * LANES, np.float32)
+    start = -np.intp(room.ctypes.data) // 4 % LANES
+    return room[start : start + vectors * LANES]
+
+
+@helper
+def _preemphasise(samples: np.ndarray, previous: np.float32, coefficient: np.float32, phases: np.ndarray) -> None:
     """y[n] = x[n] − a x[n − 1], with one shift of samples in each column."""
     shift = len(phases)
     for column in range(phases.shape[1]):
-        own = samples[column * shift :]
-        previous = np.float32(own[0])
-        for phase in range(shift):
-            sample = np.float32(own[phase + 1])
-            phases[phase, column] = sample - coefficient * previous
-            previous = sample
+        own = samples[column * shift : (column + 1) * shift]
+        for phase in range(len(own)):
+            phases[phase, column] = own[phase] - coefficient * previous
+            previous = own[phase]
 
 
-@compiled
-def _frame(phases: np.ndarray, window: np.ndarray, parts: np.ndarray) -> None:
-    """Windowed and padded frames, with even samples as real parts and odd ones as imaginary parts."""
-    for n in range(parts.size // LANES):
-        inside = min(n, len(window) - 1)
-        weight = window[n] if n == inside else np.float32(0)
-        source, row = phases[inside % len(phases), inside // len(phases) :], parts[n % 2, n // 2 * LANES :]
-        for lane in range(LANES):
-            row[lane] = weight * source[lane]
+@helper
+def _frame(phases: np.ndarray, places: np.ndarray, window: np.ndarray, mean: np.ndarray, parts: np.ndarray) -> None:
+    """Windowed and padded frames. Even samples will be real parts, and odd ones imaginary parts."""
+    offset = spread(mean, 0) * load(phases, 0)
+    for n in range(1, len(window)):
+        offset = offset + spread(mean, n) * load(phases, places[n])
+    for n in range(len(window)):
+        store(parts, n * LANES, spread(window, n) * (load(phases, places[n]) - offset))
+    padding = parts[len(window) * LANES :]
+    for n in range(len(padding)):
+        padding[n] = 0
 
 
-@compiled
-def _transform(real: np.ndarray, imaginary: np.ndarray, order: np.ndarray, turns: np.ndarray) -> None:
+@helper
+def _transform(parts: np.ndarray, order: np.ndarray, turns: np.ndarray) -> None:
     """A complex radix-2 FFT in place, arranged so that a run of butterflies shares one twiddle factor."""
-    runs, half = 1, len(real) // 2
-    while half >= LANES:
+    runs, half = 1, len(parts) // 2
+    while half > LANES:
         for run in range(runs):
-            turn, low = turns[2 * order[2 * run]], 2 * run * half
-            a, b, c, d = real[low:], imaginary[low:], real[low + half :], imaginary[low + half :]
-            for i in range(half):
-                x, y = c[i] * turn.real - d[i] * turn.imag, c[i] * turn.imag + d[i] * turn.real
-                a[i], b[i], c[i], d[i] = a[i] + x, b[i] + y, a[i] - x, b[i] - y
+            cosine, sine = spread(turns, 4 * order[2 * run]), spread(turns, 4 * order[2 * run] + 1)
+            for low in range(2 * run * half, (2 * run + 1) * half, 2 * LANES):
+                a, b = load(parts, low), load(parts, low + LANES)
+                c, d = load(parts, low + half), load(parts, low + half + LANES)
+                x, y = c * cosine - d * sine, c * sine + d * cosine
+                store(parts, low, a + x)
+                store(parts, low + LANES, b + y)
+                store(parts, low + half, a - x)
+                store(parts, low + half + LANES, b - y)
         runs, half = 2 * runs, half // 2
 
 
-@compiled
-def _power(real: np.ndarray, imaginary: np.ndarray, order: np.ndarray, turns: np.ndarray, power: np.ndarray) -> None:
-    """|X[k]|², where 2 X[k] = Z[k] + Z*[−k] − i w^k (Z[k] − Z*[−k])."""
-    for k in range(len(turns)):
-        own, mirror = order[k % len(order)] * LANES, order[-k % len(order)] * LANES
-        a, b, c, d = real[own:], imaginary[own:], real[mirror:], imaginary[mirror:]
-        turn, row = turns[k], power[k]
-        for i in range(LANES):
-            odd_real, odd_imaginary = b[i] + d[i], c[i] - a[i]
-            x = a[i] + c[i] + odd_real * turn.real - odd_imaginary * turn.imag
-            y = b[i] - d[i] + odd_real * turn.imag + odd_imaginary * turn.real
-            row[i] = np.float32(0.25) * (x * x + y * y)
+@helper
+def _power(parts: np.ndarray, order: np.ndarray, turns: np.ndarray, power: np.ndarray) -> None:
+    """|2 X[k]|², where 2 X[k] = Z[k] + Z*[−k] − i w^k (Z[k] − Z*[−k]); its mirror bin has + for that −."""
+    half = len(order)
+    for k in range(half // 2 + 1):
+        own, mirror = order[k] * 2 * LANES, order[(half - k) & (half - 1)] * 2 * LANES
+        a, b, c, d = load(parts, own), load(parts, own + LANES), load(parts, mirror), load(parts, mirror + LANES)
+        cosine, sine = spread(turns, 2 * k), spread(turns, 2 * k + 1)
+        x, y = (b + d) * cosine - (c - a) * sine, (b + d) * sine + (c - a) * cosine
+        real, imaginary = a + c + x, b - d + y
+        store(power, k * LANES, real * real + imaginary * imaginary)
+        real, imaginary = a + c - x, b - d - y
+        store(power, (half - k) * LANES, real * real + imaginary * imaginary)
+
+
+@helper
+def _sum_bands(power: np.ndarray, weights: np.ndarray, spans: np.ndarray, lanes: np.ndarray, out: np.ndarray) -> None:
+    for band in range(len(weights)):
+        first, own = spans[band, 0], band * weights.shape[1]
+        total = spread(weights, own + first) * load(power, first * LANES)
+        for k in range(first + 1, spans[band, 1]):
+            total = total + spread(weights, own + k) * load(power, k * LANES)
+        store(lanes, 0, total)
+        for lane in range(len(out)):
+            out[lane, band] = lanes[lane]

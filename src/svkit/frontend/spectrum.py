@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from svkit.frontend import fft
 from svkit.frontend.batch import Batch
+from svkit.frontend.fft import BandAnalysis
 
 WINDOWS: dict[str, Callable[[int], np.ndarray]] = {"hamming": np.hamming, "hann": np.hanning, "rectangular": np.ones}
 FLOOR = 1e-6  # of a band's energy; far below the rounding noise of 16-bit samples, which is 0.08
@@ -23,6 +23,7 @@ class Framing:
     fft_size: int
     window: str
     preemphasis: float
+    remove_offset: bool = False
 
     @property
     def frequencies(self) -> np.ndarray:
@@ -42,17 +43,18 @@ def flat_weights(framing: Framing) -> np.ndarray:
 
 
 def log_energies(signals: Sequence[np.ndarray], framing: Framing, bands: np.ndarray) -> Batch:
-    """The log of each frame's power spectrum |FFT|² / N, summed with the weights `bands` (bands × bins)."""
-    # Each signal starts on a multiple of the shift and after a zero, so that all can be framed as one.
-    lengths = np.array([len(signal) for signal in signals])
-    slots = lengths // framing.shift + 1
-    firsts = np.cumsum(slots) - slots
-    kind = np.int16 if all(signal.itemsize == 2 for signal in signals) else np.float32
-    samples = np.zeros(fft.samples_needed(slots.sum(), framing.shift, framing.length), kind)
-    for signal, start in zip(signals, (1 + firsts * framing.shift).tolist(), strict=True):
-        samples[start : start + len(signal)] = signal
+    """The log of each frame's power spectrum |FFT|² / N, summed in bands.
 
-    window, weights = WINDOWS[framing.window](framing.length), bands.T / framing.fft_size
-    energies = fft.band_energies(samples, framing.shift, framing.preemphasis, window, framing.fft_size, weights)
-    logs = np.log(np.maximum(energies, FLOOR, out=energies), out=energies)[: slots.sum()]
-    return Batch(logs, slots).select(np.arange(len(logs)) < np.repeat(firsts + framing.count(lengths), slots))
+    Args:
+        signals: the samples of each utterance.
+        framing: how they are cut into frames.
+        bands: the weights, bands × bins.
+    """
+    window = WINDOWS[framing.window](framing.length)
+    weights = bands / framing.fft_size
+    analysis = BandAnalysis.design(window, framing.shift, weights, framing.preemphasis, framing.remove_offset)
+    counts = framing.count(np.array([len(signal) for signal in signals]))
+    energies = np.empty((counts.sum(), len(bands)), np.float32)
+    for signal, end, count in zip(signals, np.cumsum(counts).tolist(), counts.tolist(), strict=True):
+        analysis(signal, energies[end - count : end])
+    return Batch(np.log(np.maximum(energies, FLOOR, out=energies), out=energies), counts)

@@ -43,3 +43,18 @@ class EnergyDetector:
         noise, speech = noise_and_speech(level)
         depth = np.minimum(np.maximum((1 - self.threshold) * (speech - noise), LEAST_RANGE), self.range)
         return (level.frames > speech - depth) & (speech > QUIETEST_SPEECH)
+
+
+@dataclass(frozen=True)
+class RangeDetector:
+    """For frames that are known to be phrases, and so have no noise level to go by."""
+
+    range: float  # no frame that lies further below the speech level is speech
+
+    def bands(self, framing: Framing) -> np.ndarray:
+        return flat_weights(framing)[None]
+
+    def __call__(self, logs: Batch, framing: Framing) -> np.ndarray:
+        """Which frames are speech."""
+        level = levels(logs)
+        return level.frames > level.spread(*level.quantiles(SPEECH_QUANTILE)) - self.range

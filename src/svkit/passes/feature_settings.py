@@ -41,6 +41,9 @@ class FeatureSettings(AudioSettings):
 
     speed: float = setting(1.0, "Play the audio this much faster, by resampling.", minimum=0.5, maximum=2)
     sample_rate: int = setting(8000, "Audio above this rate is resampled.", minimum=4000, maximum=96_000)
+    remove_offset: bool = setting(
+        True, "Subtract each frame's mean, which removes a constant (DC) offset.", before=False
+    )
     type: str = setting(
         "mfcc", "Mel or linear cepstra, or perceptual linear prediction.", choices=("mfcc", "lfcc", "plp")
     )
@@ -58,9 +61,14 @@ class FeatureSettings(AudioSettings):
     energy: bool = setting(True, "Replace c0 by the log of the frame's energy.")
     deltas: int = setting(2, "The highest derivative.", minimum=0, maximum=3)
     delta_width: int = setting(2, "Frames on each side that a derivative uses.", minimum=1, maximum=10)
-    vad: str = setting("energy", "The speech detector.", choices=("energy", "mlp", "none"))
+    vad: str = setting(
+        "energy",
+        "The speech detector. 'speech' keeps only a voice; 'energy' keeps any loud sound; 'mlp' comes from train-vad.",
+        choices=("speech", "energy", "mlp", "none"),
+    )
+    vad_screen: bool = setting(True, "For mlp: keep only frames that the 'speech' detector keeps too.", before=False)
     vad_threshold: float = setting(
-        0.3, "Where speech starts, from an utterance's noise level (0) to its speech level (1).", minimum=0, maximum=1
+        0.3, "For energy: where speech starts, from the noise level (0) to the speech level (1).", minimum=0, maximum=1
     )
     vad_range: float = setting(40.0, "No frame more dB than this below the speech level is speech.", above=0)
     normalize: str = normalize_setting("mean")

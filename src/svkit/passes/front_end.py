@@ -7,11 +7,13 @@ from svkit.frontend.extractor import Extractor
 from svkit.frontend.mfcc import Mfcc
 from svkit.frontend.mlp_vad import EDGES_HZ, MlpDetector
 from svkit.frontend.plp import Plp
+from svkit.frontend.screen import Screen
 from svkit.frontend.spectrum import Framing
-from svkit.frontend.vad import EnergyDetector
+from svkit.frontend.vad import EnergyDetector, RangeDetector
 from svkit.io.archive import Archive
 from svkit.passes.feature_settings import FeatureSettings
 
+MLP_MARGIN = 30  # the MLP measures the noise in the pauses, so it needs some
 DESIGNS: dict[str, Callable[..., Mfcc | Plp]] = {"mfcc": Mfcc.design, "lfcc": Mfcc.linear, "plp": Plp.design}
 
 
@@ -20,6 +22,7 @@ def design_extractor(settings: FeatureSettings, vad_model: Archive | None) -> Ex
     return Extractor(
         framing,
         _cepstra(settings, framing),
+        _screen(settings),
         _detector(settings, vad_model),
         settings.energy,
         settings.rasta,
@@ -38,7 +41,7 @@ def _framing(settings: FeatureSettings) -> Framing:
     if fft_size < length:
         raise UserError(f"An FFT of {fft_size} points would cut frames of {length} samples. Set fft-size to 0.")
     preemphasis = 0.0 if settings.type == "plp" else settings.preemphasis
-    return Framing(settings.sample_rate, length, shift, fft_size, settings.window, preemphasis)
+    return Framing(settings.sample_rate, length, shift, fft_size, settings.window, preemphasis, settings.remove_offset)
 
 
 def _cepstra(settings: FeatureSettings, framing: Framing) -> Mfcc | Plp:
@@ -60,9 +63,17 @@ def _cepstra(settings: FeatureSettings, framing: Framing) -> Mfcc | Plp:
     return cepstra
 
 
-def _detector(settings: FeatureSettings, model: Archive | None) -> EnergyDetector | MlpDetector | None:
+def _screen(settings: FeatureSettings) -> Screen | None:
+    if settings.vad == "mlp" and settings.vad_screen:
+        return Screen(MLP_MARGIN)
+    return Screen() if settings.vad == "speech" else None
+
+
+def _detector(settings: FeatureSettings, model: Archive | None) -> EnergyDetector | RangeDetector | MlpDetector | None:
     if (settings.vad == "mlp") != (model is not None):
         raise UserError("--vad mlp and --vad-model go together. `svk train-vad` makes the model.")
+    if settings.vad == "speech":
+        return RangeDetector(settings.vad_range)
     if model is None:
         return EnergyDetector(settings.vad_threshold, settings.vad_range) if settings.vad == "energy" else None
     if settings.sample_rate < 2 * EDGES_HZ[-1]:

@@ -1,0 +1,178 @@
+"""Scenes to learn from: speech and other sounds, in turn and on top of each other, through a random channel."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import sounds
+from scipy import fft
+from scipy.signal import lfilter
+from sounds import RATE, between, gain, unit
+
+from svkit.corpora import voices
+from svkit.frontend.speech_network import LENGTH, STEP, band_energies, network_inputs
+
+FRAME = STEP // 2
+FRAMES = 600  # in a scene
+SAMPLES = FRAMES * FRAME
+UNSURE = -1
+HEARD_DB, MASKED_DB = -3.0, -10.0  # speech against the other sounds, in one frame
+
+
+@dataclass(frozen=True)
+class Material:
+    speech: list  # of (samples, a label for each frame)
+    sounds: list  # for each folder, its recordings
+    instruments: list
+
+
+def frame_levels(signal):
+    """In dB, with the lowest frequencies turned down."""
+    frames = np.diff(signal, prepend=signal[:1]) + np.float32(0.1) * signal
+    frames = frames[: len(signal) // FRAME * FRAME].reshape(-1, FRAME)
+    return 10 * np.log10(np.convolve(np.einsum("ts,ts->t", frames, frames), [0.25, 0.5, 0.25], "same") + 1e-10)
+
+
+def widened(marks, before, after):
+    return np.convolve(marks, np.ones(before + after + 1))[before : before + len(marks)] > 0
+
+
+def clean_labels(signal, spoken):
+    """1 for the audible frames of the stretches that are `spoken`, 0 for pauses, and UNSURE between the two."""
+    level = frame_levels(signal - signal.mean())
+    noise, peak = np.quantile(level[level > level.max() - 90], [0.05, 0.98])
+    sure = spoken & (level > max(peak - 38, min(noise + 8, peak - 15)))
+    possible = widened(spoken, 12, 6) & (level > max(peak - 45, min(noise + 4, peak - 20)))
+    return np.where(sure, 1, np.where(possible | widened(sure, 1, 2), UNSURE, 0)).astype(np.int8)
+
+
+def synthetic_speech(rng):
+    """The demo's voices, or a single vowel that is switched on and off, as in the tests."""
+    if rng.random() < 0.35:
+        voice = voices.Voice.draw(rng, rng.choice(["m", "f"]))
+        signal = voices.speak(rng, voice, voices.Session.draw(rng), rng.uniform(1, 5)).astype(np.float32)
+        return signal, clean_labels(signal, np.ones(len(signal) // FRAME, bool))
+    time = np.arange(SAMPLES)
+    voiced = np.sin(2 * np.pi * (time / RATE * rng.uniform(1.1, 1.6) + rng.random())) > -0.2
+    signal = (time % rng.integers(40, 80) == 0) + rng.normal(0, 0.02, SAMPLES)
+    for formant in rng.uniform([400, 1100, 2300], [800, 1800, 3000]):
+        signal = lfilter([1], [1, -1.8 * np.cos(2 * np.pi * formant / RATE), 0.81], signal)
+    signal = signal / signal.std() * voiced + rng.normal(0, 0.01, SAMPLES)
+    return signal.astype(np.float32), voiced[FRAME // 2 :: FRAME].astype(np.int8)
+
+
+def speech(rng, material, frames):
+    """At most so many frames of one speaker, and their labels. A short piece starts where there is speech."""
+    if rng.random() < 0.07:
+        (signal, labels), speed = synthetic_speech(rng), 1
+    else:
+        signal, labels = material.speech[rng.integers(len(material.speech))]
+        speed = rng.choice([1, between(rng, 0.8, 1.35)])
+    wanted = int(frames * speed)
+    start = rng.integers(max(1, len(labels) - wanted))
+    if frames < 150 and (labels == 1).any():
+        onsets = np.flatnonzero(np.diff((labels == 1).astype(int), prepend=0) > 0)
+        start = max(0, rng.choice(onsets if rng.random() < 0.7 else np.flatnonzero(labels == 1)) - rng.integers(4))
+    piece = signal[start * FRAME : (start + wanted) * FRAME].astype(np.float32)
+    piece /= np.std(signal[::7], dtype=np.float32) * 1.4
+    piece = piece if speed == 1 else sounds.faster(piece, speed)
+    count = min(frames, len(piece) // FRAME)
+    rows = (start + (np.arange(count) + 0.5) * speed).astype(int)
+    return piece[: count * FRAME], labels[np.minimum(rows, len(labels) - 1)]
+
+
+def other_sound(rng, material, samples):
+    kind = rng.random()
+    if kind < 0.06:  # far too slow or too fast, speech stands in for the growls and yelps of animals
+        speed = rng.choice([between(rng, 0.22, 0.42), between(rng, 2.2, 3.5)])
+        return unit(
+            np.resize(sounds.faster(speech(rng, material, int(samples * speed / FRAME) + 20)[0], speed), samples)
+        )
+    if kind < 0.3:
+        return unit(rng.choice(sounds.SYNTHETIC)(rng, samples))
+    if kind < 0.48:
+        return unit(sounds.music(rng, samples, material.instruments))
+    weights = np.sqrt([sum(map(len, folder)) for folder in material.sounds])
+    folder = material.sounds[rng.choice(len(weights), p=weights / weights.sum())]
+    recording, speed = (
+        folder[rng.integers(len(folder))],
+        rng.choice([1, between(rng, 0.55, 1.7), between(rng, 0.8, 1.2)]),
+    )
+    wanted = int(samples * speed) + 8
+    piece = recording[rng.integers(max(1, len(recording) - wanted)) :][:wanted][:: rng.choice([1, 1, 1, 1, -1])]
+    piece = sounds.faster(np.ascontiguousarray(piece), speed)
+    piece = np.resize(np.pad(piece, (0, rng.integers(RATE) * rng.integers(2))), samples)
+    return unit(sounds.coloured(rng, piece, 6, (-12, 12)) if rng.random() < 0.5 else piece)
+
+
+def background(rng, material):
+    kind = rng.random()
+    if kind < 0.5:
+        return sounds.noise(rng, SAMPLES)
+    if kind < 0.54:  # a crowd
+        return unit(sum(np.resize(speech(rng, material, FRAMES)[0], SAMPLES) for _ in range(rng.integers(7, 14))))
+    return other_sound(rng, material, SAMPLES)
+
+
+def channel(rng, tracks):
+    """A room, a microphone and a line, each perhaps."""
+    size = SAMPLES + 3200
+    hertz = fft.rfftfreq(size, 1 / RATE).astype(np.float32)
+    response = sounds.curve(
+        gain(rng.normal(0, rng.uniform(0, 6), 10) + np.linspace(0, rng.normal(0, 7), 10)), len(hertz)
+    )
+    if rng.random() < 0.4:
+        low, high = rng.uniform(100, 450), rng.choice([rng.uniform(3000, 3800), rng.uniform(1800, 4000)])
+        response *= (1 - 1 / (1 + (hertz / low) ** rng.choice([2, 4, 8]))) / (
+            1 + (hertz / high) ** rng.choice([10, 40])
+        )
+    if echoes := rng.random() < 0.3:
+        length = int(RATE * rng.uniform(0.1, 0.9))
+        echo = rng.standard_normal(length, np.float32) * gain(np.linspace(0, -60, length))
+        echo *= gain(rng.uniform(-15, 5)) / np.linalg.norm(echo)
+        echo[0] = 1
+        response = response * fft.rfft(echo, size)
+    return fft.irfft(fft.rfft(tracks, size) * response, size)[:, :SAMPLES], echoes
+
+
+def distorted(rng, signal):
+    """Clipped, or rounded to few levels, or companded like G.711; or as it is."""
+    kind, signal = rng.random(), signal / (np.abs(signal).max() + 1e-20)
+    if kind < 0.08:
+        return (signal * between(rng, 1.5, 15)).clip(-1, 1)
+    if kind < 0.2:
+        return np.rint(signal * between(rng, 15, 1000))
+    if kind < 0.3:
+        return signal * (1 + rng.standard_normal(len(signal), np.float32) * between(rng, 0.01, 0.15))
+    return signal
+
+
+def scene(rng, material):
+    """The network's inputs, and the labels of each step's two frames."""
+    tracks, labels = np.zeros((2, SAMPLES), np.float32), np.zeros(FRAMES, np.int8)
+    shares = [(0.8, 0, 0.2), (0.45, 0.35, 0.2), (0, 0.8, 0.2), (0.5, 0, 0.5)][rng.choice(4, p=[0.17, 0.38, 0.27, 0.18])]
+    longest, start, heard = rng.choice([70, 150, 600, 600]), rng.integers(2) * rng.integers(30), np.zeros(FRAMES, bool)
+    while start < FRAMES - 20:
+        kind, frames = rng.choice(3, p=shares), min(FRAMES - start, int(rng.uniform(25, longest)))
+        if kind == 0:
+            piece, own = speech(rng, material, frames)
+            labels[start : start + len(own)], frames = own, max(1, len(own))
+            tracks[0, start * FRAME :][: len(piece)] = piece * gain(rng.normal(0, 3))
+        elif kind == 1:
+            piece = other_sound(rng, material, frames * FRAME)
+            tracks[1, start * FRAME :][: len(piece)] = piece * gain(rng.normal(0, 8))
+        else:
+            frames = min(frames, 120)
+        heard[start : start + frames] = kind != 2
+        start += frames
+    if rng.random() < 0.6:
+        tracks[1] += background(rng, material) * gain(-rng.choice([rng.uniform(-3, 20), rng.uniform(10, 55)]))
+    tracks, echoes = channel(rng, tracks)
+    if rng.random() < 0.35:  # digital silence in the gaps, which is also what lies beyond a recording's ends
+        tracks *= np.repeat(heard, FRAME)
+
+    ratio = frame_levels(tracks[0]) - frame_levels(tracks[1])
+    labels[(labels == 0) & widened(labels == 1, 0, 8 * echoes)] = UNSURE
+    labels[(labels == 1) & (ratio < HEARD_DB)] = UNSURE
+    labels[ratio < MASKED_DB] = 0
+    signal = np.pad(distorted(rng, tracks.sum(0)).astype(np.float32), (LENGTH - STEP) // 2)
+    return network_inputs(band_energies(signal * 1000)), labels.reshape(-1, 2)
