@@ -62,8 +62,8 @@ def result_rows(findings: Sequence[Finding]) -> list[Row]:
 
 
 def ranked(findings: Sequence[Finding]) -> list[Finding]:
-    """The `findings` that a report shows in detail, best first. In a sweep, one run of each system's best settings."""
+    """The `findings` that a report shows in detail, best first. In a sweep, a run for each of `leaders`."""
     if not sweeps.swept_keys(rows := result_rows(findings)):
         return sorted(findings, key=lambda finding: finding.result.eer or 0)
     by_name = {finding.name: finding for finding in findings}
-    return [by_name[str(row["first_run"])] for row in sweeps.winners(sweeps.over_seeds(rows))]
+    return [by_name[str(row["first_run"])] for row in sweeps.leaders(sweeps.over_seeds(rows))]

@@ -143,8 +143,8 @@ class Report:
     def _choice(self, most: int) -> str:
         """The title of a plot that has room for only so many systems."""
         if len(self.best) > most:
-            return f"The {most} of {len(self.best)} systems with the lowest EER"
-        return "One run of each system's best settings" if self.keys else ""
+            return f"The {most} of {len(self.best)} systems with the lowest EER" + " on dev" * bool(self.keys)
+        return ""
 
     def _ours(self) -> dict[str, Finding]:
         """The systems whose names mean what they do in svkit's configs."""
@@ -157,7 +157,7 @@ class Report:
             peers = [f for f in self.detailed if f.trials == finding.trials]
             base = next(f for f in peers if f.system == finding.system)
             base = next(f for f in self.best if f.trials == finding.trials) if base is finding else base
-            if base is not finding and finding.resampled and base.resampled:
+            if base.name != finding.name and finding.resampled and base.resampled:
                 tests = differences((finding.result, finding.resampled), (base.result, base.resampled))
                 values = {f"{test['metric']} {key}": value for test in tests for key, value in test.items()}
                 rows.append({"system": finding.name, "against": base.name, **values})

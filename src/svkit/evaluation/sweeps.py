@@ -1,17 +1,18 @@
 """A sweep's results, from the rows of results.tsv: the mean over seeds, and the settings that win on `dev`."""
 
-import math
 from collections.abc import Iterable, Sequence
 from itertools import takewhile
 from statistics import fmean, stdev
 from typing import Any
 
+from svkit.errors import counted
 from svkit.evaluation.results import Row
 from svkit.evaluation.tables import INTERVAL, Column, Table, cautions, filled, names
 
 ENDS = ("eval_eer_low", "eval_eer_high")
 SPLIT_COLUMNS = ("dev_eer", "dev_min_dcf", "eval_eer", *ENDS, "eval_min_dcf", "eval_hter")
 MEASURES = ("eer", "min_dcf", "hter", *(key for key in SPLIT_COLUMNS if key not in ENDS))
+FEW = 12  # choices of settings that can all be shown
 SPREAD = "± is the standard deviation over the seeds."
 SPLIT = "dev and eval: the trials whose two speakers are both in that group."
 
@@ -56,17 +57,15 @@ def over_seeds(rows: Sequence[Row]) -> list[Row]:
     return means
 
 
-def winners(means: Sequence[Row]) -> list[Row]:
-    """Of each system's `means`, the row with the lowest EER on dev; the best comes first. minDCF breaks ties."""
+def leaders(means: Sequence[Row]) -> list[Row]:
+    """The `means` by their EER on dev, and then minDCF. Of many, only each system's best."""
     prefix = "dev_" if has_split(means) else ""
-
-    def rank(row: Row) -> list[Any]:
-        return [math.inf if row[key] is None else row[key] for key in (f"{prefix}eer", f"{prefix}min_dcf")]
-
-    return sorted((min(own, key=rank) for own in grouped(means, ["system"]).values()), key=rank)
+    best = sorted(means, key=lambda row: (row[f"{prefix}eer"], row[f"{prefix}min_dcf"]))
+    return best if len(best) <= FEW else [own[0] for own in grouped(best, ["system"]).values()]
 
 
 def has_split(means: Sequence[Row]) -> bool:
+    """Whether all the `means` have figures on both dev and eval."""
     return all(row["dev_eer"] is not None and row["eval_eer"] is not None for row in means)
 
 
@@ -85,24 +84,27 @@ def means_table(rows: Sequence[Row]) -> Table:
 
 
 def winners_table(rows: Sequence[Row]) -> Table:
-    """A row per system among the runs in `rows`: its settings as dev chooses them, and its figures on eval."""
-    best = winners(means := over_seeds(rows))
+    """The settings among the runs in `rows` as dev ranks them, with their figures on eval."""
+    best = leaders(means := over_seeds(rows))
     if has_split(means):
         columns = [
             Column("dev EER %", ("dev_eer",), "{:.2f}"),
             *_spread("eval EER %", "eval_eer"),
             Column(INTERVAL, ENDS, "{:.2f}-{:.2f}"),
-            Column("minDCF", ("eval_min_dcf",), "{:.4f}"),
-            Column("HTER %", ("eval_hter",), "{:.2f}"),
+            Column("eval minDCF", ("eval_min_dcf",), "{:.4f}"),
+            Column("eval HTER %", ("eval_hter",), "{:.2f}"),
         ]
-        note = "Each system has its best settings on dev, and the winner is first. The later columns are from eval."
+        note = "The first row is the winner. It is chosen on the dev speakers, so quote its figures on eval."
     else:
         columns = [*_spread("EER %", "eer"), Column("minDCF", ("min_dcf",), "{:.4f}")]
         note = (
             "The trials cannot be split into dev and eval. The best settings on all of them look better than they are."
         )
     seeds = f" Figures are means over the seeds; {SPREAD}" if any(row["seeds"] != 1 for row in best) else ""
-    return filled([*names(setting_keys(rows)), *columns], best, [note, f"{len(rows):,} runs.{seeds}"], cautions(rows))
+    notes = [note, f"{counted(len(rows), 'run')}.{seeds}"]
+    if len(best) < len(means):
+        notes.append(f"Each system is shown with its best settings. sweep.tsv has all {len(means):,} rows.")
+    return filled([*names(setting_keys(rows)), *columns], best, notes, cautions(rows))
 
 
 def _spread(title: str, key: str, form: str = "{:.2f}") -> list[Column]:

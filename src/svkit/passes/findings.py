@@ -19,6 +19,7 @@ from svkit.evaluation.maps import map_points
 from svkit.evaluation.mistakes import Mistakes
 from svkit.evaluation.results import Row, brief, measure, primary_columns
 from svkit.evaluation.sweeps import SPLIT_COLUMNS
+from svkit.evaluation.trials import Scored
 from svkit.io.datadir import DataDir
 from svkit.io.writer import digest_of
 from svkit.passes.cautions import cautions_of, open_if_archive
@@ -52,6 +53,7 @@ class Survey:
             result = measure(name, scored, self.costs, resampled)
             arrays = [array for array in (*vars(system.key).values(), scored.speakers) if array is not None]
             kinds = dict.fromkeys([*filter(system.varies_by, UNASKED), *self.by])
+            split = system.dev_and_eval() if experiment.runs else None
             yield Finding(
                 experiment=experiment.name,
                 system=system.name,
@@ -59,9 +61,9 @@ class Survey:
                 trials=digest_of([xxh3_128_hexdigest(np.ascontiguousarray(array).data) for array in arrays]),
                 result=result,
                 run=experiment.runs.get(system.name, {}),
-                columns=primary_columns(scored, self.costs) | (self._split_columns(system) if experiment.runs else {}),
+                columns=primary_columns(scored, self.costs) | (self._split_columns(split) if experiment.runs else {}),
                 cautions=cautions_of(system.path, experiment.leaks),
-                remark=speaker_warning(scored) if system.sides else "Intervals need the speakers, which --data gives.",
+                remark=_remark(system, split),
                 needs_key=_needs_key(system),
                 resampled=resampled,
                 conditions={by: {n: brief(part, self.costs) for n, part in system.conditions(by)} for by in kinds},
@@ -77,9 +79,9 @@ class Survey:
         folders = folders_near(experiment.trials, self.data)
         return replace(finding, analysis=with_files(finding.analysis, finding.path, folders, self.audio_root))
 
-    def _split_columns(self, system: System) -> Row:
+    def _split_columns(self, parts: tuple[Scored, Scored] | None) -> Row:
         found: Row = {}
-        if parts := system.dev_and_eval():
+        if parts:
             resampled = resample(parts[1], self.costs, self.resampling.resamples, self.resampling.seed)
             found = {f"dev_{key}": value for key, value in brief(parts[0], self.costs).items()}
             found |= {f"eval_{key}": value for key, value in vars(measure("", parts[1], self.costs, resampled)).items()}
@@ -103,6 +105,14 @@ def vector_map(findings: Sequence[Finding]) -> VectorMap | None:
             if len(vectors) > 2:
                 return VectorMap(finding.name, map_points(vectors, "pca"), names, [s for s in speakers if s in names])
     return None
+
+
+def _remark(system: System, split: tuple[Scored, Scored] | None) -> str:
+    if system.sides is None:
+        return "Intervals need the speakers, which --data gives."
+    if split and split[1].has_both_classes and (warning := speaker_warning(split[1])):
+        return f"eval: {warning}"
+    return speaker_warning(system.scored)
 
 
 def _needs_key(system: System) -> bool:
