@@ -10,6 +10,7 @@ import time
 
 import pytest
 
+from svkit.io.archive import Archive
 from tests.support import ROOT, svk
 
 BASE = "train-ubm: {gaussians: 8, passes: 1}\nrecipe: {systems: [svm-dev-vz, dm-vz]}\n"
@@ -125,3 +126,50 @@ def test_one_recipe_at_a_time_and_a_stopped_one_resumes(first, copy, number, sta
 def test_a_mistyped_option_stops_the_recipe_at_once(first, tmp_path, options, message):
     assert message in Experiment(first.corpus, tmp_path).run(*options, status=2)
     assert not (tmp_path / "exp").exists()
+
+
+def digests(exp):
+    return {str(path.relative_to(exp)): Archive.open(path).digest for path in exp.rglob("*.h5")}
+
+
+def test_the_script_of_single_stages_rebuilds_the_same_archives(first, tmp_path):
+    subprocess.run([first.exp / "commands.sh", "a new one"], cwd=tmp_path, check=True, capture_output=True)
+    assert digests(tmp_path / "a new one") == digests(first.exp)
+    assert (tmp_path / "a new one/results.tsv").read_text() == (first.exp / "results.tsv").read_text()
+
+
+def test_a_dry_run_says_why_and_changes_nothing(copy):
+    before = {path: path.read_bytes() for path in copy.exp.rglob("*") if path.is_file()}
+    (copy.folder / "my.yaml").write_text(BASE)
+    options = ["--exp", "exp", "--config", "my.yaml", "--dry-run", "--set", "train-svm.loss=squared"]
+    said = subprocess.check_output([ROOT / "recipes/custom/run.sh", copy.corpus, *options], cwd=copy.folder, text=True)
+    assert [line.split("\t")[::2] for line in said.splitlines()] == [
+        ["svk train-svm", "loss changed from hinge to squared"],
+        ["svk score-svm", "if models/svm-dev-vz/enroll-svms.h5 changes"],
+        ["svk report", "it is not up to date"],
+    ]
+    assert before == {path: path.read_bytes() for path in copy.exp.rglob("*") if path.is_file()}
+
+
+def test_force_redoes_the_steps_in_range(copy):
+    assert sorted(written(copy.run("--force", "--stage", "6"))) == ["report", "score-distance", "score-svm"]
+
+
+def test_stopping_early_keeps_results_that_still_hold(copy):
+    copy.run("--stop-stage", "1")
+    assert (copy.exp / "results.tsv").exists()
+    copy.run("--stop-stage", "1", "--set", "train-svm.c=3")
+    assert not (copy.exp / "results.tsv").exists()
+
+
+def test_a_users_own_files_are_never_replaced(first, copy, tmp_path):
+    (copy.exp / "config.yaml").write_text("# my notes\n")
+    assert "config.edited-1.yaml" in copy.run("--stop-stage", "0")
+    assert (copy.exp / "config.edited-1.yaml").read_text() == "# my notes\n"
+
+    own = Experiment(first.corpus, tmp_path / "own")
+    (own.exp / "log").mkdir(parents=True)
+    for name in ("config.yaml", "results.md", "log/notes.txt"):
+        (own.exp / name).write_text("mine")
+    assert "config.yaml, results.md. Choose another --exp" in own.run(status=2)
+    assert sorted(path.name for path in own.exp.iterdir()) == ["config.yaml", "log", "results.md"]

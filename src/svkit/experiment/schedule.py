@@ -11,6 +11,7 @@ from svkit.experiment.commands import command_line
 from svkit.experiment.display import Display
 from svkit.experiment.graph import Node
 from svkit.experiment.survey import Survey
+from svkit.io.atomic import remove_leftovers
 
 MOST_AT_ONCE = 4  # each holds its own models, and more would only wait for HDF5's one lock
 # Two threads that enter one of these packages by different modules can each get the other's half-loaded one.
@@ -58,6 +59,7 @@ def _make(survey: Survey, batch: list[Node], pool: Executor, display: Display) -
     exp, options, calls = survey.plan.folder.path, survey.options, []
     with ExitStack() as logs:
         for node in batch:
+            remove_leftovers(node.path)
             given, force = survey.given(node), survey.is_forced(node)
             log = exp / "log" / f"{'-'.join(node.path.relative_to(exp).parts).removesuffix('.h5')}.log"
             job = Job(node.stage.name, options.threads, force=force, pool=pool)

@@ -2,9 +2,11 @@
 
 import json
 import os
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, fields, is_dataclass, replace
+from functools import lru_cache
 from pathlib import Path
 from types import UnionType
 from typing import Any, Self, TypeVar, get_args, get_origin, get_type_hints
@@ -16,6 +18,7 @@ from svkit.errors import UserError
 from svkit.io.memory import Dataset, Group, decoded
 
 FORMAT_VERSION = 1
+CLOCK_TICK_NS = 20_000_000
 
 T = TypeVar("T")
 
@@ -43,17 +46,11 @@ class Archive:
         """Read and check the attributes; where `kinds` are given, the archive must be one of them."""
         if not path.is_file():
             raise UserError(f"{path}: no such file. Check the path, or run the stage that makes it.")
-        with hdf5_file(path) as file:
-            attributes = dict(file.attrs)
-            if "format_version" not in attributes:
-                raise UserError(f"{path} is HDF5, but not an svkit archive. See `svk import --help`.")
-            if attributes["format_version"] > FORMAT_VERSION:
-                raise UserError(
-                    f"{path} has format version {attributes['format_version']}, and this svkit reads "
-                    f"up to {FORMAT_VERSION}. Upgrade svkit."
-                )
-            refuse_outside_data(file, path)
-            archive = cls._described(path, "/", attributes)
+        status = path.stat()
+        settled = time.time_ns() - status.st_ctime_ns > CLOCK_TICK_NS  # else a change could leave the same times
+        version = (path.absolute(), status.st_ino, status.st_size, status.st_ctime_ns)
+        with _damage_errors(path):
+            archive = cls._described(path, "/", (_remembered if settled else _attributes)(path, version))
         if kinds and archive.kind not in kinds:
             raise UserError(
                 f"{path} is an archive of kind '{archive.kind}', where '{' or '.join(kinds)}' is needed. "
@@ -176,6 +173,23 @@ class Archive:
         if parent.digest != entry["digest"]:
             raise UserError(f"{parent.path} has changed since {self.path} was made. Make that again.")
         return parent
+
+
+def _attributes(path: Path, version: object) -> dict[str, Any]:
+    with hdf5_file(path) as file:
+        attributes = dict(file.attrs)
+        if "format_version" not in attributes:
+            raise UserError(f"{path} is HDF5, but not an svkit archive. See `svk import --help`.")
+        if attributes["format_version"] > FORMAT_VERSION:
+            raise UserError(
+                f"{path} has format version {attributes['format_version']}, and this svkit reads "
+                f"up to {FORMAT_VERSION}. Upgrade svkit."
+            )
+        refuse_outside_data(file, path)
+    return attributes
+
+
+_remembered = lru_cache(4096)(_attributes)  # an experiment opens each archive many times
 
 
 @contextmanager

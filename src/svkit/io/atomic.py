@@ -29,6 +29,12 @@ def replacing(path: Path, *, exclusive: bool = False) -> Iterator[Path]:
         temporary.unlink(missing_ok=True)
 
 
+def remove_leftovers(path: Path) -> None:
+    """Delete all that earlier writers of `path` left, for a caller who knows that none is at work."""
+    for leftover in path.parent.glob(f".{glob.escape(path.name)}.*.tmp"):
+        leftover.unlink(missing_ok=True)
+
+
 def _remove_orphans(folder: Path, prefix: str) -> None:
     """Delete what killed writers on this host left behind."""
     for leftover in folder.glob(f"{glob.escape(prefix)}*.tmp"):
