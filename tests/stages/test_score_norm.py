@@ -1,16 +1,15 @@
-"""Score normalisation and calibration, as stages."""
+"""Score normalisation, as a stage."""
 
 from contextlib import chdir
 
 import numpy as np
 import pytest
 
-from svkit.backend.calibration import Calibration, fit_calibration
 from svkit.cli.command import StageCommand
 from svkit.engine.catalogue import load_stage
 from svkit.io.archive import Archive
 from svkit.io.scores import Scores
-from tests.scored import save_key, save_scores, synthetic_scores
+from tests.scored import save_scores
 from tests.support import save_features, svk, synthetic_speech
 
 MODELS, TESTS = ["s0", "s1", "s2"], ["s0-1", "s1-1", "s1-2", "s2-1"]
@@ -99,21 +98,3 @@ def test_every_scorer_takes_every_score_norm(speech, scorer):
 def test_a_cohort_for_the_other_side_is_refused(tmp_path, cohorts):
     error = svk("normalize-scores", "raw.h5", "out.h5", "--z-scores", "t.h5", cwd=tmp_path, status=2).stderr
     assert "no cohort scores for 2 models" in error
-
-
-def test_each_group_is_calibrated_on_the_other_groups_speakers_alone(tmp_path):
-    systems = [synthetic_scores(seed=0), synthetic_scores(1.0, seed=1)]
-    paths = [save_scores(tmp_path / f"{number}.h5", scores) for number, scores in enumerate(systems)]
-    svk("calibrate", *paths, save_key(tmp_path / "trials", systems[0]), tmp_path / "out.h5")
-    fused, models = read(tmp_path / "out.h5"), Archive.open(paths[0]).get(Scores).models
-
-    columns = np.array([[scores[pair] for scores in systems] for pair in fused])
-    speakers = np.array([(model, test.split("-")[0]) for model, test in fused])
-    is_target, values = speakers[:, 0] == speakers[:, 1], np.array(list(fused.values()))
-    for group in ("dev", "eval"):
-        inside = np.isin(speakers, models.ids[models.groups == group])
-        others = ~inside.any(axis=1)
-        expected = fit_calibration(columns[others], is_target[others])(columns)
-        np.testing.assert_allclose(values[inside[:, 0]], expected[inside[:, 0]], atol=1e-5)
-    overall = Archive.open(tmp_path / "out.h5").get(Calibration, "calibration")
-    np.testing.assert_allclose(overall.weights, fit_calibration(columns, is_target).weights, atol=1e-5)

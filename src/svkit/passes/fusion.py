@@ -86,7 +86,7 @@ class Systems:
 
 
 def leaves(*archives: Archive) -> list[Archive]:
-    """The score `archives`, each once, with every output of `calibrate` replaced by the scores that it was made from."""
+    """The score `archives`, each once, with every output of `calibrate` replaced by its own inputs."""
     found: dict[str, Archive] = {}
     for archive in archives:
         parts = leaves(*_parts_of(archive)) if archive.stage == "calibrate" else [archive]

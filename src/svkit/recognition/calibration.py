@@ -85,16 +85,14 @@ class BundleCalibration:
         chosen = np.minimum(narrow_sides(enrolled, tests), len(self.fits) - 1)
         for number, fit in enumerate(self.fits):
             if (own := chosen == number).any():
-                ratios[own] = fit(scores[own], amounts[own][:, : len(fit.amounts.least)] if fit.amounts else None)
+                ratios[own] = fit(scores[own], _known_amounts(fit, amounts[own]))
         return ratios
 
     def describe(self) -> list[str]:
         """What it rests on, a line for each of speakers, error rate, lengths and range."""
         fit, basis = self.fits[0], self.basis
         if not (basis and fit.caution):
-            return [
-                "calibration: from svkit 0.1. It ignores the amount of speech; bundle the system again to change that"
-            ]
+            return ["calibration: from svkit 0.1, which ignores the amount of speech"]
         speakers, few = fit.caution.speakers, f". That is few: {FEW_SPEAKERS} or more give firmer decisions"
         return [
             f"calibration: {counted(speakers, 'speaker')}, in {basis.targets:,} target and {basis.nontargets:,} "
@@ -115,7 +113,16 @@ def _by_length(rates: np.ndarray) -> str:
 def _lengths(fit: Calibration) -> str:
     if not fit.amounts:
         return "unknown, so the ratios hold only for as much speech as the experiment had"
-    enrolled, tested, *recordings = (
-        f"{a:.3g} to {b:.3g}" for a, b in zip(fit.amounts.least.round(1), fit.amounts.most.round(1), strict=True)
-    )
-    return f"enrolments of {enrolled} s of speech{''.join(f' in {own} recordings' for own in recordings)}, tests of {tested} s"
+    ranges = zip(fit.amounts.least.round(1), fit.amounts.most.round(1), strict=True)
+    enrolled, tested, *recordings = (f"{least:g} to {most:g}" for least, most in ranges)
+    counts = f" in {recordings[0]} recordings" if recordings else ""
+    return f"enrolments of {enrolled} s of speech{counts}, tests of {tested} s"
+
+
+def _known_amounts(fit: Calibration, amounts: np.ndarray) -> np.ndarray | None:
+    """Those that the fit uses. Version 0.1 did not record an enrolment's, so it is taken to be a fairly full one."""
+    if not fit.amounts:
+        return None
+    least, most = fit.amounts.least, fit.amounts.most
+    amounts = amounts[:, : len(least)]
+    return np.where(amounts > 0, amounts, least**0.25 * most**0.75)

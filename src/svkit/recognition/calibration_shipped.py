@@ -1,4 +1,4 @@
-"""The calibration that comes with the default network. `training/calibrate_network.py` fits it."""
+"""The calibration that comes with the default network. `recipes/network-calibration/` fits it."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING

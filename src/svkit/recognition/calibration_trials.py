@@ -1,7 +1,6 @@
 """Fitting a bundle's calibration. An experiment's trials have about one length, so it makes trials of its own."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from itertools import cycle
 from pathlib import Path
 
@@ -149,7 +148,7 @@ def voices_of(enrolment: DataDir, tests: DataDir, only: set[str] | None = None) 
 
 
 def with_telephone_copies(cuts: Cuts, rate: int) -> Cuts:
-    """Wideband `cuts` at this sample `rate`, and a narrow copy of each. Every other signal also loses its lowest tones."""
+    """Wideband `cuts` at this sample `rate`, and a narrow copy of each. Half of the copies lose their bass too."""
     bands = cycle([TELEPHONE_HZ, (0.0, TELEPHONE_RATE / 2)])
     return cuts + cuts.changed(lambda signal: _in_band(signal, rate, *next(bands)))
 
@@ -183,9 +182,7 @@ def _cut(job: Job, voices: list[Voice], options: AudioOptions) -> Cuts:
 
 def _experiment_voices(scores: Archive, clients: set[str], rate: int) -> tuple[list[Voice], AudioOptions]:
     (enrolment, settings), (tests, _) = _data_behind(scores, ENROLL), _data_behind(scores, TEST)
-    options = replace(
-        AudioOptions(rate, upsample=True), **{key: settings[key] for key in ("channel", "raw") if key in settings}
-    )
+    options = AudioOptions(rate, settings.get("channel", "none"), settings.get("raw", "none"), upsample=True)
     return voices_of(enrolment, tests, clients), options
 
 

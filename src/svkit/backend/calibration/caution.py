@@ -28,7 +28,7 @@ class Caution:
 
     @classmethod
     def of(cls, trials: Labelled, shift: float = 0.0) -> Self:
-        """n speakers cannot show that fewer than one in n + 1 is missed, nor m pairs that fewer than one in m + 1 match.
+        """n speakers cannot vouch for a miss rate below 1 / (n + 1). Likewise pairs of speakers, and false alarms.
 
         Args:
             trials: what the calibration learnt from.

@@ -51,7 +51,7 @@ class Labelled:
         return self[np.sort(np.concatenate(kept))]
 
     def agreement(self, values: np.ndarray) -> float:
-        """The sum of a value per trial, in standard errors. Speakers are the samples, since their trials go together."""
+        """The sum of a value per trial, in standard errors. The samples are speakers, not trials."""
         numbers = np.unique(self.speakers, return_inverse=True)[1].ravel()
         totals = np.bincount(numbers, np.repeat(values, 2))
         error = np.sqrt(len(totals)) * totals.std()
