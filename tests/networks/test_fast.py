@@ -1,0 +1,83 @@
+"""The 8-bit operations against plain floating point, and the whole graph against the real CAM++."""
+
+import numpy as np
+import onnx
+import pytest
+import soundfile
+
+from svkit.networks import preparation
+from svkit.networks.fast.graph import ONE, ZERO, Bytes, Graph, Levels, rounded, weight_step
+from svkit.networks.fast.layers import Convolution, Norm
+from svkit.networks.network import Network
+from svkit.networks.runtime import open_session
+from tests.networks.tiny import cosine, reference_vector
+from tests.support import SHARED, needs_shared
+
+CAMPPLUS = SHARED / "models/campplus.onnx"
+
+
+def through(operation, levels, values):
+    """The real numbers that an `operation` on bytes gives for steps × channels of bytes."""
+    graph = Graph()
+    result = operation(graph, Bytes(graph.add("QuantizeLinear", "frames", ONE, ZERO), levels))
+    content = graph.finish("frames", values.shape[1], graph.add("DequantizeLinear", result.name, ONE, ZERO))
+    (output,) = open_session(content).run(None, {"frames": values[None].astype(np.float32)})
+    return (output[0] - result.levels.zero) * result.levels.step
+
+
+def convolution(weights, bias, mean, dilation=1):
+    pad = dilation * (weights.shape[2] // 2)
+    return Convolution(weights, bias, {"strides": [1], "dilations": [dilation], "pads": [pad, pad]}, mean, *[None] * 3)
+
+
+def test_a_padded_convolution_matches_a_plain_loop():
+    rng = np.random.default_rng(0)
+    values, levels = rng.integers(256, size=(30, 8)), Levels.between(-1.0, 3.0)
+    weights, bias = rng.normal(size=(16, 8, 3)), rng.normal(size=16)
+    x = np.pad((values - levels.zero) * levels.step, ((2, 2), (0, 0)))
+    expected = np.array([bias + sum(weights[..., tap] @ x[step + 2 * tap] for tap in range(3)) for step in range(30)])
+    out = Levels.between(expected.min(axis=0) - 1, expected.max(axis=0) + 1)
+    found = through(lambda graph, x: graph.convolve(x, convolution(weights, bias, np.ones(8), 2), out), levels, values)
+    np.testing.assert_allclose(found, expected, atol=0.2)
+
+
+def test_a_normalisation_folded_into_the_next_convolution_matches_the_formula():
+    rng = np.random.default_rng(1)
+    values, levels = rng.integers(256, size=(50, 12)), Levels.between(-rng.uniform(1, 2, 12), rng.uniform(1, 2, 12))
+    norm = Norm(rng.uniform(0.5, 2, 12), np.linspace(-5, 5, 12), np.zeros(12), np.ones(12))  # some never or always pass
+    rectified = np.maximum(0, norm.gain * (values - levels.zero) * levels.step + norm.bias)
+    layer = convolution(rng.normal(size=(16, 12, 1)), rng.normal(size=16), rectified.mean(axis=0))
+    expected = rectified @ layer.weights[..., 0].T + layer.bias
+    out = Levels.between(expected.min(axis=0) - 1, expected.max(axis=0) + 1)
+    found = through(lambda graph, x: graph.convolve(graph.rectify(x, norm), layer, out), levels, values)
+    np.testing.assert_allclose(found, expected, atol=0.2)
+
+
+@pytest.mark.parametrize("taps", [1, 3])
+def test_the_largest_inputs_do_not_saturate(taps):
+    rng = np.random.default_rng(2)
+    weights = rng.uniform(0.5, 1, (16, 32, taps)) * rng.choice([-1, 1], (16, 32, 1))
+    whole = rounded(weights / weight_step(weights)[:, None, None])
+    assert max(np.abs(whole[:, 0::2] + whole[:, 1::2]).max() - 1, np.abs(whole).max()) <= 127
+    layer, expected = convolution(weights, np.zeros(16), np.ones(32)), weights.sum(axis=(1, 2))
+    out = Levels.between(expected - 1, expected + 1)
+    found = through(lambda graph, x: graph.convolve(x, layer, out), Levels.between(0, 1), np.full((9, 32), 255))
+    np.testing.assert_allclose(found[4], expected, atol=0.02)
+
+
+@needs_shared("models/campplus.onnx")
+@needs_shared("corpora/sessions")
+def test_campplus_is_recognised_and_both_precisions_match_the_reference():
+    paths = sorted((SHARED / "corpora/sessions/audio").glob("*/*.ogg"))
+    first, second = (soundfile.read(path, frames=51_000)[0] * 32768 for path in (paths[0], paths[-1]))
+    exact, fast = (Network.load(CAMPPLUS, precision=precision) for precision in ("exact", "fast"))
+    assert cosine(exact.embed(first), reference_vector(CAMPPLUS.read_bytes(), first, "3d-speaker")) > 0.9999
+
+    makers = onnx.load(CAMPPLUS)
+    assert makers.graph.node[-1].op_type == "Relu"  # which the makers' own code does not have
+    makers.graph.node[-1].op_type = "Identity"
+    signal = np.concatenate([np.zeros(8000), second * 3])
+    assert cosine(fast.embed(signal), reference_vector(makers.SerializeToString(), signal, "3d-speaker")) > 0.99
+    assert fast.quantised
+    assert fast.matches(preparation.CAMPPLUS)
+    assert np.isfinite(fast.embed(first[8000:8400])).all()
