@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from svkit.errors import UserError
-from svkit.gmm.checks import require_columns, require_whole
+from svkit.gmm.checks import require_columns, require_positive, require_whole
 from svkit.gmm.memory import aligned_zeros
 from svkit.gmm.model import LOWEST, Gmm
 from svkit.jit import compiled, helper
@@ -41,6 +41,7 @@ def align(gmm: Gmm, frames: np.ndarray, beam: float = BEAM, candidates: Candidat
         beam: How many nats below the best a Gaussian may score.
         candidates: The Gaussians to try; by default, all.
     """
+    require_positive(beam, "beam")
     offsets, gaussians, gaps, bests = _search(gmm, frames, beam, 0, candidates)
     posteriors, totals = np.exp(gaps, out=gaps), np.empty(len(bests))
     _normalise(offsets, posteriors, totals)
@@ -110,7 +111,7 @@ def _search(
         )
     ) < len(frames):
         gaussians, gaps = np.tile(gaussians, 2), np.tile(gaps, 2)
-    if len(lost := np.flatnonzero(np.diff(offsets) < max(top, 1))):
+    if len(lost := np.flatnonzero((np.diff(offsets) < max(top, 1)) | ~np.isfinite(bests))):
         raise UserError(f"frames holds NaN, infinity or a value far out of range: {frames[lost[0]]}. Remove that row.")
     return offsets, gaussians[: offsets[-1]], gaps[: offsets[-1]], bests
 

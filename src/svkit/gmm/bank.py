@@ -15,10 +15,12 @@ from svkit.gmm.alignment import best_gaussians
 from svkit.gmm.checks import require_columns, require_offsets
 from svkit.gmm.memory import aligned_zeros
 from svkit.gmm.model import Gmm
+from svkit.gmm.shortlist import Shortlists
 from svkit.jit import compiled, helper
 from svkit.jit.simd import LANES, ROWS, Lanes, four_products, higher, load, lower, prefetch, store
 
 STEP_RATIOS = 1 << 22  # frames × models held at a time
+MOST_SHORTLISTED = 20  # a frame's further Gaussians are too often missing from its shortlist
 MOST_FETCHED = 16  # rows of the next Gaussian's moves that are fetched beside one product
 
 
@@ -27,15 +29,16 @@ class Bank:
     ubm: Gmm
     moves: np.ndarray  # G × panels × [u, −|u|²/2] × 16 models
     size: int
+    shortlists: Shortlists | None = None
 
     @classmethod
-    def of(cls, ubm: Gmm, means: np.ndarray) -> Self:
-        """From a `ubm` and its adapted `means`, models × G × D."""
+    def of(cls, ubm: Gmm, means: np.ndarray, shortlists: Shortlists | None = None) -> Self:
+        """From a `ubm`, its adapted `means` (models × G × D), and perhaps `shortlists` of its Gaussians."""
         if means.shape[1:] != ubm.means.shape:
             raise UserError(f"means must be models × {len(ubm)} × {ubm.dimension}, but its shape is {means.shape}.")
         moves = aligned_zeros((len(ubm), math.ceil(len(means) / LANES), ubm.dimension + 1, LANES), np.float32)
         _fill_moves(np.ascontiguousarray(means, np.float32), ubm.means, ubm.variances**-0.5, moves)
-        return cls(ubm, moves, len(means))
+        return cls(ubm, moves, len(means), shortlists)
 
 
 def mean_log_ratios(bank: Bank, frames: np.ndarray, offsets: np.ndarray, top: int) -> np.ndarray:
@@ -54,9 +57,10 @@ def mean_log_ratios(bank: Bank, frames: np.ndarray, offsets: np.ndarray, top: in
     step = max(1024, STEP_RATIOS // totals.shape[1])
     ratios = aligned_zeros((min(step, len(frames)), totals.shape[1]), np.float32)
     scales, rows = ubm.variances**-0.5, np.ones((ROWS, ubm.dimension + 1), np.float32)
+    choose = bank.shortlists.best_gaussians if bank.shortlists and top <= MOST_SHORTLISTED else best_gaussians
     for start in range(0, len(frames), step):
         part = frames[start : start + step]
-        gaussians, log_posteriors = best_gaussians(ubm, part, top)
+        gaussians, log_posteriors = choose(ubm, part, top)
         order = np.argsort(gaussians.astype(np.uint16), axis=None, kind="stable")  # a radix sort
         bounds = np.append(0, np.cumsum(np.bincount(gaussians.ravel())))
         first = (gaussians == gaussians.min(axis=1, keepdims=True)).ravel()

@@ -8,13 +8,15 @@ import numpy as np
 from svkit.gmm import em
 from svkit.gmm.adaptation import adapt_means
 from svkit.gmm.alignment import log_likelihoods
-from svkit.gmm.model import Gmm
+from svkit.gmm.checks import require_offsets, require_positive, require_whole
+from svkit.gmm.model import MAX_GAUSSIANS, Gmm
 from svkit.gmm.statistics import statistics
 
 LEAST_FRAMES = 20  # per Gaussian; a client with less speech gets a smaller model
 
 
 def client_size(frames: int, gaussians: int) -> int:
+    """The size of a model of so many `frames`, where `gaussians` are wanted."""
     return max(1, min(gaussians, frames // LEAST_FRAMES))
 
 
@@ -28,7 +30,13 @@ class EmTrainer:
     passes: int
     seed: int
 
+    def __post_init__(self) -> None:
+        require_whole(self.gaussians, "gaussians", MAX_GAUSSIANS)
+        require_positive(self.variance_floor, "variance_floor", 1)
+        require_whole(self.passes, "passes")
+
     def __call__(self, frames: np.ndarray) -> Gmm:
+        """The mixture of one client's `frames`."""
         mean, variance = self.world.moments()
         if not len(frames):
             return Gmm(np.ones(1), mean[None], variance[None])
@@ -43,19 +51,26 @@ class MapTrainer:
     relevance: float
 
     def __call__(self, frames: np.ndarray) -> Gmm:
+        """The world model, with its means moved towards one client's `frames`."""
         stats = statistics(self.world, frames, second=False)
         return replace(self.world, means=adapt_means(self.world, stats, self.relevance))
 
 
 def mean_log_likelihoods(gmm: Gmm, frames: np.ndarray, offsets: np.ndarray) -> np.ndarray:
-    """Equation 1, (1/N) Σ log p(x | M), for each utterance; zero for one without frames."""
-    counts = np.diff(offsets)
+    """Equation 1, (1/N) Σ log p(x | M), for each utterance; zero for one without frames.
+
+    Args:
+        gmm: The model M.
+        frames: Frames × dimensions.
+        offsets: Where each utterance starts among the frames, and where the last one ends.
+    """
+    counts = np.diff(require_offsets(offsets, len(frames)))
     owners = np.repeat(np.arange(len(counts)), counts)
     return np.bincount(owners, log_likelihoods(gmm, frames), len(counts)) / np.maximum(counts, 1)
 
 
 def pick_utterances(frames: np.ndarray, offsets: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The frames and offsets of some of the utterances; `rows` ascend."""
+    """The `frames` and `offsets` of the utterances in `rows`, which ascend."""
     if len(rows) == len(offsets) - 1:
         return frames, offsets
     picked = np.concatenate([frames[offsets[row] : offsets[row + 1]] for row in rows])

@@ -21,13 +21,19 @@ Gather = Callable[..., Statistics]  # of a model and its `frames`
 
 
 def variance_floor(frames: np.ndarray, fraction: float) -> np.ndarray:
-    """A fraction of each dimension's variance, and above zero for a constant one."""
+    """A `fraction` of the variance of the `frames` in each dimension, and above zero for a constant one."""
     mean, variance = frames.mean(axis=0, dtype=np.float64), frames.var(axis=0, dtype=np.float64)
     return np.where(variance > 1e-12 * mean**2, fraction * variance, 1e-6 * (1 + mean**2))
 
 
 def maximise(stats: Statistics, floor: np.ndarray, rng: np.random.Generator) -> Gmm:
-    """The M step. Empty Gaussians are dropped, and the heaviest are split to take their places."""
+    """The M step. Empty Gaussians are dropped, and the heaviest are split to take their places.
+
+    Args:
+        stats: From the E step.
+        floor: The least variance of each dimension.
+        rng: Chooses the directions of the splits.
+    """
     alive = stats.zeroth >= min(MIN_OCCUPANCY, stats.zeroth.max())
     occupancy = stats.zeroth[alive, None]
     means = stats.first[alive] / occupancy
@@ -39,7 +45,7 @@ def maximise(stats: Statistics, floor: np.ndarray, rng: np.random.Generator) -> 
 
 
 def split(gmm: Gmm, size: int, rng: np.random.Generator) -> Gmm:
-    """Halve the heaviest Gaussians, each along a random direction, to reach `size` or else to double."""
+    """Halve the heaviest Gaussians of `gmm`, in directions that `rng` draws, to reach `size` or else to double."""
     chosen = np.argsort(-gmm.weights, kind="stable")[: size - len(gmm)]
     directions = rng.choice([-1.0, 1.0], (len(chosen), gmm.dimension)) / np.sqrt(gmm.dimension)
     steps = SPLIT_DISTANCE * directions * np.sqrt(gmm.variances[chosen])
@@ -59,6 +65,7 @@ def sample_size(gaussians: int) -> int:
 
 
 def require_frames(frames: int, gaussians: int, source: object) -> None:
+    """Refuse too few `frames` for so many `gaussians`. The message names their `source`."""
     if frames < MIN_OCCUPANCY * gaussians:
         raise UserError(
             f"{source}: {frames:,} frames of speech cannot train {gaussians:,} Gaussians, which need at least "

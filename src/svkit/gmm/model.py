@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from svkit.errors import UserError
+
 MAX_GAUSSIANS = 65_536
 LOWEST = -1e30  # stands for −∞, which fast arithmetic may not meet
 FLOAT32_REACH = 1e4  # terms above this would leave float32 errors of more than about 0.001 nats
@@ -24,6 +26,13 @@ class Gmm:
     weights: np.ndarray  # G
     means: np.ndarray  # G × D
     variances: np.ndarray  # G × D
+
+    def __post_init__(self) -> None:
+        shapes = self.weights.shape, self.means.shape, self.variances.shape
+        if len(shapes[1]) != 2 or not self.means.size or shapes != (shapes[1][:1], shapes[1], shapes[1]):
+            raise UserError(f"A mixture's weights, means and variances have the shapes G, G × D and G × D: {shapes}.")
+        if not (self.weights.min() > 0 and self.variances.min() > 0):
+            raise UserError("A mixture's weights and variances must be above zero.")
 
     def __len__(self) -> int:
         return len(self.weights)

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
+from svkit.gmm.checks import require_whole
 from svkit.gmm.clients import pick_utterances
 from svkit.gmm.model import Gmm
 
@@ -14,7 +15,15 @@ def held_out(
     """For each fold: the model of the other folds, and this one's frames and offsets.
 
     Whole utterances are dealt out at random. Where they are fewer than the folds, equal stretches take their place.
+
+    Args:
+        train: Makes a model from frames.
+        frames: Frames × dimensions.
+        offsets: Where each utterance starts among the frames, and where the last one ends.
+        folds: Their number.
+        seed: Decides which utterances go together.
     """
+    require_whole(folds, "folds")
     offsets = np.unique(offsets)
     if len(offsets) <= folds:
         offsets = np.unique(np.linspace(0, len(frames), folds + 1).astype(int))

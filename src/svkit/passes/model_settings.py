@@ -17,6 +17,9 @@ class UbmSettings:
     gaussians: int = setting(256, "Size of the model.", minimum=1, maximum=MAX_GAUSSIANS)
     passes: int = setting(8, "EM passes over all the frames.", minimum=1, maximum=1000)
     variance_floor: float = setting(0.01, "Least variance, as a fraction of the data's.", above=0, maximum=1)
+    shortlists: bool = setting(
+        True, "From 1,024 Gaussians on, try only each frame's likely ones, except in the last pass.", before=False
+    )
     seed: int = setting(0, "Seed of the sample and of the splits.", minimum=0)
 
 

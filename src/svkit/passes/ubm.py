@@ -9,13 +9,15 @@ import numpy as np
 
 from svkit.engine.checkpoint import Checkpoint
 from svkit.engine.job import Job
-from svkit.gmm import em
+from svkit.gmm import em, shortlist
 from svkit.gmm.model import Gmm
+from svkit.gmm.shortlist import Shortlists
 from svkit.gmm.statistics import Statistics, statistics
 from svkit.io.features import Slice
 from svkit.passes.model_settings import UbmSettings
 
 SAMPLE_TASK_FRAMES = 8192
+LEAST_SAVING = 4  # shortlists pay if a pass has this many times the frames that they are learnt from
 
 
 @dataclass(frozen=True)
@@ -43,14 +45,27 @@ def finish(
     checkpoint: Checkpoint[Training] | None = None,
 ) -> Training:
     """Make the passes over all the `slices` that `training` still lacks, and save it in `checkpoint` before each."""
+    frames = sum(part.offsets[-1] for part in slices)
+    sample = None
+    if settings.shortlists and training.passes < settings.passes - 1:
+        sample = shortlist_sample(job, slices, len(training.gmm), settings.seed, frames // LEAST_SAVING)
     for done in range(training.passes, settings.passes):
         if checkpoint:
             checkpoint.save(training)
-        gather = partial(_all_statistics, job, slices, f"pass {done + 1} of {settings.passes}")
+        lists = None
+        if sample is not None and done < settings.passes - 1:  # the last pass is exact
+            lists = Shortlists.learn(training.gmm, sample, np.random.default_rng([settings.seed, 3, done]))
+        gather = partial(_all_statistics, job, slices, lists, f"pass {done + 1} of {settings.passes}")
         rng = np.random.default_rng([settings.seed, 1, done])
         gmm, log_likelihood = em.refine(training.gmm, gather, training.floor, 1, rng)
         training = Training(gmm, training.floor, done + 1, log_likelihood)
     return training
+
+
+def shortlist_sample(job: Job, slices: Sequence[Slice], gaussians: int, seed: int, most: int) -> np.ndarray | None:
+    """Frames of the `slices` to learn shortlists from. None if the model is small, or needs more than `most`."""
+    size = shortlist.sample_size(gaussians)
+    return _draw_sample(job, slices, size, seed) if gaussians >= shortlist.LEAST_GAUSSIANS and size <= most else None
 
 
 def _draw_sample(job: Job, slices: Sequence[Slice], size: int, seed: int) -> np.ndarray:
@@ -67,12 +82,13 @@ def _pick(_: None, task: tuple[Slice, np.ndarray]) -> np.ndarray:
     return part.read()[rows]
 
 
-def _all_statistics(job: Job, slices: Sequence[Slice], label: str, gmm: Gmm) -> Statistics:
-    return reduce(add, job.map(_slice_statistics, gmm, slices, label))
+def _all_statistics(job: Job, slices: Sequence[Slice], lists: Shortlists | None, label: str, gmm: Gmm) -> Statistics:
+    return reduce(add, job.map(_slice_statistics, (gmm, lists), slices, label))
 
 
-def _slice_statistics(gmm: Gmm, part: Slice) -> Statistics:
-    return statistics(gmm, part.read())
+def _slice_statistics(shared: tuple[Gmm, Shortlists | None], part: Slice) -> Statistics:
+    gmm, lists = shared
+    return (lists.statistics if lists else statistics)(gmm, part.read())
 
 
 def _sample_statistics(job: Job, gmm: Gmm, frames: np.ndarray) -> Statistics:

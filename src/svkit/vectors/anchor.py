@@ -13,5 +13,8 @@ class AnchorSpace:
     top: int
 
     def __call__(self, frames: np.ndarray, offsets: np.ndarray) -> np.ndarray:
-        """Equations 1 and 2: for each utterance, its mean log-likelihood ratio of every anchor to the UBM."""
+        """Equations 1 and 2: for each utterance, its mean log-likelihood ratio of every anchor to the UBM.
+
+        Utterance u is frames[offsets[u] : offsets[u + 1]].
+        """
         return mean_log_ratios(self.anchors, frames, offsets, self.top)

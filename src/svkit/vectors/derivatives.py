@@ -7,6 +7,7 @@ with no constraint on their sum. Below, γ is a frame's posterior and z = (x −
 import numpy as np
 
 from svkit.gmm.alignment import STEP, align
+from svkit.gmm.checks import require_offsets, require_whole
 from svkit.gmm.model import Gmm
 from svkit.gmm.statistics import utterance_statistics
 from svkit.jit import compiled
@@ -19,7 +20,15 @@ def derivatives(gmm: Gmm, frames: np.ndarray, offsets: np.ndarray, order: int) -
     """The mean log-likelihoods, and utterances × G × order × (1 + 2D) derivatives: first, then pure second.
 
     An utterance without frames gets zeros.
+
+    Args:
+        gmm: The mixture whose parameters vary.
+        frames: Frames × dimensions.
+        offsets: Where each utterance starts among the frames, and where the last one ends.
+        order: 1, or 2 for the second derivatives too.
     """
+    require_whole(order, "order", 2)
+    offsets = require_offsets(offsets, len(frames))
     count, inverse_deviations = len(offsets) - 1, gmm.variances**-0.5
     values, result = np.empty(count), np.zeros((count, len(gmm), order, 1 + 2 * gmm.dimension), np.float32)
     step = max(1, STEP_VALUES // (2 * gmm.means.size))
@@ -35,7 +44,7 @@ def derivatives(gmm: Gmm, frames: np.ndarray, offsets: np.ndarray, order: int) -
 
 
 def hessian_diagonal(gmm: Gmm, frames: np.ndarray) -> np.ndarray:
-    """G × (1 + 2D). It needs γ², which the sufficient statistics do not hold."""
+    """G × (1 + 2D), for one utterance's `frames` under `gmm`. It needs γ², which the statistics do not hold."""
     sums, frames = np.zeros((len(gmm), 1 + 2 * gmm.dimension)), np.ascontiguousarray(frames, np.float32)
     for start in range(0, len(frames), STEP):
         part = frames[start : start + STEP]

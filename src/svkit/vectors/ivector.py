@@ -10,6 +10,7 @@ from typing import Self
 import numpy as np
 from scipy.linalg.lapack import dposv, dpotrf, dpotri, dtpttr
 
+from svkit.gmm.checks import require_whole
 from svkit.gmm.model import Gmm
 from svkit.gmm.statistics import utterance_statistics
 from svkit.jit import compiled
@@ -26,12 +27,15 @@ class IvectorSpace:
 
     @classmethod
     def of(cls, ubm: Gmm, loadings: np.ndarray) -> Self:
+        """From the `ubm` and the `loadings` T."""
         loadings = loadings.astype(np.float32)
         upper = _upper(loadings.shape[2])
         return cls(ubm, loadings, np.array([(own.T @ own)[upper] for own in loadings]))
 
     @classmethod
     def random(cls, ubm: Gmm, rank: int, rng: np.random.Generator) -> Self:
+        """A start for EM, with `rank` dimensions."""
+        require_whole(rank, "rank", ubm.means.size)
         return cls.of(ubm, rng.normal(0, START_SCALE / np.sqrt(rank), (*ubm.means.shape, rank)))
 
     @property
@@ -39,12 +43,16 @@ class IvectorSpace:
         return self.loadings.shape[2]
 
     def __call__(self, frames: np.ndarray, offsets: np.ndarray) -> np.ndarray:
+        """The i-vector of each utterance, frames[offsets[u] : offsets[u + 1]]."""
         return self.posteriors(*centred_statistics(self.ubm, frames, offsets))[0]
 
     def posteriors(
         self, counts: np.ndarray, sums: np.ndarray, *, second: bool = False
     ) -> tuple[np.ndarray, np.ndarray]:
-        """E[w] = L⁻¹ Tᵀf, where L = I + Σ n TᵀT; and if `second`, the packed E[wwᵀ] = L⁻¹ + E[w] E[w]ᵀ."""
+        """E[w] = L⁻¹ Tᵀf, where L = I + Σ n TᵀT; and if `second`, the packed E[wwᵀ] = L⁻¹ + E[w] E[w]ᵀ.
+
+        `counts` and `sums` are the n and f of `centred_statistics`.
+        """
         upper = _upper(self.rank)
         identity = np.eye(self.rank)[upper]
         packed = counts @ self.products
@@ -70,7 +78,10 @@ class Moments:
 
 
 def centred_statistics(ubm: Gmm, frames: np.ndarray, offsets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """For each utterance, n = Σ γ of every Gaussian, and f = Σ γ (x − μ) / σ end to end."""
+    """n = Σ γ of every Gaussian of the `ubm`, and f = Σ γ (x − μ) / σ end to end.
+
+    Each has a row for each utterance, frames[offsets[u] : offsets[u + 1]].
+    """
     stats = utterance_statistics(ubm, frames, offsets, second=False)
     sums = np.empty(stats.first.shape, np.float32)
     _centre(stats.sums, ubm.means, ubm.variances**-0.5, sums)
@@ -78,12 +89,16 @@ def centred_statistics(ubm: Gmm, frames: np.ndarray, offsets: np.ndarray) -> tup
 
 
 def expect(space: IvectorSpace, counts: np.ndarray, sums: np.ndarray) -> Moments:
+    """The E step in this `space`, from the `counts` and `sums` of `centred_statistics`."""
     means, seconds = space.posteriors(counts, sums, second=True)
     return Moments(counts.T @ seconds, sums.T @ means.astype(np.float32), seconds.sum(axis=0, dtype=float), len(means))
 
 
 def maximise(space: IvectorSpace, moments: Moments) -> IvectorSpace:
-    """T = (Σ f E[w]ᵀ)(Σ n E[wwᵀ])⁻¹ for each Gaussian, rescaled so that w has unit covariance (minimum divergence)."""
+    """T = (Σ f E[w]ᵀ)(Σ n E[wwᵀ])⁻¹ for each Gaussian, rescaled so that w has unit covariance (minimum divergence).
+
+    `moments` are the sum of `expect` in this `space` over all the utterances.
+    """
     rank = space.rank
     ridge = RIDGE * np.eye(rank)[_upper(rank)]
     loadings = moments.cross.reshape(space.loadings.shape).copy()

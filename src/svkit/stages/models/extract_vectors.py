@@ -6,7 +6,6 @@ Example:
   svk extract-vectors exp/anchors.h5 exp/features/enroll.h5 exp/vectors/enroll.h5 --per model
 """
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -16,14 +15,12 @@ from svkit.engine.job import Job
 from svkit.engine.settings import setting
 from svkit.engine.stage import stage
 from svkit.errors import counted, examples
-from svkit.gmm.model import Gmm
 from svkit.io.archive import Archive
-from svkit.io.features import Features, Pools
+from svkit.io.features import Features
 from svkit.io.vectors import write_vector_index
 from svkit.io.writer import Writer
+from svkit.passes.extractors import extract, load_extractor
 from svkit.passes.pooling import pools_for_statistics
-
-Extractor = Callable[[np.ndarray, np.ndarray], np.ndarray]  # frames and offsets in, a row per pool out
 
 
 @dataclass(frozen=True)
@@ -50,29 +47,11 @@ def run(job: Job, settings: Settings, model: Archive, feats: Archive, vectors: W
     if no_speech.any():
         job.warn(f"{counted(int(no_speech.sum()), settings.per)} without speech: {examples(labels.ids[no_speech])}")
 
-    extractor, choices = _extractor(model, settings)
+    extractor, choices = load_extractor(model, settings.top, settings.relevance)
     tasks = features.pools(models) if model.kind == "anchors" else pools_for_statistics(features, model, models)
-    for rows in job.map(_extract, extractor, tasks, "extracting"):
+    for rows in job.map(extract, extractor, tasks, "extracting"):
         vectors.append("vectors", rows)
     model2utt = np.column_stack([labels.ids, labels.ids]) if models else features.model2utt
     write_vector_index(vectors, labels, no_speech, model2utt)
     vectors.origin["model"] = model.identity() | choices
     return f"{counted(len(labels), 'vector')} of {counted(rows.shape[1], 'dimension')}"
-
-
-def _extractor(model: Archive, settings: Settings) -> tuple[Extractor, dict[str, float]]:
-    """With the settings that it uses, on which vectors must agree to be compared."""
-    from svkit.gmm.bank import Bank
-    from svkit.vectors.anchor import AnchorSpace
-    from svkit.vectors.ivector import IvectorSpace
-    from svkit.vectors.supervector import SupervectorSpace
-
-    if model.kind == "anchors":
-        return AnchorSpace(Bank.of(model.get(Gmm, "ubm"), model.read("means")), settings.top), {"top": settings.top}
-    if model.kind == "ubm":
-        return SupervectorSpace(model.get(Gmm, "ubm"), settings.relevance), {"relevance": settings.relevance}
-    return model.get(IvectorSpace), {}
-
-
-def _extract(extractor: Extractor, pools: Pools) -> np.ndarray:
-    return extractor(pools.read(), pools.offsets).astype(np.float32)

@@ -24,7 +24,10 @@ from svkit.passes.speech import warn_silent
 class Settings:
     relevance: float = setting(8.0, "Frames that a Gaussian needs to move halfway to their mean.", above=0)
     count: int = setting(0, "Use this many of the speakers, chosen at random; 0 uses all.", minimum=0)
-    seed: int = setting(0, "Seed of that choice.", minimum=0)
+    shortlists: bool = setting(
+        True, "From 1,024 Gaussians on, let extract-vectors try only each frame's likely ones.", before=False
+    )
+    seed: int = setting(0, "Seed of the choice of speakers, and of the shortlists.", minimum=0)
 
 
 @stage(
@@ -35,7 +38,9 @@ class Settings:
     heavy=True,
 )
 def run(job: Job, settings: Settings, ubm: Archive, feats: Archive, anchors: Writer) -> str:
+    from svkit.gmm.shortlist import Shortlists
     from svkit.passes.adaptation import write_adapted
+    from svkit.passes.ubm import shortlist_sample
 
     features = Features.open(feats)
     speakers = features.speakers()
@@ -46,5 +51,10 @@ def run(job: Job, settings: Settings, ubm: Archive, feats: Archive, anchors: Wri
         raise UserError(f"{feats.path} has {counted(len(speakers), 'speaker')}, so count cannot be {settings.count}.")
     if settings.count:
         speakers = speakers[np.random.default_rng(settings.seed).permutation(len(speakers)) < settings.count]
-    write_adapted(job, ubm.get(Gmm, "ubm"), features, speakers, settings.relevance, anchors)
+    gmm = ubm.get(Gmm, "ubm")
+    write_adapted(job, gmm, features, speakers, settings.relevance, anchors)
+    if settings.shortlists:
+        sample = shortlist_sample(job, features.slices(), len(gmm), settings.seed, features.offsets[-1])
+        if sample is not None:
+            anchors.put("shortlists", Shortlists.learn(gmm, sample, np.random.default_rng(settings.seed)))
     return counted(len(speakers), "anchor model")
