@@ -1,6 +1,7 @@
 """The rules that keep the tree readable and the command quick."""
 
 import ast
+import graphlib
 import subprocess
 import sys
 
@@ -18,7 +19,7 @@ BELOW = {
     "engine": {"io"},
     "networks": {"frontend"},
     "passes": {"engine", "io", "networks", "gmm", *MATHEMATICS},
-    "experiment": {"engine", "io"},
+    "experiment": {"engine", "io", "evaluation"},
     "recognition": {"passes", "engine", "corpora", "io", "networks", "gmm", *MATHEMATICS},
     "stages": {"recognition", "experiment", "passes", "engine", "corpora", "io", "networks", "gmm", *MATHEMATICS},
     "cli": {"experiment", "engine"},
@@ -44,6 +45,26 @@ def test_imports_point_one_way(package):
 @pytest.mark.parametrize("package", ["gmm", *sorted(MATHEMATICS)])
 def test_the_mathematics_knows_nothing_of_click_or_hdf5(package):
     assert not {name[0] for _, name in imports(package)} & {"click", "h5py", "yaml"}
+
+
+def test_no_stage_imports_another():
+    assert not [(file, name) for file, name in imports("stages") if name[:2] == ["svkit", "stages"]]
+
+
+def test_there_is_no_cycle_of_imports():
+    modules = {
+        ".".join(path.with_suffix("").parts[-len(path.relative_to(ROOT).parts) + 1 :]): path
+        for path in (ROOT / "src").rglob("*.py")
+    }
+    graph = {}
+    for module, path in modules.items():
+        nodes = [
+            node for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))) if isinstance(node, ast.ImportFrom)
+        ]
+        graph[module] = {
+            name for node in nodes for alias in node.names for name in (node.module, f"{node.module}.{alias.name}")
+        } & modules.keys()
+    assert len(list(graphlib.TopologicalSorter(graph).static_order())) == len(modules)
 
 
 def test_loading_every_stage_imports_nothing_heavy():

@@ -12,17 +12,13 @@ from pathlib import Path
 from typing import Any
 
 from svkit.errors import UserError, examples
+from svkit.evaluation.summary import REPORT_FILES
 from svkit.io.atomic import replacing
 from svkit.io.writer import digest_of
 
 CONFIG, SCRIPT, RUNS, LEAKS = "config.yaml", "commands.sh", "runs.tsv", "leaks.txt"
 STATE, PREVIOUS = "state/experiment.json", "previous"
-PLOTS = [
-    f"{name}.{kind}"
-    for name in ("det", "det-*", "histograms", "sweep", "calibration", "vectors")
-    for kind in ("png", "pdf", "svg")
-]
-RESULTS = ["results.tsv", "results.md", "results.tex", "report.html", "report.json", "submission.txt", *PLOTS]
+RESULTS = (*REPORT_FILES, "submission.txt")
 LOG_START = "# svk "
 RECIPE_VARIABLE = "SVK_RECIPE_PID"  # a recipe holds the lock from its first command to its last
 

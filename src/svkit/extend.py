@@ -1,0 +1,126 @@
+"""What a plugin imports. A function on arrays becomes a stage, and a name that a system can use."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from svkit.backend.norm import LINKS, Development, LinkKind, Norm
+from svkit.backend.scorers import Scorer
+from svkit.engine.arguments import ENROLL, SAME, TEST, TRIALS, ReadsArchive, WritesArchive
+from svkit.engine.job import Job
+from svkit.engine.settings import NoSettings
+from svkit.engine.stage import Run, stage
+from svkit.experiment.graph import Node
+from svkit.experiment.system import SCORERS, VECTOR_KINDS, Comparison, Part, System
+from svkit.experiment.wiring.features import features
+from svkit.experiment.wiring.vector_scorers import norm
+from svkit.experiment.wiring.vectors import enrolment_vectors, vectors
+from svkit.io.archive import Archive
+from svkit.io.features import Features, Pools
+from svkit.io.vectors import block_rows, write_vector_index
+from svkit.io.writer import Writer
+from svkit.passes.vector_scoring import Models, score_vectors
+from svkit.passes.vectors import NORM, load_norm
+from svkit.registry import use_plugin
+
+__all__ = [
+    "LINKS",
+    "SCORERS",
+    "VECTOR_KINDS",
+    "Comparison",
+    "Development",
+    "LinkKind",
+    "Part",
+    "System",
+    "scorer",
+    "use_plugin",
+    "vector_kind",
+]
+
+PairFunction = Callable[[np.ndarray, np.ndarray], np.ndarray]
+FrameFunction = Callable[[np.ndarray], np.ndarray]
+
+
+def scorer(name: str) -> Callable[[PairFunction], PairFunction]:
+    """Make a function the scorer `name`, and the stage `svk score-NAME`.
+
+    It takes the normalised vectors of the models and of the tests, a row for each trial, and returns a score for each.
+    """
+
+    def declare(function: PairFunction) -> PairFunction:
+        def run(
+            job: Job, _: NoSettings, enroll: Archive, test: Archive, trials: Path | None, scores: Writer, norm: Any
+        ) -> str:
+            models, chain = Models.open(enroll), load_norm(norm, enroll, test)
+            pairs = partial(_score_pairs, function, chain, models.terms(Scorer(chain)))
+            scores.put("", result := score_vectors(job, pairs, models.labels, models.silent, enroll.path, test, trials))
+            return result.summary()
+
+        def wire(system: System, task: Comparison) -> Node:
+            sides = {"enroll": enrolment_vectors(system, task.enroll), "test": vectors(system, task.test)}
+            chain = norm(system, task.negatives)
+            return system.node(f"score-{name}", task.path, trials=task.trials, norm=chain, **sides)
+
+        stage(
+            NoSettings,
+            ReadsArchive("enroll", "the models' vectors", "vectors", speech=ENROLL),
+            ReadsArchive("test", "test vectors", "vectors", speech=TEST),
+            TRIALS,
+            WritesArchive("scores", "a score per trial", "scores"),
+            NORM,
+        )(_named(run, f"score-{name}", function))
+        SCORERS.add(name)(wire)
+        return function
+
+    return declare
+
+
+def vector_kind(name: str) -> Callable[[FrameFunction], FrameFunction]:
+    """Make a function the kind of vector `name`, and the stage `svk extract-NAME`.
+
+    It takes the speech frames of one utterance, a row each, and returns one vector. A model is the mean of its vectors.
+    """
+
+    def declare(function: FrameFunction) -> FrameFunction:
+        def run(job: Job, _: NoSettings, feats: Archive, vectors: Writer) -> str:
+            index = Features.open(feats)
+            made = [row for rows in job.map(_describe, function, index.pools(), "extracting") for row in rows]
+            silent = np.zeros_like(next((row for row in made if row is not None), np.zeros(1)))
+            vectors.origin["model"] = {"kind": name}
+            vectors.put("vectors", np.array([silent if row is None else row for row in made], np.float32))
+            write_vector_index(vectors, index.labels, index.frame_counts == 0, index.model2utt)
+            return f"{len(made):,} vectors of {len(silent):,} dimensions"
+
+        def wire(system: System, part: Part, per: str) -> Node:
+            return system.node(f"extract-{name}", f"vectors/{name}{{}}/{part.name}.h5", feats=features(system, part))
+
+        stage(
+            NoSettings,
+            ReadsArchive("feats", "the features to describe", "features", speech=SAME),
+            WritesArchive("vectors", "a vector for each utterance", "vectors"),
+        )(_named(run, f"extract-{name}", function))
+        VECTOR_KINDS.add(name)(wire)
+        return function
+
+    return declare
+
+
+def _named(run: Run, command: str, function: Callable[..., Any]) -> Run:
+    """As if the user's module had defined it, so that an edit there redoes its results."""
+    run.__name__, run.__module__, run.__doc__ = command, function.__module__, function.__doc__
+    return run
+
+
+def _score_pairs(
+    function: PairFunction, chain: Norm, models: np.ndarray, tests: np.ndarray, rows: np.ndarray, columns: np.ndarray
+) -> np.ndarray:
+    tests, step = chain(tests), block_rows(models.shape[1])
+    blocks = (slice(start, start + step) for start in range(0, len(rows), step))
+    return np.concatenate([function(models[rows[block]], tests[columns[block]]) for block in blocks])
+
+
+def _describe(function: FrameFunction, task: Pools) -> list[np.ndarray | None]:
+    return [function(frames) if len(frames) else None for frames in np.split(task.read(), task.offsets[1:-1])]
