@@ -57,7 +57,6 @@ def test_lists_as_people_save_them_read_the_same(tmp_path):
         ("reco2channel", "r1 left\n", "a channel is A, B, 1 or 2"),
         ("utt2channel", "u1 land\nu2 Land\nu3 cell\n", "both 'Land' and 'land'"),
         ("utt2spk", "U1 ann\nu2 ann\nu3 bob\n", "spells 'U1' as 'u1'"),
-        ("utt2spk", '"u1" ann\nu2 ann\nu3 bob\n', "as 'u1'"),
         ("segments", "", "It is empty"),
     ],
 )

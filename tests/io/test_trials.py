@@ -44,6 +44,21 @@ def rows_of(trials, values=None):
         CLEAN.replace(" target", " TARGET").replace("nontarget", "imp"),
         "1 zoé b-1\n0 a b-1\n1 a a-1\n",
         "zoé b-1 1\na b-1 0\na a-1 1\n",
+        "# made today\n#by a script\n" + CLEAN.replace("\n", "\n# and so on\n", 1),
+        "enrol test label\n" + CLEAN,
+        "model test target\n" + CLEAN,
+        "# model test label\n" + CLEAN,
+        CLEAN.replace(" ", ","),
+        CLEAN.replace(" ", ", "),
+        CLEAN.replace(" ", ";").replace("\n", ";\n") + ";;;\n",
+        'sep=;\n"Label";"Test file";"Enrolment file";Note\nTRUE;b-1;zoé;"a; b"\nFALSE;b-1;a;\nTRUE;a-1;a;c d\n',
+        ",utt1,utt2,label\n0,zoé,b-1,1.0\n1,a,b-1,0.0\n2,a,a-1,1.0\n",
+        "\tsource\ttarget\tsame\n0\tzoé\tb-1\t1\n1\ta\tb-1\t0\n2\ta\ta-1\t1\n",
+        ",0,1,2\n0,1,zoé,b-1\n1,0,a,b-1\n2,1,a,a-1\n",
+        "0,zoé,b-1,target\n1,a,b-1,nontarget\n2,a,a-1,target\n",
+        '"V1" "V2" "V3"\n"1" "zoé" "b-1" "target"\n"2" "a" "b-1" "nontarget"\n"3" "a" "a-1" "target"\n',
+        "model,test,label\nzoé,b-1,target\nmodel,test,label\na,b-1,nontarget\na,a-1,target\n",
+        CLEAN.replace("\n", " N N N N N Y Y N\n"),
     ],
 )
 def test_every_spelling_gives_the_same_sorted_trials(text):
@@ -55,6 +70,11 @@ def test_ids_stay_text():
     assert rows_of(parse_trials(table(text))) == [("#a", "NaN", True), ("0", '"x', False), ("1", "007", True)]
 
 
+@pytest.mark.parametrize("first", ["utt1 utt2 target", "spk1 test target", "enroll1 test1 1", "utt1 utt2", "ann test"])
+def test_a_first_trial_is_not_taken_for_a_header(first):
+    assert len(parse_trials(table(f"{first}\nx{first}\n"))) == 2
+
+
 def test_a_list_without_labels_is_no_key():
     with pytest.raises(UserError, match="does not say which trials are targets"):
         parse_trials(table("a x\n")).targets(Path("list"))
@@ -64,13 +84,18 @@ def test_a_list_without_labels_is_no_key():
     ("text", "message"),
     [
         ("\n \n", "is empty"),
-        ("a,x,target\n", "list:1: expected 'model test"),
+        ("a\nb\n", "list:1: expected 'model test"),
+        ("Our list\na x target\nb x target\n", "list:1: expected 3 fields .* must start with '# '"),
+        ("a x target\n#a y target\n", "could be an id or a comment"),
         ("a x target\n\na y\n", "list:3: expected 3 fields"),
         ("a x target\na y target extra\n", "list:2: expected 3 fields"),
         ("a\tx\ttarget\na\ty z\ttarget\n", "list:2: expected 3 fields"),
         ("a x target\n\nb x maybe\n", r"list:3: .* 1 line: 'b x maybe' \(line 3\)"),
-        ("model test label\na x target\n", "list:1: "),
-        ("a x target\nb x target\na x nontarget\na x target\n", "1 trial more than once: 'a x'"),
+        ("one two three\na x target\n", "list:1: .* --columns"),
+        ("model,test,label\n", "only a header"),
+        ("model,test,label\na,,target\n", "list:2: expected an id as the test"),
+        ("a x target\na x target\n", "say the same each time"),
+        ("a x target\nb x target\na x nontarget\na x target\n", "1 trial more than once: 'a x'. Give different"),
         ("1 5 0\n0 6 1\n", "first or its last field"),
         (CLEAN.encode("utf-16"), "not UTF-8"),
         (CLEAN.encode("latin-1"), "not UTF-8"),
@@ -122,6 +147,7 @@ def test_target_mask_follows_the_archive_and_needs_all_its_trials(tmp_path):
     ("text", "expected"),
     [
         ("b-1 long\na-1 short\nunused x\n", ["short", "long", "long"]),
+        ("Test,Condition,Model\na-1,x,a\nb-1,y,a\nb-1,z,zoe\u0301\n", ["x", "y", "z"]),
         ("a old\nzoé new\n", ["old", "old", "new"]),
         ("zoé b-1 z\na a-1 x\nunused b-1 u\na b-1 y\n", ["x", "y", "z"]),
     ],
@@ -143,7 +169,6 @@ def test_a_trial_without_a_condition_is_an_error(tmp_path):
     ("text", "message"),
     [
         ("a a-1 long\na b-1 Long\nzoé b-1 long\n", "has both 'Long' and 'long'"),
-        ("a a-1 x\na b-1 x\nzoe\u0301 b-1 x\n", r"spells 'zo\xe9' as 'zoe\u0301'"),
         ("a-1 x\nB-1 x\n", "spells 'b-1' as 'B-1'"),
     ],
 )
@@ -183,5 +208,5 @@ def test_any_bytes_give_a_trial_per_line_or_a_message(tmp_path_factory, header, 
     for read in (read_trials, read_any_trials, lambda path: read_any_scores(path).trials):
         with suppress(UserError):
             trials = read(path)
-            assert b"probe" in header or len(trials) == len(list(Table.read(path).lines()))
+            assert len(trials) == len(list(Table.read(path).lines()))
             assert all(len(name.split()) == 1 for name in [*trials.model_ids, *trials.test_ids])

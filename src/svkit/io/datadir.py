@@ -11,8 +11,9 @@ import numpy as np
 
 from svkit.errors import UserError, counted, examples
 from svkit.io.labels import Labels
+from svkit.io.rows import read_categories, read_map
 from svkit.io.samples import Samples
-from svkit.io.text import other_spelling, read_categories, read_lines, read_map
+from svkit.io.text import other_spelling, read_lines, read_script
 
 CHANNELS = {"a": 0, "b": 1, "1": 0, "2": 1}
 GENDERS = {"m": "m", "f": "f", "male": "m", "female": "f"}
@@ -129,7 +130,7 @@ def _read_sources(path: Path, root: Path) -> dict[str, tuple[str, int | None]]:
     if wrong := [f"{name} {side}" for name, side in sides.items() if side.lower() not in CHANNELS]:
         raise UserError(f"{path / 'reco2channel'}: a channel is A, B, 1 or 2, unlike in: {examples(wrong)}.")
     sources = {}
-    for name, source in read_map(path / "wav.scp", "recording path", spaces=True).items():
+    for name, source in read_script(path / "wav.scp", "recording path").items():
         side = sides.get(name, "")
         if command := SPH2PIPE.fullmatch(source):  # read directly, so that nothing needs to run
             side, source = command[1] or side, command[2]
@@ -158,7 +159,7 @@ def _read_segments(
                 f"point and the start before the end; found '{line[:200]}'."
             ) from None
         if name in spans:
-            raise UserError(f"{path}:{number}: '{name}' is listed twice. Keep one of its lines.")
+            raise UserError(f"{path}:{number}: '{name}' is listed twice. Give each segment an id of its own.")
         if recording not in sources:
             raise UserError(f"{path}:{number}: the recording '{recording}' is not in wav.scp. Add it there.")
         spans[name] = recording, sources[recording][1] if channel is None else channel, start, end

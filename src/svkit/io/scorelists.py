@@ -7,13 +7,12 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from svkit.errors import UserError
 from svkit.io.atomic import replacing
 from svkit.io.labels import Labels
+from svkit.io.layouts import read_columns
 from svkit.io.table import Table, Words
-from svkit.io.trials import Trials, sorted_trials
+from svkit.io.trials import Trials, listed_trials
 
-LAYOUT = "model test score"
 BLOCK_ROWS = 1 << 20
 MAX_SCORE = 1e100
 
@@ -25,36 +24,29 @@ class ScoreList:
     sides: tuple[Labels, Labels] | None = None  # of the models and the tests, if the file names their speakers
 
 
-def parse_scores(table: Table) -> ScoreList:
-    """Lines of `model test score` or of `score model test`."""
-    if len(table.first) != 3:
-        table.refuse([0], f"'{LAYOUT}', split at spaces or tabs")
-    position = 0 if is_number(table.first[0]) and not is_number(table.first[2]) else 2
-    columns = table.columns(LAYOUT, position)
-    scores = columns.pop(position)
-    if position == 0 and np.isin(scores, (0, 1)).all():
-        raise UserError(f"{table.path} holds labels, where scores are needed. The key comes after the scores.")
-    return score_list(table, columns[0], columns[1], scores)
+def parse_scores(table: Table, columns: str = "") -> ScoreList:
+    """The scores of a `table` in any of the layouts of `layouts.py`, whose `columns` the user may name."""
+    listed = read_columns(table, True, columns)
+    assert listed.scores is not None
+    if not -MAX_SCORE <= listed.scores.min() <= listed.scores.max() <= MAX_SCORE and unusable(listed.scores).any():
+        expected = "a score (a number with a decimal point, not NaN or inf; -inf for no speech)"
+        table.refuse(np.flatnonzero(unusable(listed.scores)), expected)
+    trials, order = listed_trials(table, listed)
+    if listed.speakers is None:
+        return ScoreList(trials, listed.scores[order])
+    sides = _labels(listed.models, listed.speakers[0]), _labels(listed.tests, listed.speakers[1])
+    return ScoreList(trials, listed.scores[order], sides)
 
 
-def score_list(table: Table, models: Words, tests: Words, scores: np.ndarray) -> ScoreList:
-    """Check and sort the columns of a table."""
-    if len(wrong := np.flatnonzero(unusable(scores))):
-        table.refuse(wrong, "a score (a number with a decimal point, not NaN or inf; -inf for no speech)")
-    trials, order = sorted_trials(models, tests, table.path)
-    return ScoreList(trials, scores[order])
+def _labels(ids: Words, speakers: Words) -> Labels:
+    speaker_of = np.empty(len(ids.values), int)
+    speaker_of[ids.index] = speakers.index
+    blank = np.full(len(ids.values), "")
+    return Labels(ids.values, speakers.values[speaker_of], blank, blank)
 
 
 def unusable(scores: np.ndarray) -> np.ndarray:
     return ~((scores <= MAX_SCORE) & ((scores >= -MAX_SCORE) | (scores == -np.inf)))
-
-
-def is_number(text: str) -> bool:
-    try:
-        float(text)
-    except ValueError:
-        return False
-    return True
 
 
 def write_columns(path: Path, columns: Sequence[Words | np.ndarray]) -> None:

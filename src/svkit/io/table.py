@@ -1,20 +1,21 @@
-"""Large text tables, such as trial and score lists: a row per line, fields split at white space."""
+"""Large text tables, such as trial and score lists, read column by column."""
 
 import io
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Callable, Collection
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property
-from itertools import islice
-from pathlib import Path
-from typing import Any, BinaryIO, NoReturn, Self
+from typing import Any, BinaryIO, Self
 
 import numpy as np
 import polars as pl
 
-from svkit.errors import UserError, counted
+from svkit.errors import UserError
 from svkit.io.datadir import MAX_ID
-from svkit.io.text import MAX_LINE, decode_lines, not_text
+from svkit.io.rows import Rows
+from svkit.io.text import MAX_LINE, not_text
+
+IRREGULAR = r'\s|^#|^"|^$'  # in a value, it shows that the lines need a closer look
 
 
 @dataclass(frozen=True)
@@ -29,87 +30,97 @@ class Words:
         return cls(*np.unique(rows, return_inverse=True))
 
     def rows(self, rows: np.ndarray | slice) -> Self:
-        """These rows, with only the values that they use."""
+        """These `rows`, with only the values that they use."""
         index = self.index[rows]
         used = np.bincount(index, minlength=len(self.values)) > 0
         return type(self)(self.values[used], (np.cumsum(used) - 1)[index])
 
+    def joined(self, other: "Words", join: Callable[[str, str], str]) -> "Words":
+        """A column of `join(value, the other's value)`, row by row."""
+        pairs, index = np.unique(self.index.astype(np.int64) * len(other.values) + other.index, return_inverse=True)
+        ours, theirs = np.divmod(pairs, len(other.values))
+        return Words.of(np.array([*map(join, self.values[ours].tolist(), other.values[theirs].tolist())])).rows(index)
 
-@dataclass(frozen=True)
-class Table:
-    path: Path
-    piped: bytes | None = None  # a pipe can be read only once
+    def all_match(self, pattern: str) -> bool:
+        """Whether every value is of that `pattern`, in either case."""
+        return all(re.fullmatch(pattern, value, re.IGNORECASE) for value in map(str, self.values))
 
-    @classmethod
-    def read(cls, path: Path) -> Self:
-        return cls(path, None if path.is_file() else path.read_bytes())
 
-    def open(self) -> BinaryIO:
-        return self.path.open("rb") if self.piped is None else io.BytesIO(self.piped)
-
-    def data(self, size: int = -1) -> bytes:
-        with self.open() as file:
-            return file.read(size)
-
-    def lines(self) -> Iterator[tuple[int, list[str]]]:
-        """The number and fields of each line that is not blank."""
-        return ((number, line.split()) for number, line in decode_lines(self.open(), self.path))
-
-    @cached_property
-    def first(self) -> list[str]:
-        for _, fields in self.lines():
-            return fields
-        raise UserError(f"{self.path} is empty. Check the step that made it.")
-
-    def columns(self, layout: str, number: int | None = None) -> list[Any]:
-        """`Words` for each field of the first line, but floats (NaN if unreadable) for the field `number`."""
-        schema = {str(i): pl.Float64 if i == number else pl.Categorical for i in range(len(self.first))}
-        separator = "\t" if b"\t" in self.data(MAX_LINE) else " "
-        # As a program writes it: one separator, and no blank lines.
+class Table(Rows):
+    def columns(self, wanted: Collection[int], number: int | None = None) -> dict[int, Any]:
+        """`Words` for each of the `wanted` columns, and floats (NaN if unreadable) for the column `number`."""
+        types: dict[int, Any] = dict.fromkeys(wanted, pl.Categorical) | ({} if number is None else {number: pl.Float64})
         with suppress(pl.exceptions.PolarsError), self.open() as file:
-            frame = _parse(file, schema, separator)
-            if not any(column.has_nulls() for column in frame):
-                columns = [self.column(column) for column in frame]
-                text = [value for words in columns if isinstance(words, Words) for value in words.values.tolist()]
-                if "\0".join(text).split() == ["\0".join(text)]:
-                    return columns
-        frame = _parse(self._tidied(layout), dict.fromkeys(schema, pl.String), " ")
-        return [self.column(column.cast(schema[column.name], strict=False)) for column in frame]
+            if (columns := self._as_written(file, types)) is not None:
+                return columns
+        places = sorted(types)
+        frame = _scan(self._tidied(places), dict.fromkeys(map(str, places), pl.String), "\t").collect().fill_null("")
+        return {
+            place: _numbers(frame[str(place)])
+            if place == number
+            else self._words(frame[str(place)].cast(pl.Categorical))
+            for place in places
+        }
 
-    def column(self, series: pl.Series) -> Any:
-        if series.dtype == pl.Float64:
-            return series.to_numpy()
-        distinct = series.unique()
-        text = distinct.cast(pl.String)
+    def _as_written(self, file: BinaryIO, types: dict[int, Any]) -> dict[int, Any] | None:
+        """The quick way, for what a program writes: one separator, and nothing between the rows."""
+        form, head = self.form, file.read(MAX_LINE)
+        if re.search(rb"\r[^\n]", head):
+            return None
+        file.seek(0)
+        separator = form.separator or ("\t" if b"\t" in head else " ")
+        schema = {str(place): types.get(place, pl.String) for place in range(form.width)}
+        rows = _scan(file, schema, separator, '"' if form.separator else None, form.start - 1)
+        # Of the other columns it only matters that they are there, so that no field has moved.
+        others = [pl.col(name).is_null() for name in schema if int(name) not in types and not form.separator]
+        rows = rows.select(*map(str, types), *([pl.any_horizontal(others).alias("gap")] if others else []))
+        frame = rows.collect(engine="streaming")  # it turns ids into codes block by block, which halves the memory
+        if any(column.has_nulls() for column in frame) or (others and frame["gap"].any()):
+            return None
+        columns = {p: frame[str(p)].to_numpy() if types[p] == pl.Float64 else self._words(frame[str(p)]) for p in types}
+        for place, words in columns.items():
+            if isinstance(words, Words):
+                values = pl.Series(words.values.tolist())
+                if values.str.contains(IRREGULAR).any() or (form.header and form.header[place] in values):
+                    return None
+        return columns
+
+    def _words(self, series: pl.Series) -> Words:
+        codes = series.to_physical().to_numpy()
+        example = np.full(codes.max() + 1, -1, np.int32)  # a row for each code
+        example[codes] = np.arange(len(codes), dtype=np.int32)
+        used = np.flatnonzero(example >= 0)
+        text = series.gather(example[used]).cast(pl.String)
         if len(long := text.filter(text.str.len_chars() > MAX_ID)):
             raise UserError(f"{self.path}: '{long[0][:40]}...' is longer than {MAX_ID} characters.")
         if text.str.contains("\0", literal=True).any():
             raise not_text(self.path)
-        order, codes = text.arg_sort().to_numpy(), distinct.to_physical().to_numpy()
-        place = np.empty(codes.max() + 1, np.int32)
-        place[codes[order]] = np.arange(len(order))
-        return Words(np.array(text.sort().to_list()), pl.Series(place).gather(series.to_physical()).to_numpy())
+        order = text.arg_sort().to_numpy()
+        example[used[order]] = np.arange(len(order))
+        return Words(np.array(text.gather(order).to_list()), example.take(codes))
 
-    def refuse(self, rows: Sequence[int] | np.ndarray, expected: str) -> NoReturn:
-        """Stop at these rows, which are counted from 0 without the blank lines."""
-        wanted = {int(row) for row in rows[:3]}
-        found = [line for row, line in enumerate(islice(self.lines(), max(wanted) + 1)) if row in wanted]
-        shown = ", ".join(f"'{' '.join(fields)[:200]}' (line {number})" for number, fields in found)
-        among = f"{counted(len(rows), 'line')} such as " if len(rows) > 3 else f"{counted(len(rows), 'line')}: "
-        raise UserError(f"{self.path}:{found[0][0]}: expected {expected}, unlike in {among}{shown}.")
-
-    def _tidied(self, layout: str) -> bytes:
-        tidy, uneven = io.BytesIO(), []
+    def _tidied(self, places: list[int]) -> bytes:
+        """Those columns, between tabs. An id is one word, so the spaces that a spreadsheet allows in it become '_'."""
+        tidy, uneven, width = io.BytesIO(), [], self.form.width
         for row, (_, fields) in enumerate(self.lines()):
-            if len(fields) != len(self.first):
+            if len(fields) != width:
                 uneven.append(row)
-            tidy.write(" ".join(fields).encode() + b"\n")
+            else:
+                tidy.write("\t".join(["_".join(fields[place].split()) for place in places]).encode() + b"\n")
         if uneven:
-            self.refuse(uneven, f"{len(self.first)} fields as in the first line, '{layout}'")
+            self.refuse(uneven, f"{width} fields as in the other lines", "A title or a note must start with '# '.")
         return tidy.getvalue()
 
 
-def _parse(data: BinaryIO | bytes, schema: dict[str, Any], separator: str) -> pl.DataFrame:
-    # The streaming engine turns ids into codes block by block, which halves the memory.
-    rows = pl.scan_csv(data, has_header=False, separator=separator, quote_char=None, schema=schema)
-    return rows.collect(engine="streaming")
+def _scan(
+    data: BinaryIO | bytes, schema: dict[str, Any], separator: str, quote: str | None = None, skip: int = 0
+) -> pl.LazyFrame:
+    return pl.scan_csv(data, has_header=False, separator=separator, quote_char=quote, schema=schema, skip_lines=skip)
+
+
+def _numbers(text: pl.Series) -> np.ndarray:
+    """A comma is a decimal one only if no number has a point, and not every comma could mark thousands."""
+    commas = text.filter(text.str.contains(",", literal=True))
+    if not (text.str.contains(".", literal=True).any() or commas.str.contains(r"^-?[1-9]\d{0,2},\d{3}$").all()):
+        text = text.str.replace(",", ".", literal=True)
+    return text.str.replace("−", "-", literal=True).cast(pl.Float64, strict=False).to_numpy()

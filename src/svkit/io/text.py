@@ -1,6 +1,7 @@
-"""Small text lists: a row per line, fields split at white space."""
+"""Lines of text, and the ways in which one id can be spelt. `rows.py` splits the lines of a table."""
 
 import io
+import re
 import unicodedata
 from collections.abc import Iterable, Iterator
 from functools import partial
@@ -11,15 +12,19 @@ from svkit.errors import UserError
 from svkit.io.atomic import replacing
 
 MAX_LINE = 1 << 20  # a line may list every utterance of a speaker
+ENDING = re.compile(r"\.(wav|flac|sph|m4a|mp[34]|ogg|opus|npy)$", re.IGNORECASE)
+SIDE = re.compile(r"(.+)[_:]([abAB])")
+COMMENT = re.compile(r"#(?:[\s#!=-]|$)")  # a '#' before a word may belong to an id
 
 
 def read_lines(path: Path) -> Iterator[tuple[int, str]]:
-    """The number and stripped text of each line that is not blank."""
-    with path.open("rb") as file:
-        yield from decode_lines(file, path)
+    """The number and stripped text of each line at `path` that is neither blank nor a comment."""
+    lines = decode_lines(path.open("rb"), path)
+    return ((number, line) for number, line in lines if line[0] != "#" or not COMMENT.match(line))
 
 
-def decode_lines(file: BinaryIO, path: Path) -> Iterator[tuple[int, str]]:
+def decode_lines(file: BinaryIO, path: Path, strip: bool = True) -> Iterator[tuple[int, str]]:
+    """The lines of the `file` at `path` that are not blank; without `strip`, with their white space. It is closed."""
     try:
         with io.TextIOWrapper(file, "utf-8-sig") as text:
             for number, line in enumerate(iter(partial(text.readline, MAX_LINE + 1), ""), start=1):
@@ -28,32 +33,25 @@ def decode_lines(file: BinaryIO, path: Path) -> Iterator[tuple[int, str]]:
                 if len(line) > MAX_LINE:
                     raise UserError(f"{path}:{number}: the line is longer than {MAX_LINE:,} characters.")
                 if stripped := line.strip():
-                    yield number, stripped
+                    yield number, stripped if strip else line.rstrip("\n")
     except UnicodeError:
         raise not_text(path) from None
 
 
 def not_text(path: Path) -> UserError:
-    return UserError(f"{path} is not UTF-8 text. Save it as UTF-8.")
+    return UserError(f"{path} is not UTF-8 text. Save it as UTF-8; in PowerShell, with Out-File -Encoding utf8.")
 
 
-def read_map(path: Path, layout: str, *, spaces: bool = False) -> dict[str, str]:
-    """A `key value` list with unique keys. With `spaces`, the value is the whole rest of the line."""
+def read_script(path: Path, layout: str) -> dict[str, str]:
+    """A Kaldi .scp at `path`: unique keys, each with the whole rest of its line. `layout` is for messages."""
     table: dict[str, str] = {}
     for number, line in read_lines(path):
-        fields = line.split(maxsplit=1 if spaces else -1)
+        fields = line.split(maxsplit=1)
         if len(fields) != 2:
             raise UserError(f"{path}:{number}: expected '{layout}', found '{line[:200]}'.")
         if fields[0] in table:
-            raise UserError(f"{path}:{number}: '{fields[0]}' is listed twice. Keep one of its lines.")
+            raise UserError(f"{path}:{number}: '{fields[0]}' is listed twice. Give each line an id of its own.")
         table[fields[0]] = fields[1]
-    return table
-
-
-def read_categories(path: Path, layout: str) -> dict[str, str]:
-    """A map to names that the user chooses, such as groups."""
-    table = read_map(path, layout)
-    require_one_spelling(table.values(), path)
     return table
 
 
@@ -80,6 +78,29 @@ def loosely(word: str) -> str:
     return unicodedata.normalize("NFKC", word).casefold().strip("\"'.")
 
 
+def plain_id(name: str) -> str:
+    """What the toolkits' names for one recording share: `a/b.wav` and `a-b`; `x.sph:B` and `x_b`; `x_a` and `x`."""
+    name = ENDING.sub("", unicodedata.normalize("NFC", name).replace("/", "-"))
+    stem, side = match.groups() if (match := SIDE.fullmatch(name)) else (name, "a")
+    return ENDING.sub("", stem) + ("_b" if side in "bB" else "")
+
+
+def respelt(wanted: Iterable[str], listed: Iterable[str]) -> dict[str, str]:
+    """The `wanted` ids that are `listed` by `plain_id`, each with its twin. None are, if two of a list look alike."""
+    listed, wanted = list(listed), list(wanted)
+    twins, plain = {plain_id(name): name for name in listed}, [plain_id(name) for name in wanted]
+    if len(twins) < len(listed) or len(set(plain)) < len(plain):
+        return {}
+    return {name: twins[key] for name, key in zip(wanted, plain, strict=True) if key in twins}
+
+
 def write_rows(path: Path, rows: Iterable[Iterable[object]]) -> None:
     with replacing(path) as temporary, temporary.open("w", encoding="utf-8") as file:
         file.writelines(" ".join(map(str, row)) + "\n" for row in rows)
+
+
+def read_categories(path: Path, layout: str) -> dict[str, str]:
+    """The former place of this name."""
+    from svkit.io import rows
+
+    return rows.read_categories(path, layout)

@@ -1,5 +1,6 @@
 """Trial lists: which model is tried against which test utterance, and whether they are one speaker."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
@@ -8,14 +9,12 @@ import numpy as np
 import polars as pl
 
 from svkit.errors import UserError, counted, examples
+from svkit.io.layouts import Columns, read_columns
 from svkit.io.scores import Scores
 from svkit.io.table import Table, Words
-from svkit.io.text import other_spelling
+from svkit.io.text import other_spelling, respelt
 
-LAYOUT = "model test [target|nontarget]"
-LABELS = {"target": True, "nontarget": False, "non-target": False, "tgt": True, "imp": False}
 PAIRS = ("model_ids", "test_ids", "model_index", "test_index")
-DIGITS = {"1": True, "0": False}
 
 
 @dataclass(frozen=True)
@@ -57,8 +56,14 @@ class Trials:
         return places(_pair_codes(self.model_index, self.test_index), codes)
 
     def find(self, wanted: "Trials", here: Path | str, there: Path | str) -> np.ndarray:
-        """The same, where none may be missing. `here` and `there` name the two lists."""
+        """The same, where none may be missing. `here` and `there` name the two lists.
+
+        Their ids may differ as those of two toolkits do; see `plain_id`.
+        """
         rows = self.rows_of(wanted)
+        if rows.min(initial=0) < 0:
+            ids = {name: _as_in(getattr(self, name), getattr(wanted, name)) for name in ("model_ids", "test_ids")}
+            rows = self.rows_of(replace(wanted, **ids))
         if len(missing := np.flatnonzero(rows < 0)):
             hint = other_spelling(wanted.model_ids, self.model_ids) or other_spelling(wanted.test_ids, self.test_ids)
             raise UserError(
@@ -70,7 +75,7 @@ class Trials:
 
 
 def read_trials(path: Path) -> Trials:
-    """Lines of `model test [target|nontarget]`, or VoxCeleb's `1|0 model test`."""
+    """The trials of the text file at `path`, in any of the layouts of `layouts.py`."""
     return parse_trials(Table.read(path))
 
 
@@ -85,38 +90,60 @@ def same_speaker(trials: Trials, model_speakers: np.ndarray, test_speakers: np.n
     return np.asarray(numbers[trials.model_index] == numbers[len(model_speakers) :][trials.test_index])
 
 
-def parse_trials(table: Table) -> Trials:
-    if len(table.first) not in (2, 3):
-        table.refuse([0], f"'{LAYOUT}', split at spaces or tabs")
-    columns = table.columns(LAYOUT)
-    if len(columns) == 2:
-        return sorted_trials(columns[0], columns[1], table.path)[0]
-    first, last = (set(columns[i].values.tolist()) <= set(DIGITS) for i in (0, 2))
-    if first and last:
-        raise UserError(f"{table.path}: the labels could be its first or its last field. Write '{LAYOUT}'.")
-    if not last and table.first[0] in DIGITS and table.first[2].lower() not in LABELS:
-        columns = [*columns[1:], columns[0]]
-    meanings = [(LABELS | DIGITS).get(word.lower(), -1) for word in columns[2].values.tolist()]
-    labels = np.array(meanings, np.int8)[columns[2].index]
-    if len(unknown := np.flatnonzero(labels < 0)):
-        table.refuse(unknown, "'model test target|nontarget' or '1|0 model test'")
-    trials, order = sorted_trials(columns[0], columns[1], table.path)
-    return replace(trials, is_target=labels[order] == 1)
+def parse_trials(table: Table, columns: str = "") -> Trials:
+    """The trials of a `table`, whose `columns` the user may name."""
+    return listed_trials(table, read_columns(table, False, columns))[0]
 
 
-def sorted_trials(models: Words, tests: Words, path: Path) -> tuple[Trials, np.ndarray | slice]:
-    """The trials of a file's rows, and the row that each came from."""
-    codes = _pair_codes(models.index, tests.index)
-    order = slice(None) if (codes[1:] > codes[:-1]).all() else pl.Series(codes).arg_sort().to_numpy().astype(int)
-    codes, indices = codes[order], (words.index[order].astype(np.int32, copy=False) for words in (models, tests))
+def listed_trials(table: Table, columns: Columns) -> tuple[Trials, np.ndarray | slice]:
+    """The trials of a `table`'s `columns`, with their labels, and the row that each came from."""
+    values = [column for column in (columns.is_target, columns.scores) if column is not None]
+    trials, order = sorted_trials(columns.models, columns.tests, table.path, values)
+    return trials if columns.is_target is None else replace(trials, is_target=columns.is_target[order]), order
+
+
+def sorted_trials(
+    models: Words, tests: Words, path: Path, values: Sequence[np.ndarray] = ()
+) -> tuple[Trials, np.ndarray | slice]:
+    """The trials of the rows of the file at `path`, and the row that each came from.
+
+    The file's other `values` only help to explain a repeated trial.
+    """
+    order = _order(models, tests)
+    indices = (words.index[order].astype(np.int32, copy=False) for words in (models, tests))
     trials = Trials(models.values, tests.values, *indices)
+    if isinstance(order, slice):
+        return trials, order
+    codes = _pair_codes(trials.model_index, trials.test_index)
     if len(repeats := np.flatnonzero(codes[1:] == codes[:-1])):
+        if values and all((column[order][repeats] == column[order][repeats + 1]).all() for column in values):
+            remedy = "These lines say the same each time, so keep one of each: awk '!seen[$0]++' FILE does that."
+        else:
+            remedy = "Give different recordings different ids, and each system or run a file of its own."
         repeats = repeats[np.unique(codes[repeats], return_index=True)[1]]
         raise UserError(
-            f"{path} lists {counted(len(repeats), 'trial')} more than once: {trials.named(repeats)}. "
-            "Remove the duplicate lines."
+            f"{path} lists {counted(len(repeats), 'trial')} more than once: {trials.named(repeats)}. {remedy}"
         )
     return trials, order
+
+
+def _order(models: Words, tests: Words) -> np.ndarray | slice:
+    """The rows by model and test; a slice if they are so already, without repeats."""
+    cells, rows = len(models.values) * len(tests.values), len(models.index)
+    codes = models.index.astype(np.int32 if cells < 2**31 else np.int64) * len(tests.values) + tests.index
+    if (codes[1:] > codes[:-1]).all():
+        return slice(None)
+    if cells <= 4 * rows:  # most pairs are trials, so a table of all pairs is quicker than a sort
+        row_of = np.full(cells, -1, np.int32)
+        row_of[codes] = np.arange(rows, dtype=np.int32)
+        if len(order := row_of[row_of >= 0]) == rows:
+            return order
+    return pl.Series(codes).arg_sort().to_numpy().astype(int)
+
+
+def _as_in(known: np.ndarray, ids: np.ndarray) -> np.ndarray:
+    twins = respelt(ids.tolist(), known.tolist())
+    return np.array([twins.get(name, name) for name in ids.tolist()])
 
 
 def places(known: np.ndarray, wanted: np.ndarray) -> np.ndarray:

@@ -21,7 +21,7 @@ def read(path):
     ("text", "is_key"),
     [
         ("3.0 b y_b\n1.5 a x_a\n-2 a y_b\n", False),
-        ("b y_b 3 target\na x_a 1.5 target\na y_b -2 nontarget\n", False),
+        ("b y_b 3 target\na x_a 1.5 target\na y_b -2 nontarget\n", True),
         ("c n c m b y B t 3\nc n c m a x a t 1.5\nc n c m a y b f -2\n", False),
         ("b b y_b 3\na a x_a 1.5\na b y_b -2\n", True),
         ("B b B y_b 3\nA a A x_a 1.5\nA a B y_b -2\n", True),
@@ -40,8 +40,7 @@ def test_text_formats(tmp_path, text, is_key):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("a a x 1\nb b x 2\n", "1 id more than one speaker: x"),
-        (f"{CSV}x,a,,a,1\ny,a,,a,\n", "scores:3: .*'score'"),
+        (f"{CSV}x,a,,a,1\ny,a,,a,\n", "scores:3: expected a score"),
         (f"{CSV}x,a,,a,nan\n", "scores:2: expected a score"),
         ("probe_subject_id;score\na;1\n", "no column 'bio_ref_subject_id'"),
     ],

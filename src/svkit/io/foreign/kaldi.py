@@ -12,7 +12,7 @@ import numpy as np
 from svkit.errors import UserError
 from svkit.io.atomic import replacing
 from svkit.io.datadir import MAX_ID
-from svkit.io.text import read_map, write_rows
+from svkit.io.text import read_script, write_rows
 
 KEY = re.compile(rb"(?:\xef\xbb\xbf)?\s*([^\s\0]{1,%d})[ \t]" % (4 * MAX_ID))
 END = re.compile(rb"\s*\Z")
@@ -49,7 +49,7 @@ def index_ark(path: Path) -> list[tuple[str, Entry]]:
 def index_scp(path: Path) -> list[tuple[str, Entry]]:
     """Relative paths start at the current folder, as in Kaldi, or else beside the list."""
     entries, files = [], {}
-    for name, value in read_map(path, "id archive.ark:offset", spaces=True).items():
+    for name, value in read_script(path, "id archive.ark:offset").items():
         match = SCP_VALUE.fullmatch(value)
         if not match or value.endswith(("|", "]")):
             raise UserError(
@@ -80,9 +80,7 @@ def read_entry(data: Bytes, entry: Entry) -> np.ndarray:
 def write_ark(path: Path, arrays: Iterable[tuple[str, np.ndarray]]) -> Path:
     """A binary archive, and beside it the scp list, whose path is returned."""
     listing, rows, target = path.with_suffix(".scp"), [], path.resolve()
-    if listing.exists() and not all(
-        str(target) in value for value in read_map(listing, "id path", spaces=True).values()
-    ):
+    if listing.exists() and not all(str(target) in value for value in read_script(listing, "id path").values()):
         raise UserError(f"{listing} lists other files than {path}, and would be lost. Choose another name.")
     with replacing(path) as temporary, temporary.open("wb") as file:
         for name, array in arrays:

@@ -1,4 +1,4 @@
-"""NIST SRE 2006 submissions. A test side is the id `stem_a` or `stem_b`, as `svk prepare sre06` names it."""
+"""Writing NIST SRE 2006 submissions. A test side is the id `stem_a` or `stem_b`, as `svk prepare sre06` names it."""
 
 import re
 from pathlib import Path
@@ -6,23 +6,11 @@ from pathlib import Path
 import numpy as np
 
 from svkit.errors import UserError, examples
-from svkit.io.scorelists import ScoreList, score_list, write_columns
+from svkit.io.scorelists import write_columns
 from svkit.io.scores import Scores
-from svkit.io.table import Table, Words
+from svkit.io.table import Words
 
-LAYOUT = "training adaptation test gender model stem a|b t|f score"
-FIELDS = len(LAYOUT.split())
 SIDE = re.compile(r"(.+)[_:-]([abAB])")
-
-
-def parse_submission(table: Table) -> ScoreList:
-    """The scores; the decisions are not used."""
-    *_, models, stems, channels, _, scores = table.columns(LAYOUT, FIELDS - 1)
-    if len(wrong := np.flatnonzero(~np.isin(channels.values, list("abAB"))[channels.index])):
-        table.refuse(wrong, f"NIST's '{LAYOUT}'")
-    sides = Words.of(np.array([f"{stem}_{channel.lower()}" for stem in stems.values for channel in channels.values]))
-    tests = sides.rows(stems.index * len(channels.values) + channels.index)
-    return score_list(table, models, tests, scores)
 
 
 def write_submission(path: Path, scores: Scores, threshold: float, conditions: str) -> None:

@@ -81,7 +81,7 @@ def run(
 
 
 def _threshold(job: Job, settings: Settings, scores: Scores, dev_scores: Path | None, dev_trials: Path | None) -> float:
-    from svkit.io.scorelists import is_number
+    from svkit.io.names import is_number
     from svkit.io.trials import Trials
 
     if settings.threshold and not (dev_scores or dev_trials):
