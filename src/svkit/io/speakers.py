@@ -8,6 +8,7 @@ import numpy as np
 from svkit.errors import UserError
 from svkit.io.datadir import DataDir, Utterance, read_channels, read_genders, read_models, read_utt2spk
 from svkit.io.labels import Labels, group_rows
+from svkit.io.text import as_listed
 
 
 def read_speakers(path: Path) -> DataDir:
@@ -32,8 +33,8 @@ def trial_sides(folders: Sequence[DataDir], model_ids: np.ndarray, test_ids: np.
     where = " or ".join(str(folder.path) for folder in folders)
     known_models, known_tests = _merged([*models, *speakers, *utterances]), _merged(utterances)
     return (
-        known_models[known_models.find(model_ids, "scored models", where)],
-        known_tests[known_tests.find(test_ids, "scored test utterances", where)],
+        known_models[known_models.find(as_listed(model_ids, known_models.ids), "scored models", where)],
+        known_tests[known_tests.find(as_listed(test_ids, known_tests.ids), "scored test utterances", where)],
     )
 
 

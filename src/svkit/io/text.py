@@ -8,6 +8,8 @@ from functools import partial
 from pathlib import Path
 from typing import BinaryIO
 
+import numpy as np
+
 from svkit.errors import UserError
 from svkit.io.atomic import replacing
 
@@ -85,13 +87,15 @@ def plain_id(name: str) -> str:
     return ENDING.sub("", stem) + ("_b" if side in "bB" else "")
 
 
-def respelt(wanted: Iterable[str], listed: Iterable[str]) -> dict[str, str]:
-    """The `wanted` ids that are `listed` by `plain_id`, each with its twin. None are, if two of a list look alike."""
-    listed, wanted = list(listed), list(wanted)
-    twins, plain = {plain_id(name): name for name in listed}, [plain_id(name) for name in wanted]
-    if len(twins) < len(listed) or len(set(plain)) < len(plain):
-        return {}
-    return {name: twins[key] for name, key in zip(wanted, plain, strict=True) if key in twins}
+def as_listed(ids: np.ndarray, listed: np.ndarray) -> np.ndarray:
+    """The `ids` as the `listed` ones spell them, by `plain_id`. They stay as they are if two of a list look alike."""
+    names, known = ids.tolist(), listed.tolist()
+    if set(known).issuperset(names):
+        return ids
+    twins, plain = {plain_id(name): name for name in known}, [plain_id(name) for name in names]
+    if len(twins) < len(known) or len(set(plain)) < len(plain):
+        return ids
+    return np.array([twins.get(key, name) for name, key in zip(names, plain, strict=True)])
 
 
 def write_rows(path: Path, rows: Iterable[Iterable[object]]) -> None:

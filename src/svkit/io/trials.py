@@ -12,7 +12,7 @@ from svkit.errors import UserError, counted, examples
 from svkit.io.layouts import Columns, read_columns
 from svkit.io.scores import Scores
 from svkit.io.table import Table, Words
-from svkit.io.text import other_spelling, respelt
+from svkit.io.text import as_listed, other_spelling
 
 PAIRS = ("model_ids", "test_ids", "model_index", "test_index")
 
@@ -55,6 +55,12 @@ class Trials:
         codes = _pair_codes(models, tests)  # negative where either id is unknown
         return places(_pair_codes(self.model_index, self.test_index), codes)
 
+    def id_rows(self, wanted: "Trials") -> tuple[np.ndarray, np.ndarray]:
+        """Where the models and the tests of the `wanted` trials are among those of this list, after `find`."""
+        pairs = (self.model_ids, wanted.model_ids), (self.test_ids, wanted.test_ids)
+        models, tests = (places(known, as_listed(ids, known)) for known, ids in pairs)
+        return models, tests
+
     def find(self, wanted: "Trials", here: Path | str, there: Path | str) -> np.ndarray:
         """The same, where none may be missing. `here` and `there` name the two lists.
 
@@ -62,7 +68,7 @@ class Trials:
         """
         rows = self.rows_of(wanted)
         if rows.min(initial=0) < 0:
-            ids = {name: _as_in(getattr(self, name), getattr(wanted, name)) for name in ("model_ids", "test_ids")}
+            ids = {name: as_listed(getattr(wanted, name), getattr(self, name)) for name in ("model_ids", "test_ids")}
             rows = self.rows_of(replace(wanted, **ids))
         if len(missing := np.flatnonzero(rows < 0)):
             hint = other_spelling(wanted.model_ids, self.model_ids) or other_spelling(wanted.test_ids, self.test_ids)
@@ -139,11 +145,6 @@ def _order(models: Words, tests: Words) -> np.ndarray | slice:
         if len(order := row_of[row_of >= 0]) == rows:
             return order
     return pl.Series(codes).arg_sort().to_numpy().astype(int)
-
-
-def _as_in(known: np.ndarray, ids: np.ndarray) -> np.ndarray:
-    twins = respelt(ids.tolist(), known.tolist())
-    return np.array([twins.get(name, name) for name in ids.tolist()])
 
 
 def places(known: np.ndarray, wanted: np.ndarray) -> np.ndarray:

@@ -1,7 +1,7 @@
 """Import another system's scores, to normalise, calibrate or fuse.
 
-SOURCE holds lines of `model test score`, or is a NIST submission or a bob, BOSARIS or SIDEKIT file. bob's files
-name the speakers; for the others, --data does. `svk evaluate` reads all of them without this step.
+SOURCE holds lines of `model test score`, or is a table or another toolkit's score file. bob's files name the
+speakers; for the others, --data does. `svk evaluate` reads all of them without this step.
 
 Example:
   svk import scores plda_scores.txt plda.h5 --data data/enroll --data data/test --trials data/trials
@@ -17,10 +17,11 @@ from svkit.engine.settings import NoSettings
 from svkit.engine.stage import stage
 from svkit.errors import UserError
 from svkit.io.datadir import DataDir
-from svkit.io.scores import Scores
+from svkit.io.scores import Scores, grouped_sides
 from svkit.io.writer import Writer
+from svkit.passes.columns import COLUMNS
 from svkit.passes.result_options import DATA
-from svkit.passes.score_files import data_sides, read_scores
+from svkit.passes.score_files import data_sides
 
 
 @stage(
@@ -29,11 +30,21 @@ from svkit.passes.score_files import data_sides, read_scores
     WritesArchive("scores", "the archive to write", kind="scores"),
     DATA,
     ReadsTrials("trials", "A list whose trials must all have a score; its spk2group gives the groups.", option=True),
+    COLUMNS,
 )
-def run(job: Job, settings: NoSettings, source: Path, scores: Writer, data: list[DataDir], trials: Path | None) -> str:
-    from svkit.io.foreign.lists import read_any_trials
+def run(
+    job: Job,
+    settings: NoSettings,
+    source: Path,
+    scores: Writer,
+    data: list[DataDir],
+    trials: Path | None,
+    columns: str | None,
+) -> str:
+    from svkit.io.foreign.lists import read_any_scores, read_any_trials
 
-    listed, values, sides = read_scores(source, trials)
+    read = read_any_scores(source, columns or "")
+    listed, values, sides = read.trials, read.scores, grouped_sides(*read.sides, trials) if read.sides else None
     if trials:
         listed.find(read_any_trials(trials), source, trials)
     if data:
