@@ -13,7 +13,7 @@ from svkit.frontend.mlp_vad import MlpDetector
 from svkit.frontend.normalise import normalise
 from svkit.frontend.plp import Plp
 from svkit.frontend.rasta import rasta
-from svkit.frontend.screen import Screen
+from svkit.frontend.screen import Screen, speech_of
 from svkit.frontend.spectrum import Framing, log_energies
 
 
@@ -29,14 +29,20 @@ class Extractor:
     delta_width: int
     normalize: str
     normalize_window: int
+    needed_hz: float  # a recording that fills too little of the band up to here is not to be used; 0 if any will do
 
-    def __call__(self, signals: Sequence[np.ndarray]) -> Batch:
-        """The speech frames of each signal, which do not depend on the other signals."""
-        logs, speech = self._analyse(signals)
-        frames = with_deltas(self._statics(logs), self.deltas, self.delta_width, speech)
+    def __call__(self, signals: Sequence[np.ndarray], speech: Sequence[np.ndarray] | None = None) -> Batch:
+        """The speech frames of each signal, which do not depend on the other signals.
+
+        Args:
+            signals: one channel each, at the front end's rate, in the range of 16-bit integers.
+            speech: their `screen.speech_of`, if another front end has needed it already.
+        """
+        logs, chosen = self._analyse(signals, speech)
+        frames = with_deltas(self._statics(logs), self.deltas, self.delta_width, chosen)
         return normalise(frames, self.normalize, self.normalize_window)
 
-    def _analyse(self, signals: Sequence[np.ndarray]) -> tuple[Batch, np.ndarray]:
+    def _analyse(self, signals: Sequence[np.ndarray], speech: Sequence[np.ndarray] | None) -> tuple[Batch, np.ndarray]:
         """The log energy of each band and then of the whole frame, and which frames are speech."""
         own = np.vstack([self.cepstra.bands, np.ones(len(self.framing.frequencies))])
         if self.detector is None:
@@ -47,11 +53,11 @@ class Extractor:
         # The log of digital silence is arbitrary, and must not reach its neighbours through the filters.
         kept = voice = vad.levels(logs).frames > vad.DIGITAL_SILENCE
         if self.screen:
-            near, voice = self.screen(signals, self.framing)
+            near, voice = self.screen(speech or speech_of(signals, self.framing.rate), logs.counts, self.framing)
             kept = kept & near
         logs = logs.select(kept)
-        speech = voice[kept] & self.detector(logs.with_frames(logs.frames[:, len(own) :]), self.framing)
-        return logs.with_frames(logs.frames[:, : len(own)]), speech
+        chosen = voice[kept] & self.detector(logs.with_frames(logs.frames[:, len(own) :]), self.framing)
+        return logs.with_frames(logs.frames[:, : len(own)]), chosen
 
     def _statics(self, logs: Batch) -> Batch:
         if self.rasta:

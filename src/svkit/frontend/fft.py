@@ -10,7 +10,7 @@ from typing import Self
 import numpy as np
 
 from svkit.jit import compiled, helper
-from svkit.jit.simd import LANES, load, spread, store
+from svkit.jit.simd import LANES, Lanes, load, spread, store
 
 
 @dataclass(frozen=True)
@@ -48,14 +48,18 @@ class BandAnalysis:
         quarters = np.ascontiguousarray(weights / 4, np.float32)  # `_power` gives 4 |X|²
         return cls(shift, preemphasis, remove_offset, window.astype(np.float32), order, turns, quarters, spans)
 
-    def __call__(self, samples: np.ndarray, out: np.ndarray | None = None) -> np.ndarray:
-        """Frames × bands, for every whole frame of the samples; in `out`, if that is given."""
-        if out is None:
-            out = np.empty((max(0, (len(samples) - len(self.window)) // self.shift + 1), len(self.weights)), np.float32)
+    def by_frame(self, samples: np.ndarray, out: np.ndarray) -> None:
+        """Fill `out`, which has a row for each whole frame of the `samples` and a column for each band."""
+        self._run(samples, out, -1)
+
+    def by_band(self, samples: np.ndarray, out: np.ndarray, column: int) -> None:
+        """The same with a row for each band, from this `column` on. Up to `LANES` further columns are overwritten."""
+        self._run(samples, out, column)
+
+    def _run(self, samples: np.ndarray, out: np.ndarray, column: int) -> None:
         samples = np.require(samples, np.float32, "CW")  # one type, to be compiled once
         framing = self.shift, np.float32(self.preemphasis), self.remove_offset, self.window
-        _analyse(samples, *framing, self.order, self.turns, self.weights, self.spans, out)
-        return out
+        _analyse(samples, *framing, self.order, self.turns, self.weights, self.spans, out, column)
 
 
 @compiled
@@ -69,7 +73,8 @@ def _analyse(
     turns: np.ndarray,
     weights: np.ndarray,
     spans: np.ndarray,
-    energies: np.ndarray,
+    out: np.ndarray,
+    column: int,
 ) -> None:
     parts, power = _aligned(2 * len(order)), _aligned(len(order) + 1)
     columns = LANES + (len(window) - 1) // shift
@@ -80,13 +85,20 @@ def _analyse(
     for n in range(len(window)):
         places[n] = n % shift * columns + n // shift
         mean[n] = window[n] / total if remove_offset else 0
-    for first in range(0, len(energies), LANES):
+    for first in range(0, (len(samples) - len(window)) // shift + 1, LANES):
         before = samples[max(first * shift - 1, 0)] if first or remove_offset else np.float32(0)
         _preemphasise(samples[first * shift :], before, preemphasis, phases)
         _frame(phases, places, window, mean, parts)
         _transform(parts, order, turns)
         _power(parts, order, turns, power)
-        _sum_bands(power, weights, spans, parts, energies[first : first + LANES])
+        for band in range(len(weights)):
+            energy = _sum_band(power, weights, band, spans[band, 0], spans[band, 1])
+            if column >= 0:
+                store(out, band * out.shape[1] + column + first, energy)
+            else:
+                store(parts, 0, energy)
+                for lane in range(min(LANES, len(out) - first)):
+                    out[first + lane, band] = parts[lane]
 
 
 @helper
@@ -155,12 +167,9 @@ def _power(parts: np.ndarray, order: np.ndarray, turns: np.ndarray, power: np.nd
 
 
 @helper
-def _sum_bands(power: np.ndarray, weights: np.ndarray, spans: np.ndarray, lanes: np.ndarray, out: np.ndarray) -> None:
-    for band in range(len(weights)):
-        first, own = spans[band, 0], band * weights.shape[1]
-        total = spread(weights, own + first) * load(power, first * LANES)
-        for k in range(first + 1, spans[band, 1]):
-            total = total + spread(weights, own + k) * load(power, k * LANES)
-        store(lanes, 0, total)
-        for lane in range(len(out)):
-            out[lane, band] = lanes[lane]
+def _sum_band(power: np.ndarray, weights: np.ndarray, band: int, first: int, end: int) -> Lanes:
+    row = band * weights.shape[1]
+    total = spread(weights, row + first) * load(power, first * LANES)
+    for k in range(first + 1, end):
+        total = total + spread(weights, row + k) * load(power, k * LANES)
+    return total

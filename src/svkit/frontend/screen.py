@@ -5,27 +5,39 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from svkit.frontend.fft import BandAnalysis
 from svkit.frontend.spectrum import Framing
-from svkit.frontend.speech import FRAMES_A_SECOND, find_speech, phrases
-from svkit.frontend.speech_network import BANDS, LENGTH, STEP, WINDOW
+from svkit.frontend.speech import FRAMES_A_SECOND, find_speech, phrase_bounds
+from svkit.frontend.speech_compiled import odds_of
 
-ANALYSIS = BandAnalysis.design(WINDOW, STEP, BANDS.T / LENGTH**2)
+
+def speech_of(signals: Sequence[np.ndarray], rate: int) -> list[np.ndarray]:
+    """`find_speech` for each of the `signals`, which are at this `rate`."""
+    return [find_speech(signal, rate, odds_of) for signal in signals]
 
 
 @dataclass(frozen=True)
 class Screen:
     margin: int = 0  # in 10 ms, on each side of a phrase
 
-    def __call__(self, signals: Sequence[np.ndarray], framing: Framing) -> tuple[np.ndarray, np.ndarray]:
-        """For the frames of all the signals: which lie in a phrase or its margins, and which are speech."""
-        near, spoken = [], []
-        for signal, count in zip(signals, framing.count(np.array([*map(len, signals)])), strict=True):
-            speech = np.append(find_speech(signal, framing.rate, ANALYSIS), False)
-            inside = np.zeros_like(speech)
-            for start, stop in phrases(speech):
-                inside[max(0, start - self.margin) : stop + self.margin] = True
-            centres = (np.arange(count) * framing.shift + framing.length // 2) * FRAMES_A_SECOND // framing.rate
-            near.append(inside[centres])
-            spoken.append(speech[centres])
-        return np.concatenate(near), np.concatenate(spoken)
+    def __call__(
+        self, speech: Sequence[np.ndarray], counts: np.ndarray, framing: Framing
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """For the frames of several signals, end to end: which lie in a phrase or its margins, and which are speech.
+
+        Args:
+            speech: what `speech_of` gives.
+            counts: how many frames the front end has of each signal.
+            framing: how it cuts them.
+        """
+        gap = np.zeros(FRAMES_A_SECOND + self.margin, bool)  # no phrase or margin reaches across it
+        joined = np.concatenate([part for own in speech for part in (gap, own)] + [gap])
+        starts, stops = phrase_bounds(joined)
+        changes = np.zeros(len(joined), np.int8)
+        changes[starts - self.margin] += 1
+        changes[stops + self.margin] -= 1
+
+        lengths = np.array([len(own) for own in speech])
+        centres = (np.arange(counts.max()) * framing.shift + framing.length // 2) * FRAMES_A_SECOND // framing.rate
+        firsts = np.cumsum(lengths + len(gap)) - lengths
+        places = np.concatenate([first + centres[:count] for first, count in zip(firsts, counts, strict=True)])
+        return np.cumsum(changes, dtype=np.int8)[places] > 0, joined[places]

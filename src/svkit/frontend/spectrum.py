@@ -56,5 +56,5 @@ def log_energies(signals: Sequence[np.ndarray], framing: Framing, bands: np.ndar
     counts = framing.count(np.array([len(signal) for signal in signals]))
     energies = np.empty((counts.sum(), len(bands)), np.float32)
     for signal, end, count in zip(signals, np.cumsum(counts).tolist(), counts.tolist(), strict=True):
-        analysis(signal, energies[end - count : end])
+        analysis.by_frame(signal, energies[end - count : end])
     return Batch(np.log(np.maximum(energies, FLOOR, out=energies), out=energies), counts)

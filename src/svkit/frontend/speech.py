@@ -7,7 +7,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from svkit.frontend.speech_network import LENGTH, RATE, REACH, STEP, SpeechNetwork, band_energies, network_inputs
+from svkit.frontend.speech_network import LENGTH, RATE, REACH, STEP, odds_of
 
 FRAMES_A_SECOND = 100
 LEAST_SECONDS = 0.15  # of speech; the shortest words have about this much
@@ -16,23 +16,23 @@ SURE_ODDS, LEAST_EVIDENCE = 1.5, 12.0  # a phrase's log odds must pass the first
 MARGIN = 6  # steps of silence that the network hears beyond each end
 CHUNK = 1500  # steps at a time, so that memory does not grow with the recording
 
-Analysis = Callable[[np.ndarray], np.ndarray]
+Network = Callable[[np.ndarray], np.ndarray]
 
 
-def find_speech(signal: np.ndarray, rate: int, analysis: Analysis = band_energies) -> np.ndarray:
+def find_speech(signal: np.ndarray, rate: int, network: Network = odds_of) -> np.ndarray:
     """For each whole 10 ms of a recording, whether it is speech that no other sound drowns.
 
     Args:
         signal: one channel, at any level and with any offset.
         rate: its samples a second. Only the band below 4 kHz is used.
-        analysis: a faster equal of `speech_network.band_energies`, if one is at hand.
+        network: the default starts at once; `speech_compiled.odds_of` is its equal, and faster on hours of audio.
     """
-    odds = speech_odds(signal, rate, analysis)
+    odds = speech_odds(signal, rate, network)
     speech = odds > 0
-    evidence = np.concatenate([[0], np.cumsum(np.maximum(odds - SURE_ODDS, 0), dtype=np.float64)])
-    for start, stop in phrases(speech):
-        if evidence[stop] - evidence[start] < LEAST_EVIDENCE:
-            speech[start:stop] = False
+    starts, stops = phrase_bounds(speech)
+    weak = np.add.reduceat(np.maximum(odds - SURE_ODDS, 0), starts) < LEAST_EVIDENCE
+    for start, stop in zip(starts[weak], stops[weak], strict=True):
+        speech[start:stop] = False
     return speech
 
 
@@ -52,25 +52,28 @@ def speech_samples(signal: np.ndarray, rate: int) -> np.ndarray:
 
 def phrases(speech: np.ndarray) -> list[tuple[int, int]]:
     """The first frame of each phrase and the frame after its last, from what `find_speech` gives."""
-    frames = np.flatnonzero(speech)
-    if not len(frames):
-        return []
-    gaps = np.flatnonzero(frames[1:] - frames[:-1] > PAUSE + 1)
-    starts, lasts = [frames[0], *frames[gaps + 1]], [*frames[gaps], frames[-1]]
-    return [(int(start), int(last) + 1) for start, last in zip(starts, lasts, strict=True)]
+    starts, stops = phrase_bounds(speech)
+    return list(zip(starts.tolist(), stops.tolist(), strict=True))
 
 
-def speech_odds(signal: np.ndarray, rate: int, analysis: Analysis = band_energies) -> np.ndarray:
+def phrase_bounds(speech: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The same, as an array of the starts and one of the stops."""
+    (frames,) = speech.nonzero()
+    is_bound = np.ones(len(frames) + 1, bool)
+    is_bound[1:-1] = frames[1:] - frames[:-1] > PAUSE + 1
+    return frames[is_bound[:-1]], frames[is_bound[1:]] + 1
+
+
+def speech_odds(signal: np.ndarray, rate: int, network: Network = odds_of) -> np.ndarray:
     """The network's log odds that each frame is speech. The parameters are those of `find_speech`."""
     frames = len(signal) * FRAMES_A_SECOND // rate
     if not frames:
         return np.zeros(0, np.float32)
     steps = -(-frames // 2) + 2 * MARGIN
-    samples, network, parts = _padded(signal, rate, steps), SpeechNetwork.shipped(), []
+    samples, parts = _padded(signal, rate, steps), []
     for start in range(0, steps, CHUNK):
         first, end = max(0, start - REACH), min(steps, start + CHUNK + REACH)
-        inputs = network_inputs(analysis(samples[first * STEP : (end - 1) * STEP + LENGTH]))
-        parts.append(network.log_odds(network.states(inputs)[-1])[start - first :][:CHUNK])
+        parts.append(network(samples[first * STEP : (end - 1) * STEP + LENGTH])[start - first :][:CHUNK])
     return np.concatenate(parts).ravel()[2 * MARGIN :][:frames]
 
 

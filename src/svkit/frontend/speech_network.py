@@ -108,3 +108,9 @@ class SpeechNetwork:
     def log_odds(self, state: np.ndarray) -> np.ndarray:
         """Steps × 2: the log odds that each frame is speech, from the last of `states`."""
         return state @ self.last + self.last_bias
+
+
+def odds_of(samples: np.ndarray) -> np.ndarray:
+    """Steps × 2: the log odds that each frame of float32 `samples` at `RATE` is speech, by the shipped network."""
+    network = SpeechNetwork.shipped()
+    return network.log_odds(network.states(network_inputs(band_energies(samples)))[-1])

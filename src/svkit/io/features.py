@@ -113,6 +113,27 @@ def runs(sizes: np.ndarray | Sequence[int], total: int) -> Iterator[tuple[int, i
     return pairwise([0, *(np.flatnonzero(np.diff(bins)) + 1).tolist(), len(sizes)] if len(sizes) else [])
 
 
+class FeatureWriter:
+    """A feature archive that is being written."""
+
+    def __init__(self, writer: Writer) -> None:
+        self._writer = writer
+        self._counts: list[np.ndarray] = []
+
+    def add(self, frames: np.ndarray, counts: np.ndarray) -> None:
+        """Append the `frames` of the next utterances, which have these `counts` of them."""
+        self._writer.append("frames", frames.astype(np.float32, copy=False))
+        self._counts.append(counts)
+
+    def finish(self, labels: Labels, model2utt: np.ndarray | None) -> np.ndarray:
+        """Store the utterances' `labels` and any pairs of `model2utt`; return each utterance's count of frames."""
+        offsets = np.concatenate([[0], np.cumsum(np.concatenate(self._counts), dtype=np.int64)])
+        self._writer.put("offsets", offsets)
+        self._writer.put("", replace(labels, seconds=None))  # they follow from the offsets
+        self._writer.put("model2utt", model2utt)
+        return np.diff(offsets)
+
+
 def write_features(
     writer: Writer,
     labels: Labels,
@@ -120,12 +141,7 @@ def write_features(
     batches: Iterable[tuple[np.ndarray, np.ndarray]],
 ) -> np.ndarray:
     """Stream batches of (frames, frame count of each utterance) in the order of `labels`; return the counts."""
-    counts = []
-    for frames, batch_counts in batches:
-        writer.append("frames", frames.astype(np.float32, copy=False))
-        counts.append(batch_counts)
-    offsets = np.concatenate([[0], np.cumsum(np.concatenate(counts), dtype=np.int64)])
-    writer.put("offsets", offsets)
-    writer.put("", replace(labels, seconds=None))  # they follow from the offsets
-    writer.put("model2utt", model2utt)
-    return np.diff(offsets)
+    features = FeatureWriter(writer)
+    for frames, counts in batches:
+        features.add(frames, counts)
+    return features.finish(labels, model2utt)

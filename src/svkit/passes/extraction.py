@@ -1,33 +1,93 @@
-"""Sharing out a data directory's audio, so that each recording is decoded once."""
+"""Sharing out a data directory's audio, so that each recording is decoded and searched for speech once."""
 
 import tempfile
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import pairwise
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING, Self, TypeVar
 
 import numpy as np
 
 from svkit.engine.job import Job
-from svkit.frontend.batch import Batch
+from svkit.frontend.band import is_narrow
 from svkit.io.audio import AudioOptions, Survey, read_utterances
 from svkit.io.datadir import Utterance
 from svkit.io.features import runs
 
+if TYPE_CHECKING:
+    from svkit.frontend.extractor import Extractor
+
 TASK_SECONDS = 240.0  # each task ends in a write, which has a fixed cost
 LEAST_SECONDS = 0.1  # what any utterance counts for
 
-FrontEnd = Callable[[Sequence[np.ndarray]], Batch]
-Frames = tuple[np.ndarray, np.ndarray]  # and the count of each utterance
+Run = TypeVar("Run")
+
+
+@dataclass(frozen=True)
+class Extracted:
+    """What one front end made of some utterances."""
+
+    frames: np.ndarray
+    counts: np.ndarray  # of each utterance's frames
+    narrow: np.ndarray  # which utterances have none because their band is too narrow
+
+    @classmethod
+    def joined(cls, parts: Sequence[Self]) -> Self:
+        return (
+            parts[0]
+            if len(parts) == 1
+            else cls(*map(np.concatenate, zip(*(vars(p).values() for p in parts), strict=True)))
+        )
+
+
+@dataclass(frozen=True)
+class FrontEnds:
+    """Front ends that hear the same audio."""
+
+    extractors: Sequence["Extractor"]
+    options: AudioOptions
+    change: Callable[[np.ndarray], np.ndarray] | None = None  # what is done to each signal first
+
+    def __call__(self, signals: list[np.ndarray]) -> list[Extracted]:
+        from svkit.frontend.screen import speech_of
+
+        rate, bands = self.options.sample_rate, {extractor.needed_hz for extractor in self.extractors}
+        narrow = {hertz: np.array([hertz > 0 and is_narrow(own, rate, hertz) for own in signals]) for hertz in bands}
+        signals = list(map(self.change, signals)) if self.change else signals
+        speech = speech_of(signals, rate) if any(extractor.screen for extractor in self.extractors) else None
+        made = []
+        for extractor in self.extractors:
+            dropped = narrow[extractor.needed_hz]
+            batch = extractor([own[:0] if drop else own for own, drop in zip(signals, dropped, strict=True)], speech)
+            made.append(Extracted(batch.frames, batch.counts, dropped))
+        return made
 
 
 def extract_all(
-    job: Job, front_end: FrontEnd, options: AudioOptions, utterances: list[Utterance], survey: Survey, scratch: Path
-) -> Iterator[Frames]:
-    """The frames of the utterances, in their order."""
+    job: Job, front_ends: FrontEnds, utterances: list[Utterance], survey: Survey, scratch: Path
+) -> Iterator[list[Extracted]]:
+    """The frames of a few utterances at a time, in their order, from each front end.
+
+    Args:
+        job: where the work runs.
+        front_ends: how the audio is read, and what is made of it.
+        utterances: those of a data directory.
+        survey: what `check_audio` found of them.
+        scratch: a folder for a temporary file, in case the utterances must be read in another order.
+    """
     order, bounds = plan_tasks(utterances, survey)
     tasks = [[utterances[row] for row in order[start:stop].tolist()] for start, stop in bounds]
-    batches = job.map(extract, (front_end, options), tasks, "extracting")
+    batches = job.map(extract, front_ends, tasks, "extracting")
     return batches if (np.diff(order) > 0).all() else _reordered(batches, order, scratch)
+
+
+def in_groups(work: Callable[[list[Run]], list[str]], runs: Sequence[Run], keys: Sequence[Hashable]) -> list[str]:
+    """The summaries of `runs`, in their order, from one call of `work` on each group whose `keys` are equal."""
+    summaries: dict[int, str] = {}
+    for key in dict.fromkeys(keys):
+        rows = [row for row, own in enumerate(keys) if own == key]
+        summaries.update(zip(rows, work([runs[row] for row in rows]), strict=True))
+    return [summaries[row] for row in range(len(runs))]
 
 
 def plan_tasks(utterances: list[Utterance], survey: Survey) -> tuple[np.ndarray, list[tuple[int, int]]]:
@@ -43,12 +103,11 @@ def plan_tasks(utterances: list[Utterance], survey: Survey) -> tuple[np.ndarray,
     return order, [(cuts[a], cuts[b]) for a, b in runs(np.add.reduceat(seconds[order], starts), int(TASK_SECONDS))]
 
 
-def extract(shared: tuple[FrontEnd, AudioOptions], utterances: list[Utterance]) -> Frames:
-    front_end, options = shared
-    signals = read_utterances(utterances, options)
-    batches = [front_end(group) for group in _groups(signals, 2 * TASK_SECONDS * options.sample_rate)]
-    frames = batches[0].frames if len(batches) == 1 else np.concatenate([batch.frames for batch in batches])
-    return frames, np.concatenate([batch.counts for batch in batches])
+def extract(front_ends: FrontEnds, utterances: list[Utterance]) -> list[Extracted]:
+    """One task of `extract_all`."""
+    signals = read_utterances(utterances, front_ends.options)
+    parts = map(front_ends, _groups(signals, 2 * TASK_SECONDS * front_ends.options.sample_rate))
+    return [Extracted.joined(own) for own in zip(*parts, strict=True)]
 
 
 def _groups(signals: Iterable[np.ndarray], samples: float) -> Iterator[list[np.ndarray]]:
@@ -63,16 +122,24 @@ def _groups(signals: Iterable[np.ndarray], samples: float) -> Iterator[list[np.n
         yield group
 
 
-def _reordered(batches: Iterable[Frames], order: np.ndarray, scratch: Path) -> Iterator[Frames]:
+def _reordered(batches: Iterable[list[Extracted]], order: np.ndarray, scratch: Path) -> Iterator[list[Extracted]]:
     """Back into the order of the ids, through a file."""
     with tempfile.TemporaryFile(dir=scratch) as file:
-        counts = []
-        for frames, batch_counts in batches:
-            file.write(frames.tobytes())
-            counts.append(batch_counts)
-        spans = np.array(list(pairwise(np.cumsum([0, *np.concatenate(counts)]))))[np.argsort(order)]
-        row_bytes = frames.itemsize * frames.shape[1]
-        for start, stop in spans:
-            file.seek(start * row_bytes)
-            own = np.frombuffer(file.read((stop - start) * row_bytes), frames.dtype)
-            yield own.reshape(-1, frames.shape[1]), np.array([stop - start])
+        places = []
+        for batch in batches:
+            ends = [np.cumsum(own.counts) for own in batch]
+            for row in range(len(batch[0].counts)):
+                places.append((file.tell(), [(own.counts[row], own.narrow[row]) for own in batch]))
+                for own, end in zip(batch, ends, strict=True):
+                    file.write(own.frames[end[row] - own.counts[row] : end[row]].tobytes())
+        widths = [own.frames.shape[1] for own in batch]
+        for row in np.argsort(order).tolist():
+            file.seek(places[row][0])
+            yield [
+                Extracted(
+                    np.frombuffer(file.read(4 * count * width), np.float32).reshape(count, width),
+                    np.array([count]),
+                    np.array([narrow]),
+                )
+                for (count, narrow), width in zip(places[row][1], widths, strict=True)
+            ]

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from svkit.engine.settings import setting
+from svkit.io.audio import AudioOptions
 
 METHODS = ("none", "mean", "mean-variance", "sliding-mean", "sliding-mean-variance", "warp", "heq")
 MAX_SEED = 2**32 - 1
@@ -41,6 +42,12 @@ class FeatureSettings(AudioSettings):
 
     speed: float = setting(1.0, "Play the audio this much faster, by resampling.", minimum=0.5, maximum=2)
     sample_rate: int = setting(8000, "Audio above this rate is resampled.", minimum=4000, maximum=96_000)
+    narrow_band: str = setting(
+        "drop",
+        "What to do with audio that was resampled up from a much lower rate: keep no frames of it, or keep it.",
+        choices=("drop", "keep"),
+        before="keep",
+    )
     remove_offset: bool = setting(
         True, "Subtract each frame's mean, which removes a constant (DC) offset.", before=False
     )
@@ -73,3 +80,6 @@ class FeatureSettings(AudioSettings):
     vad_range: float = setting(40.0, "No frame more dB than this below the speech level is speech.", above=0)
     normalize: str = normalize_setting("mean")
     normalize_window: int = window_setting()
+
+    def audio_options(self) -> AudioOptions:
+        return AudioOptions(self.sample_rate, self.channel, self.raw, self.speed)

@@ -17,7 +17,8 @@ MLP_MARGIN = 30  # the MLP measures the noise in the pauses, so it needs some
 DESIGNS: dict[str, Callable[..., Mfcc | Plp]] = {"mfcc": Mfcc.design, "lfcc": Mfcc.linear, "plp": Plp.design}
 
 
-def design_extractor(settings: FeatureSettings, vad_model: Archive | None) -> Extractor:
+def design_extractor(settings: FeatureSettings, vad_model: Archive | None = None) -> Extractor:
+    """The front end that these `settings` describe. `vad_model` is the output of train-vad, for `vad: mlp`."""
     framing = _framing(settings)
     return Extractor(
         framing,
@@ -30,6 +31,7 @@ def design_extractor(settings: FeatureSettings, vad_model: Archive | None) -> Ex
         settings.delta_width,
         settings.normalize,
         settings.normalize_window,
+        (settings.high_hz or settings.sample_rate / 2) if settings.narrow_band == "drop" else 0,
     )
 
 

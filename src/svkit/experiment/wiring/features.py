@@ -11,10 +11,7 @@ def features(system: System, part: Part) -> Node:
     if part.split:
         whole = features(system, part.whole)
         return system.node("select-cohort", f"{part.name}{{}}.h5", beside=whole, feats=whole, part=part.split)
-    if part.augmented:
-        plain, data = features(system, Part(part.data)), system.data(part.data)
-        return system.node("augment-features", f"{part.name}{{}}.h5", beside=plain, data=data, feats=plain)
-    return _transformed(system, part.data, "features", _hlda(system))
+    return _transformed(system, part, "features", _hlda(system))
 
 
 def ubm(system: System) -> Node:
@@ -28,33 +25,36 @@ def ubm_parts(system: System) -> list[Part]:
     return [Part("anchors"), Part("background")] if system.has("anchors") else [Part("background")]
 
 
-def _extracted(system: System, name: str) -> Node:
+def _extracted(system: System, part: Part) -> Node:
+    if part.augmented:
+        plain, data = _extracted(system, Part(part.data)), system.data(part.data)
+        return system.node("augment-features", f"{part.name}{{}}.h5", beside=plain, data=data, feats=plain)
     detector = None
     if system.setting("vad", "extract-features") == "mlp":
         detector = system.node("train-vad", "models/vad{}.h5", data=[system.data(p.data) for p in ubm_parts(system)])
     # The folder follows the config's own sections, so that one system's transforms move nobody's features.
     usual = system.config.values
     raw = any(usual(stage)["enabled"] for stage in TRAINED) or usual("transform-features")["normalize"] != "none"
-    path = f"{'raw-features' if raw else 'features'}{{}}/{name}.h5"
-    return system.node("extract-features", path, data=system.data(name), vad_model=detector)
+    path = f"{'raw-features' if raw else 'features'}{{}}/{part.name}.h5"
+    return system.node("extract-features", path, data=system.data(part.data), vad_model=detector)
 
 
-def _transformed(system: System, name: str, folder: str, hlda: Node | None) -> Node:
-    extracted, mapping = _extracted(system, name), _feature_map(system)
+def _transformed(system: System, part: Part, folder: str, hlda: Node | None) -> Node:
+    extracted, mapping = _extracted(system, part), _feature_map(system)
     if not (mapping or hlda or system.setting("normalize", "transform-features") != "none"):
         return extracted
     marks = system.marks("train-feature-map", "enabled") + system.marks(
         "train-hlda", *["enabled"] * (folder == "features")
     )
     return system.node(
-        "transform-features", f"{folder}{{}}/{name}.h5", marks=marks, feats=extracted, map=mapping, hlda=hlda
+        "transform-features", f"{folder}{{}}/{part.name}.h5", marks=marks, feats=extracted, map=mapping, hlda=hlda
     )
 
 
 def _feature_map(system: System) -> Node | None:
     if not system.enabled("train-feature-map"):
         return None
-    extracted = [_extracted(system, part.data) for part in ubm_parts(system)]
+    extracted = [_extracted(system, part) for part in ubm_parts(system)]
     return system.node("train-feature-map", "models/feature-map{}.h5", feats=extracted)
 
 
@@ -62,5 +62,5 @@ def _hlda(system: System) -> Node | None:
     """It is trained on the frames as they will reach it."""
     if not system.enabled("train-hlda"):
         return None
-    before = [_transformed(system, part.data, "before-hlda", None) for part in ubm_parts(system)]
+    before = [_transformed(system, part, "before-hlda", None) for part in ubm_parts(system)]
     return system.node("train-hlda", "models/hlda{}.h5", feats=before)

@@ -9,9 +9,10 @@ Example:
 """
 
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
+from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -20,14 +21,10 @@ from svkit.engine.job import Job
 from svkit.engine.settings import from_values, setting, stored_values
 from svkit.engine.stage import stage
 from svkit.errors import UserError, counted
-from svkit.frontend.batch import Batch
-from svkit.io.archive import Archive
-from svkit.io.audio import AudioOptions, check_audio
-from svkit.io.datadir import DataDir
-from svkit.io.features import Features, write_features
+from svkit.io.audio import check_audio
+from svkit.io.features import Features, FeatureWriter
 from svkit.io.labels import Groups, Labels
-from svkit.io.writer import Writer
-from svkit.passes.extraction import Frames, FrontEnd, extract_all
+from svkit.passes.extraction import FrontEnds, extract_all, in_groups
 from svkit.passes.feature_settings import FeatureSettings
 
 SPEEDS = (0.9, 1.1)
@@ -41,6 +38,15 @@ class Settings:
     seed: int = setting(0, "Seed of the sessions, and of the choice of speakers.", minimum=0)
 
 
+Run = tuple[Job, Settings, dict[str, Any]]
+
+
+def run_together(runs: Sequence[Run]) -> list[str]:
+    """Runs on the same audio make its copies once."""
+    keys = [(given["data"].path, settings, _front_end(given).audio_options()) for _, settings, given in runs]
+    return in_groups(_augment, runs, keys)
+
+
 @stage(
     Settings,
     ReadsData("data", "the background's data directory"),
@@ -49,58 +55,59 @@ class Settings:
     AUDIO_ROOT,
     ALLOW_PIPES,
     heavy=True,
+    together=run_together,
 )
-def run(
-    job: Job, settings: Settings, data: DataDir, feats: Archive, out: Writer, audio_root: Path | None, allow_pipes: bool
-) -> str:
-    from svkit.passes.front_end import design_extractor
+def run(job: Job, settings: Settings, **arguments: Any) -> str:
+    return run_together([(job, settings, arguments)])[0]
 
-    features = Features.open(feats)
+
+def _front_end(given: dict[str, Any]) -> FeatureSettings:
+    feats, data = given["feats"], given["data"]
     if feats.stage != "extract-features":
         raise UserError(
             f"{feats.path} was made by {feats.stage}, so its front end cannot be run on the copies. Give the output of "
-            "extract-features; in a recipe, switch off either the transforms or the augmentation."
+            "extract-features, and transform the result."
         )
-    if not np.array_equal(features.labels.ids, data.labels().ids):
+    if not np.array_equal(feats.get(Labels).ids, data.labels().ids):
         raise UserError(f"{feats.path} has other utterances than {data.path}. Give the features of that directory.")
-    made = from_values(FeatureSettings, stored_values(FeatureSettings, feats.settings))
-    extractor = design_extractor(made, next(iter(feats.parents("vad_model")), None))
-    rows = _rows_to_copy(features.speakers(), settings.limit - len(features.labels), settings.seed)
-    copied = data.subset([data.utterances[row] for row in rows])
+    return from_values(FeatureSettings, stored_values(FeatureSettings, feats.settings))
 
-    def batches() -> Iterator[Frames]:
-        yield from ((part.read(), np.diff(part.offsets)) for part in features.slices(whole=True))
-        for speed in SPEEDS if len(rows) else ():
-            options = AudioOptions(made.sample_rate, made.channel, made.raw, made.speed * speed)
-            survey = check_audio(copied, options, allow_pipes=allow_pipes)
-            front_end = Degrading(extractor, made.sample_rate, settings)
-            yield from extract_all(job, front_end, options, copied.utterances, survey, out.path.parent)
+
+def _augment(runs: Sequence[Run]) -> list[str]:
+    from svkit.passes.front_end import design_extractor
+
+    extractors, writers = [], []
+    for _, _, given in runs:
+        features, made = Features.open(given["feats"]), _front_end(given)
+        extractors.append(design_extractor(made, next(iter(given["feats"].parents("vad_model")), None)))
+        writers.append(FeatureWriter(given["out"]))
+        for part in features.slices(whole=True):
+            writers[-1].add(part.read(), np.diff(part.offsets))
+
+    job, settings, given = runs[0]
+    data, rows = given["data"], _rows_to_copy(features.speakers(), settings.limit - len(features.labels), settings.seed)
+    copied = data.subset([data.utterances[row] for row in rows])
+    for speed in SPEEDS if len(rows) else ():
+        options = replace(made.audio_options(), speed=made.speed * speed)
+        survey = check_audio(copied, options, allow_pipes=given["allow_pipes"])
+        front_ends = FrontEnds(extractors, options, partial(_degraded, settings, made.sample_rate))
+        for batches in extract_all(job, front_ends, copied.utterances, survey, given["out"].path.parent):
+            for writer, batch in zip(writers, batches, strict=True):
+                writer.add(batch.frames, batch.counts)
 
     labels = _with_copies(features.labels, rows)
-    write_features(out, labels, None, batches())
+    for writer in writers:
+        writer.finish(labels, None)
     speakers = counted(len(set(labels.speakers)), "speaker")
-    return f"{counted(len(labels), 'utterance')} of {speakers}, from {data.describe()}"
+    return [f"{counted(len(labels), 'utterance')} of {speakers}, from {data.describe()}"] * len(runs)
 
 
-@dataclass(frozen=True)
-class Degrading:
-    """A front end that first puts some of the signals in a random session."""
+def _degraded(settings: Settings, rate: int, signal: np.ndarray) -> np.ndarray:
+    """The samples seed their own session, so that it does not depend on how the work is shared out."""
+    from svkit.frontend.sessions import in_random_session
 
-    front_end: FrontEnd
-    rate: int
-    settings: Settings
-
-    def __call__(self, signals: Sequence[np.ndarray]) -> Batch:
-        from svkit.frontend.sessions import in_random_session
-
-        # The samples seed their own session, so that it does not depend on how the work is shared out.
-        rngs = [np.random.default_rng([self.settings.seed, zlib.crc32(signal.tobytes())]) for signal in signals]
-        return self.front_end(
-            [
-                in_random_session(signal, self.rate, rng) if rng.random() < self.settings.degraded else signal
-                for signal, rng in zip(signals, rngs, strict=True)
-            ]
-        )
+    rng = np.random.default_rng([settings.seed, zlib.crc32(signal.tobytes())])
+    return in_random_session(signal, rate, rng) if rng.random() < settings.degraded else signal
 
 
 def _rows_to_copy(speakers: Groups, room: int, seed: int) -> np.ndarray:

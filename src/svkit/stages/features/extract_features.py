@@ -1,28 +1,36 @@
 """Turn a data directory's audio into normalised speech frames.
 
-The order is: cepstra (with RASTA, if asked for), derivatives, speech selection, normalisation. Every header is
-checked before the work starts. An utterance without speech is kept, with no frames, and named in a warning.
+It finds the speech, computes cepstra (with RASTA, if asked for) and their derivatives, and normalises them. Every
+header is checked before the work starts. An utterance is kept with no frames, and named in a warning, if it has no
+speech, or if it was resampled up from a much lower rate.
 
 Example:
   svk extract-features data/enroll exp/features/enroll.h5 --audio-root corpus --type plp
 """
 
-from pathlib import Path
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
 
 from svkit.engine.arguments import ALLOW_PIPES, AUDIO_ROOT, ReadsArchive, ReadsData, WritesArchive
 from svkit.engine.job import Job
 from svkit.engine.settings import to_values
 from svkit.engine.stage import stage
-from svkit.errors import counted, examples
-from svkit.io.archive import Archive
-from svkit.io.audio import AudioOptions, check_audio
-from svkit.io.datadir import DataDir
-from svkit.io.features import write_features
-from svkit.io.writer import Writer
-from svkit.passes.extraction import extract_all
+from svkit.errors import UserError, counted, examples
+from svkit.io.audio import check_audio
+from svkit.io.features import FeatureWriter
+from svkit.passes.extraction import FrontEnds, extract_all, in_groups
 from svkit.passes.feature_settings import FeatureSettings as Settings
 
-NOT_FRONT_END = ("channel", "raw", "speed")  # frames that differ only in these belong together
+NOT_FRONT_END = ("channel", "raw", "speed", "narrow-band")  # frames that differ only in these belong together
+
+Run = tuple[Job, Settings, dict[str, Any]]
+
+
+def run_together(runs: Sequence[Run]) -> list[str]:
+    """Runs on the same audio decode it once."""
+    return in_groups(_extract, runs, [(given["data"].path, settings.audio_options()) for _, settings, given in runs])
 
 
 @stage(
@@ -33,30 +41,46 @@ NOT_FRONT_END = ("channel", "raw", "speed")  # frames that differ only in these 
     AUDIO_ROOT,
     ALLOW_PIPES,
     heavy=True,
+    together=run_together,
 )
-def run(
-    job: Job,
-    settings: Settings,
-    data: DataDir,
-    feats: Writer,
-    vad_model: Archive | None,
-    audio_root: Path | None,
-    allow_pipes: bool,
-) -> str:
+def run(job: Job, settings: Settings, **arguments: Any) -> str:
+    return run_together([(job, settings, arguments)])[0]
+
+
+def _extract(runs: Sequence[Run]) -> list[str]:
     from svkit.passes.front_end import design_extractor
 
-    extractor = design_extractor(settings, vad_model)
-    options = AudioOptions(settings.sample_rate, settings.channel, settings.raw, settings.speed)
-    survey = check_audio(data, options, allow_pipes=allow_pipes)
+    job, settings, given = runs[0]
+    data, options = given["data"], settings.audio_options()
+    front_ends = FrontEnds([design_extractor(own, arguments["vad_model"]) for _, own, arguments in runs], options)
+    survey = check_audio(data, options, allow_pipes=given["allow_pipes"])
+    writers, narrow = [FeatureWriter(arguments["feats"]) for _, _, arguments in runs], []
+    for batches in extract_all(job, front_ends, data.utterances, survey, given["feats"].path.parent):
+        narrow.append([batch.narrow for batch in batches])
+        for writer, batch in zip(writers, batches, strict=True):
+            writer.add(batch.frames, batch.counts)
 
-    front_end = {name: value for name, value in to_values(settings).items() if name not in NOT_FRONT_END}
-    feats.origin["front end"] = front_end | ({"vad-model": vad_model.digest} if vad_model else {})
-    labels = data.labels()
-    batches = extract_all(job, extractor, options, data.utterances, survey, feats.path.parent)
-    counts = write_features(feats, labels, data.model_pairs(), batches)
+    labels, summaries = data.labels(), []
+    resampled = int((survey.rates > options.sample_rate).sum())
+    for (job, settings, given), writer, dropped in zip(runs, writers, np.hstack(narrow), strict=True):
+        front_end = {name: value for name, value in to_values(settings).items() if name not in NOT_FRONT_END}
+        model = given["vad_model"]
+        given["feats"].origin["front end"] = front_end | ({"vad-model": model.digest} if model else {})
+        counts = writer.finish(labels, data.model_pairs())
+        _report_unused(job, settings, labels.ids, counts, dropped)
+        summary = f"{counted(len(labels), 'utterance')}, {counted(counts.sum(), 'frame')} of speech"
+        summaries.append(summary + (f", {resampled:,} resampled to {options.sample_rate} Hz" if resampled else ""))
+    return summaries
 
-    if len(silent := labels.ids[counts == 0]):
+
+def _report_unused(job: Job, settings: Settings, ids: np.ndarray, counts: np.ndarray, narrow: np.ndarray) -> None:
+    if narrow.any():
+        problem = (
+            f"{counted(narrow.sum(), 'utterance')} cannot be used at {settings.sample_rate} Hz, having been resampled "
+            f"up from a much lower rate: {examples(ids[narrow], 10)}. Lower the setting sample-rate."
+        )
+        if narrow.mean() > 0.5:
+            raise UserError(problem)
+        job.warn(problem)
+    if len(silent := ids[(counts == 0) & ~narrow]):
         job.warn(f"no speech in {counted(len(silent), 'utterance')}: {examples(silent, 10)}")
-    summary = f"{counted(len(labels), 'utterance')}, {counted(counts.sum(), 'frame')} of speech"
-    resampled = (survey.rates > settings.sample_rate).sum()
-    return summary + (f", {resampled:,} resampled to {settings.sample_rate} Hz" if resampled else "")
