@@ -9,7 +9,7 @@ from xxhash import xxh3_64_intdigest
 
 from svkit.errors import UserError, counted, examples
 from svkit.io.labels import Labels
-from svkit.io.text import read_categories
+from svkit.io.rows import read_categories
 
 GROUP_SEED = 0
 MAX_ALL_TRIALS = 200_000_000

@@ -6,16 +6,17 @@ from typing import Self
 
 import numpy as np
 
+from svkit.frontend.speech import FRAMES_A_SECOND, find_speech
 from svkit.io.audio import AudioOptions, read_blocks
 from svkit.io.datadir import Utterance
 
 SEED = 0
-FRAMES_A_SECOND = 100
 LONGEST_RECORDING = 30.0  # seconds; the rest is not read
 MOST_RECORDINGS = 20  # on each side, for one speaker
 ENROLMENT_SECONDS = 45.0  # of whole recordings, for one speaker
 WORD_SECONDS, PHRASE_SECONDS = (0.3, 1.0), (1.0, 4.0)
-TEST_SECONDS, TESTS = (0.3, 12.0), 10
+TEST_SECONDS = (0.25, 12.0)
+TESTS, IMPOSTOR_TESTS = 10, 2  # of a speaker who enrols, and of one who does not
 WORD_COUNTS, RECORDING_COUNTS = (3, 20, 8), (2, 3, 5, 4)  # the speakers take turns
 
 
@@ -59,7 +60,7 @@ class Cuts:
 
 
 def cut_voice(options: AudioOptions, numbered: tuple[int, Voice]) -> Cuts:
-    """The enrolments and tests of one speaker, or none if a side has no speech.
+    """The enrolments and tests of one speaker. One with nothing to enrol from is only an impostor.
 
     Args:
         options: how to read the audio.
@@ -69,11 +70,11 @@ def cut_voice(options: AudioOptions, numbered: tuple[int, Voice]) -> Cuts:
     rng, rate = np.random.default_rng([SEED, number]), options.sample_rate
     own = _read(voice.enrolment, options, ENROLMENT_SECONDS, rng)
     others = _read(voice.tests, options, TESTS * LONGEST_RECORDING, rng, TESTS)
-    if not own or not others:
+    if not others:
         return Cuts()
-    enrolments = _enrolments(own, number, rate, rng)
+    enrolments, count = (_enrolments(own, number, rate, rng), TESTS) if own else ([], IMPOSTOR_TESTS)
     low, high = np.log(TEST_SECONDS)
-    lengths = np.exp(low + (high - low) * (np.arange(TESTS) + rng.random(TESTS)) / TESTS)
+    lengths = np.exp(low + (high - low) * (np.arange(count) + rng.random(count)) / count)
     tests = [_stretch(others, turn, seconds, rate, rng) for turn, seconds in enumerate(rng.permutation(lengths))]
     return Cuts(enrolments, tests, [number] * len(enrolments), [number] * len(tests))
 
@@ -113,8 +114,6 @@ def _read(
     most: int = MOST_RECORDINGS,
 ) -> list[Recording]:
     """Recordings with speech, drawn at random, until they have so many seconds of it or are the `most`."""
-    from svkit.frontend.speech import find_speech
-
     recordings: list[Recording] = []
     rate = options.sample_rate
     for row in rng.permutation(len(utterances))[: 2 * most]:

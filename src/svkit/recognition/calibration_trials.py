@@ -17,6 +17,8 @@ from svkit.engine.job import Job
 from svkit.errors import UserError
 from svkit.evaluation.metrics import eer
 from svkit.evaluation.roc import roc
+from svkit.frontend.band import is_narrow
+from svkit.frontend.speech import LEAST_SECONDS
 from svkit.io.archive import Archive
 from svkit.io.audio import AudioOptions, check_audio
 from svkit.io.datadir import DataDir, Utterance, read_data_dir
@@ -111,7 +113,7 @@ def fit_cuts(
     speakers = np.stack(np.meshgrid(cuts.enrolled, cuts.tested, indexing="ij"), axis=-1)
     genders, is_target = np.array([voice.gender for voice in voices])[speakers], speakers[..., 0] == speakers[..., 1]
     alike, amounts = genders[..., 0] == genders[..., 1], trial_amounts(enrolled, tests)
-    usable = np.isfinite(scores).all(axis=-1) & (amounts > 0).all(axis=-1)
+    usable = np.isfinite(scores).all(axis=-1) & (amounts >= LEAST_SECONDS).all(axis=-1)
     usable &= alike if (alike & ~is_target).any() else True
     trials = Labelled(scores[usable], is_target[usable], speakers[usable], amounts[usable], prior)
     if not trials.has_both_classes:
@@ -168,8 +170,6 @@ def _chosen(voices: list[Voice], most: int) -> list[Voice]:
 
 
 def _cut(job: Job, voices: list[Voice], options: AudioOptions) -> Cuts:
-    from svkit.frontend.band import is_narrow
-
     cuts, rate = (
         sum(job.map(cut_voice, options, list(enumerate(voices)), "cutting", local=True), Cuts()),
         options.sample_rate,

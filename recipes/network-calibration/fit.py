@@ -1,0 +1,80 @@
+"""Fit the calibration that svkit ships for its default network. README.md names the data and gives the command."""
+
+import argparse
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+from scipy.signal import fftconvolve, lfilter
+from threadpoolctl import threadpool_limits
+
+from svkit.engine.job import Job
+from svkit.frontend.sessions import in_random_session
+from svkit.io.audio import AudioOptions
+from svkit.io.datadir import read_data_dir
+from svkit.io.writer import Provenance, create_archive
+from svkit.networks.sources import DEFAULT
+from svkit.recognition.bundles import network_graph
+from svkit.recognition.calibration_cuts import Cuts, Voice, cut_voice
+from svkit.recognition.calibration_shipped import SHIPPED
+from svkit.recognition.calibration_trials import fit_cuts, voices_of, with_telephone_copies
+from svkit.recognition.listening import score_signals
+
+SOURCE = "of read English, as recorded and with simulated rooms and noise"
+CLEAN_SHARE, HARSH_SHARE = 0.3, 0.3  # the rest get a mild change of session
+DECAY_SECONDS, ECHO_DB, NOISE_DB = (0.2, 0.8), (-10, 3), (-20, -5)  # of the harsh ones
+
+
+def degraded(signal, rate, rng):
+    """Each signal gets a session of its own, since the readers were recorded in one sitting each."""
+    draw = rng.random()
+    if draw < CLEAN_SHARE:
+        return signal
+    signal = in_random_session(signal, rate, rng)
+    if draw < 1 - HARSH_SHARE:
+        return signal
+    if rng.random() < 0.5:
+        envelope = np.geomspace(1, 1e-3, round(rate * rng.uniform(*DECAY_SECONDS)))
+        added, level = fftconvolve(signal, envelope * rng.normal(size=len(envelope)))[: len(signal)], ECHO_DB
+    else:
+        added, level = lfilter([1], [1, -rng.uniform(0, 0.95)], rng.normal(size=len(signal))), NOISE_DB
+    gain = 10 ** (rng.uniform(*level) / 20) * np.linalg.norm(signal) / np.linalg.norm(added)
+    return (signal + gain * added).astype(np.float32)
+
+
+def read_voices(folders, audio_root):
+    """Those with a single recording serve as impostors only. They widen the range of ratios that the fit supports."""
+    voices = []
+    for data in (read_data_dir(folder, audio_root) for folder in folders):
+        voices += voices_of(data, data)
+        voices += [
+            Voice(data.spk2gender.get(name, ""), [], own) for name, own in data.speakers().items() if not own[1:]
+        ]
+    return voices
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument(
+        "data", type=Path, nargs="+", help="data directories of wideband speech, with no shared speaker"
+    )
+    parser.add_argument("--audio-root", type=Path, help="where relative paths in wav.scp start")
+    parser.add_argument("--network", default=DEFAULT, help="a name or a file (default: %(default)s)")
+    parser.add_argument("--out", type=Path, default=SHIPPED, help="default: the file that svkit ships")
+    given = parser.parse_args()
+
+    job, graph, voices = Job("fit"), network_graph(given.network), read_voices(given.data, given.audio_root)
+    cuts = sum(job.map(cut_voice, AudioOptions(graph.rate), list(enumerate(voices)), "cutting"), Cuts())
+    cuts = cuts.changed(partial(degraded, rate=graph.rate, rng=np.random.default_rng(0)))
+    score = partial(score_signals, job, graph)
+    calibration = fit_cuts(with_telephone_copies(cuts, graph.rate), voices, score, graph.rate, SOURCE)
+    (network,) = graph.networks.values()
+    with create_archive(given.out, Provenance("calibration", "network-calibration", 1, {}, {}), {}) as writer:
+        calibration.write(writer)
+        writer.put("fingerprint", np.array(network.fingerprint))
+    print(*calibration.describe(), sep="\n")
+
+
+if __name__ == "__main__":
+    with threadpool_limits(1):
+        main()

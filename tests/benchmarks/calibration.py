@@ -1,0 +1,121 @@
+"""Whether a bundle's ratios hold for new speakers, by the amount of speech: the tables of docs/calibration.md.
+
+Usage: python -m tests.benchmarks.calibration BUNDLE ENROLL TEST [--audio-root DIR] [--condition NAME]
+
+ENROLL and TEST are data directories of speakers that the bundle has not met. A speaker with too few recordings has the
+longest cut in two. A cell gives Cllr, and the percentage of impostor trials (of the same gender) with a ratio of 4 or
+more. A condition is applied to both sides, and shares no code with the degradations that the shipped calibration saw.
+"""
+
+import argparse
+from pathlib import Path
+
+import numpy as np
+from scipy import signal as dsp
+from threadpoolctl import threadpool_limits
+
+from svkit.engine.job import Job
+from svkit.evaluation.metrics import cllr
+from svkit.frontend.speech import LEAST_SECONDS, speech_samples
+from svkit.io.archive import Archive
+from svkit.io.audio import AudioOptions, read_utterances
+from svkit.io.datadir import read_data_dir
+from svkit.recognition.bundles import Bundle
+from svkit.recognition.listening import score_signals
+
+BOLD = 4.0
+
+
+def with_noise(signal, rate, rng):
+    """Pink, 10 dB below the recording."""
+    noise = np.fft.irfft(np.fft.rfft(rng.normal(size=len(signal))) / np.sqrt(np.arange(len(signal) // 2 + 1) + 20))
+    return signal[: len(noise)] + noise * signal.std() / noise.std() / np.sqrt(10)
+
+
+def with_echo(signal, rate, rng):
+    """One room for everybody: 600 reflections that die away in 0.6 s, as loud together as the direct sound."""
+    room, fixed = np.zeros(round(0.6 * rate)), np.random.default_rng(0)
+    places = fixed.integers(rate // 200, len(room), 600)
+    room[places] = fixed.choice([-1, 1], 600) * 1e-3 ** (places / len(room))
+    return (signal + dsp.fftconvolve(signal, room / np.linalg.norm(room))[: len(signal)]) / 2
+
+
+def by_telephone(signal, rate, rng):
+    """300 to 3,400 Hz at 8 kHz, in 8-bit μ-law, and resampled back."""
+    narrow = dsp.sosfilt(
+        dsp.butter(4, [300, 3400], "band", fs=8000, output="sos"), dsp.resample_poly(signal, 8000, rate)
+    )
+    levels = np.round(127 * np.log1p(255 * np.abs(narrow) / 32768) / np.log(256))
+    return dsp.resample_poly(np.sign(narrow) * 32768 * (256 ** (levels / 127) - 1) / 255, rate, 8000)
+
+
+CONDITIONS = {"plain": lambda signal, *_: signal, "noise": with_noise, "echo": with_echo, "telephone": by_telephone}
+
+
+def so_many(signals, count):
+    signals = signals[:count]
+    while len(signals) < count:
+        longest = int(np.argmax([len(own) for own in signals]))
+        signals = signals[:longest] + np.array_split(signals[longest], 2) + signals[longest + 1 :]
+    return signals
+
+
+def clips(speech, samples, count):
+    starts = np.linspace(0, len(speech) - samples, min(count, len(speech) // samples)).astype(int)
+    return [speech[start : start + samples] for start in starts]
+
+
+def scored(bundle, given):
+    """What `table` takes: the raw scores, each side's speech, and each side's speaker, gender and cell."""
+    rate, rng, enrolments, tests, rows, columns = bundle.graph.rate, np.random.default_rng(0), [], [], [], []
+    enroll, test = (read_data_dir(folder, given.audio_root) for folder in (given.enroll, given.test))
+
+    def read(utterances):
+        signals = read_utterances(utterances[:20], AudioOptions(rate, upsample=True))
+        return [CONDITIONS[given.condition](own, rate, rng).astype(np.float32) for own in signals]
+
+    for name, utterances in enroll.speakers().items():
+        own, who = read(utterances), (name, enroll.spk2gender.get(name, ""))
+        word = clips(speech_samples(own[-1], rate), round(0.6 * rate), 1)
+        for label, signals in [("one word", word), *((str(count), so_many(own, count)) for count in given.recordings)]:
+            enrolments, rows = enrolments + [signals] * bool(signals), rows + [(*who, label)] * bool(signals)
+        speech = np.concatenate([speech_samples(signal, rate) for signal in read(test.speakers()[name])])
+        for seconds in given.seconds:
+            cut = clips(speech, round(seconds * rate), min(given.clips, max(2, round(4 * given.clips / seconds))))
+            tests, columns = tests + cut, columns + [(*who, f"{seconds:g} s")] * len(cut)
+    return (
+        *score_signals(Job("", 1, quiet=True), bundle.graph, enrolments, tests, rate),
+        np.array(rows),
+        np.array(columns),
+    )
+
+
+def table(calibration, scores, enrolled, tests, rows, columns):
+    ratios, is_target = calibration.ratios(scores, enrolled, tests), rows[:, :1] == columns[:, 0]
+    tried = (rows[:, 1:2] == columns[:, 1]) & np.outer(
+        enrolled.seconds >= LEAST_SECONDS, tests.seconds >= LEAST_SECONDS
+    )
+    lengths = list(dict.fromkeys(columns[:, 2]))
+    print("| Recordings |", " | ".join(lengths), "|\n|---|" + "--:|" * len(lengths))
+    for label in dict.fromkeys(rows[:, 2]):
+        cells = [tried & np.outer(rows[:, 2] == label, columns[:, 2] == length) for length in lengths]
+        classes = [(ratios[cell & is_target], ratios[cell & ~is_target]) for cell in cells]
+        print(f"| {label} |", " | ".join(f"{cllr(*own):.2f}, {np.mean(own[1] >= BOLD):.1%}" for own in classes), "|")
+
+
+def arguments(words=None):
+    parser = argparse.ArgumentParser(description=__doc__)
+    for name in ("bundle", "enroll", "test", "--audio-root"):
+        parser.add_argument(name, type=Path)
+    parser.add_argument("--condition", choices=CONDITIONS, default="plain")
+    parser.add_argument("--recordings", type=int, nargs="+", default=[1, 3, 10, 20])
+    parser.add_argument("--seconds", type=float, nargs="+", default=[0.5, 1, 3, 10])
+    parser.add_argument("--clips", type=int, default=8, help="the most tests of one length and speaker")
+    return parser.parse_args(words)
+
+
+if __name__ == "__main__":
+    given = arguments()
+    bundle = Bundle.read(Archive.open(given.bundle, "bundle"))
+    with threadpool_limits(1):
+        table(bundle.calibration, *scored(bundle, given))
