@@ -140,7 +140,7 @@ def test_a_detector_learns_from_spans_and_enters_the_front_end(tmp_path):
             run("train_vad", given)
     spans.write_text("u 0 1\n")
     detector = run("train_vad", given, passes=20)
-    features = extract(data, vad="mlp", vad_model=detector.path, type="plp", frame_ms=32)
+    features = extract(data, vad="mlp", vad_model=detector.path, vad_screen=False, type="plp", frame_ms=32)
     assert len(frames_by_id(features)["u"]) == pytest.approx(100, abs=4)
     assert features.origin["front end"]["vad-model"] == detector.digest
 
