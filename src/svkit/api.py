@@ -1,75 +1,73 @@
-"""`svk bundle`, `svk enroll` and `svk verify` as Python functions. Mistakes raise `UserError`."""
+"""Decisions on recordings, from Python. Mistakes raise `UserError`.
 
-from collections.abc import Iterable
-from os import PathLike
+A `Recognizer` loads a bundle once. The functions are for single calls: each opens the bundle again.
+"""
+
 from pathlib import Path
 
-import scipy.linalg  # noqa: F401 (the kernels use its BLAS, which must be loaded to be limited)
-from threadpoolctl import threadpool_limits
-
+from svkit.engine.catalogue import load_stage
 from svkit.engine.job import Job
-from svkit.engine.settings import NoSettings, definitions
 from svkit.errors import UserError
 from svkit.io.archive import Archive
-from svkit.stages.features._settings import AudioSettings
-from svkit.stages.speakers._verifier import Verdict, Verifier
-from svkit.stages.speakers.bundle import run as bundle_stage
+from svkit.recognition.blas import one_blas_thread
+from svkit.recognition.decisions import Answer, Verdict
+from svkit.recognition.enrolment import Enrolment
+from svkit.recognition.recognizer import Recognizer, Several
+from svkit.recognition.recordings import Audio, File
+from svkit.recognition.speaker_files import Speaker
 
-__all__ = ["UserError", "Verdict", "bundle", "enroll", "rank", "verify"]
-
-File = str | PathLike[str]
+__all__ = ["Answer", "Enrolment", "Recognizer", "Speaker", "UserError", "Verdict", "bundle", "enroll", "rank", "verify"]
 
 
-def bundle(scores: File, path: File) -> None:
-    """Pack the system that made a score archive into one file."""
-    with threadpool_limits(1):
-        bundle_stage.execute(Job("bundle", quiet=True), NoSettings(), {"scores": Path(scores), "bundle": Path(path)})
+def bundle(scores: File, path: File, *, force: bool = False) -> None:
+    """Pack the system that made the archive `scores` into one file at `path`, as `svk bundle` does.
+
+    With `force`, an old bundle there is replaced even if its speakers will not fit the new one.
+    """
+    stage = load_stage("bundle")
+    with one_blas_thread():
+        stage.execute(Job("bundle", force=force, quiet=True), stage.settings(), {"scores": scores, "bundle": path})
 
 
 def enroll(
     bundle: File,
     speaker: str,
-    audio: File | Iterable[File],
+    audio: Several,
     *,
+    add: bool = False,
     replace: bool = False,
+    insist: bool = False,
     speakers: File | None = None,
     channel: str | None = None,
 ) -> None:
-    """Enrol a speaker from one or more recordings, into the folder `speakers` (by default, BUNDLE.speakers)."""
-    files = [Path(audio)] if isinstance(audio, str | PathLike) else [Path(file) for file in audio]
-    with threadpool_limits(1):
-        _verifier(bundle, speakers, channel).enroll(speaker, files, replace)
+    """`Recognizer(bundle, speakers, channel=channel).enroll(speaker, audio, ...)`."""
+    _recognizer(bundle, speakers, channel).enroll(speaker, audio, add=add, replace=replace, insist=insist)
 
 
 def verify(
     bundle: File,
-    audio: File,
+    audio: Audio,
     speaker: str,
     *,
-    threshold: float = 0.0,
+    threshold: float | None = None,
     speakers: File | None = None,
     channel: str | None = None,
 ) -> Verdict:
-    """Whether a recording is of this enrolled speaker."""
-    with threadpool_limits(1):
-        return _verifier(bundle, speakers, channel).verify(Path(audio), speaker, threshold)[0]
+    """`Recognizer(bundle, speakers, channel=channel).verify(audio, speaker, threshold=threshold)`."""
+    return _recognizer(bundle, speakers, channel).verify(audio, speaker, threshold=threshold)
 
 
 def rank(
-    bundle: File, audio: File, *, threshold: float = 0.0, speakers: File | None = None, channel: str | None = None
+    bundle: File,
+    audio: Audio,
+    *,
+    threshold: float | None = None,
+    speakers: File | None = None,
+    channel: str | None = None,
 ) -> list[Verdict]:
-    """A verdict on every enrolled speaker, the likeliest first."""
-    with threadpool_limits(1):
-        return _verifier(bundle, speakers, channel).verify(Path(audio), None, threshold)
+    """`Recognizer(bundle, speakers, channel=channel).rank(audio, threshold=threshold)`."""
+    return _recognizer(bundle, speakers, channel).rank(audio, threshold=threshold)
 
 
-def _verifier(bundle: File, speakers: File | None, channel: str | None) -> Verifier:
-    try:
-        audio = (
-            AudioSettings(channel=str(definitions(AudioSettings)["channel"].parse(channel)))
-            if channel
-            else AudioSettings()
-        )
-    except ValueError as error:
-        raise UserError(f"channel: {error}") from None
-    return Verifier(Archive.open(Path(bundle), "bundle"), Path(speakers) if speakers else None, audio)
+def _recognizer(bundle: File, speakers: File | None, channel: str | None) -> Recognizer:
+    return Recognizer(Archive.open(Path(bundle), "bundle"), speakers, channel=channel)

@@ -1,1 +1,1 @@
-"""Single recordings."""
+"""Decisions on recordings."""

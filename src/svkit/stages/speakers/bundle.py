@@ -1,39 +1,69 @@
-"""Pack the system behind some scores into one file.
+"""Pack a system into one file, for decisions on new recordings.
 
-The bundle holds the front end's settings, the models, the negatives, the cohort, and a calibration fitted on all the
-trials. It holds no client: add speakers with `svk enroll`.
+Give a system's scores, or a pretrained network with --network. The bundle holds the front end's settings, the models
+and a calibration. It holds no client: add speakers with `svk enroll`. If speakers are enrolled with the old file at
+BUNDLE and would not fit the new one, it is replaced only with --force. A new calibration alone keeps them.
 
 Example:
   svk bundle exp/scores/best.h5 best.h5
+  svk bundle --network campplus voices.h5
 """
 
-import json
-from dataclasses import asdict
+from dataclasses import dataclass
+from pathlib import Path
 
-import numpy as np
-
-from svkit.engine.arguments import ReadsArchive, WritesArchive
+from svkit.engine.arguments import Location, ReadsArchive, WritesArchive
 from svkit.engine.job import Job
-from svkit.engine.settings import NoSettings
+from svkit.engine.settings import setting
 from svkit.engine.stage import stage
-from svkit.errors import counted
+from svkit.errors import UserError, counted
 from svkit.io.archive import Archive
-from svkit.io.writer import Writer
-from svkit.stages.speakers._plan import ENROLL, TEST, Plan, calibrated_parts
+from svkit.io.writer import Writer, digest_of
+from svkit.networks.front_ends import FRONT_ENDS
+
+
+@dataclass(frozen=True)
+class Settings:
+    network: str = setting("", "In place of SCORES: a pretrained network's name or file, as for extract-embeddings.")
+    front_end: str = setting("auto", "Who made the network, if its file does not say.", choices=("auto", *FRONT_ENDS))
+
+    def watched(self) -> dict[str, str]:
+        """The network's file takes part in the up-to-date check."""
+        from svkit.networks.network import source_digest
+
+        return {"network": source_digest(self.network)} if self.network else {}
+
+
+class ReadsFolder(Location):
+    def digest(self, loaded: Path) -> str:
+        from svkit.corpora.search import Tree
+
+        files = [(str(path), path.stat()) for path in Tree([loaded]).files if path.exists()]
+        return digest_of([(path, status.st_size, status.st_mtime_ns) for path, status in files])
 
 
 @stage(
-    NoSettings,
-    ReadsArchive("scores", "a system's scores, with the archives that they came from still in place", "scores"),
+    Settings,
+    ReadsArchive("scores", "a system's scores, with the experiment still in place", "scores", optional=True),
     WritesArchive("bundle", "the system", "bundle"),
+    ReadsFolder(
+        "calibrate_on", "With --network: calibrate on this folder of speakers' folders, or data directory.", option=True
+    ),
 )
-def run(job: Job, settings: NoSettings, scores: Archive, bundle: Writer) -> str:
-    parts, calibration = calibrated_parts(scores)
-    plan = Plan()
-    bundle.put("outputs", np.array([plan.add(part, (ENROLL, TEST)) for part in parts]))
-    bundle.put("systems", np.array([part.path.stem for part in parts]))
-    bundle.put("steps", json.dumps({name: asdict(step) for name, step in plan.steps.items()}))
-    bundle.put("calibration", calibration)
-    for name, archive in plan.kept.items():
-        bundle.pack(f"archives/{name}", archive)
-    return f"{counted(len(parts), 'system')} in {counted(len(plan.steps), 'step')}"
+def run(job: Job, settings: Settings, scores: Archive | None, bundle: Writer, calibrate_on: Path | None) -> str:
+    from svkit.recognition.bundles import Bundle, refuse_to_void
+
+    if bool(scores) == bool(settings.network):
+        raise UserError("Give either scores or a network: `svk bundle SCORES BUNDLE`, `svk bundle --network N BUNDLE`.")
+    if scores and calibrate_on:
+        raise UserError("--calibrate-on goes with --network. A system is calibrated on its experiment's clients.")
+    if scores:
+        made = Bundle.of_scores(job, scores)
+    else:
+        made = Bundle.of_network(job, settings.network, settings.front_end, calibrate_on)
+    if not job.force:
+        refuse_to_void(bundle.path, made.graph)
+    made.write(bundle)
+    for line in made.calibration.describe():
+        job.note(line)
+    return f"{counted(len(made.graph.systems), 'system')} in {counted(len(made.graph.steps), 'step')}"

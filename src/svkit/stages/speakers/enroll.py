@@ -1,38 +1,68 @@
-"""Enrol a speaker from audio files, with a bundle.
+"""Enrol a speaker, or a whole folder of speakers, with a bundle.
 
-Give about as much speech as the experiment's models had: the calibration rests on that.
+A recording with no speech or too little is refused, and so are recordings that seem to be of several people. With
+--folder, a speaker who is refused does not stop the rest, and the exit status is 2.
 
 Example:
   svk enroll best.h5 speaker1 first.wav second.flac
+  svk enroll best.h5 --folder recordings
 """
 
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from svkit.engine.arguments import Argument, ReadsFile, Switch
+from svkit.engine.arguments import ALLOW_PIPES, AUDIO_ROOT, Argument, Location, Switch
 from svkit.engine.job import Job
 from svkit.engine.stage import stage
-from svkit.errors import counted
+from svkit.errors import UserError, counted, examples
 from svkit.io.archive import Archive
-from svkit.stages.features._settings import AudioSettings
-from svkit.stages.speakers._verifier import BUNDLE, SPEAKERS, Verifier
+from svkit.passes.feature_settings import AudioSettings
+from svkit.recognition.commands import BUNDLE, FAILED, SPEAKERS, open_recognizer
+
+if TYPE_CHECKING:
+    from svkit.recognition.enrolment import Enrolment
 
 
 @stage(
     AudioSettings,
     BUNDLE,
-    Argument("speaker", "a name"),
-    ReadsFile("audio", "the speaker's recordings", many=True),
+    Argument("words", "a name, and then the speaker's recordings or folders of them", many=True, optional=True),
+    Location("folder", "Enrol every speaker of this folder of folders, or of this data directory.", option=True),
     SPEAKERS,
+    Switch("add", "Add the recordings to an enrolled speaker. Those that it has already count once.", option=True),
     Switch("replace", "Replace an enrolled speaker of this name.", option=True),
+    Switch("insist", "Enrol even if the recordings seem to be of several people.", option=True),
+    AUDIO_ROOT,
+    ALLOW_PIPES,
+    threads=True,
 )
 def run(
     job: Job,
     settings: AudioSettings,
     bundle: Archive,
-    speaker: str,
-    audio: list[Path],
+    words: list[str],
+    folder: Path | None,
     speakers: Path | None,
-    replace: bool,
+    audio_root: Path | None,
+    allow_pipes: bool,
+    **choices: bool,
 ) -> str:
-    path = Verifier(bundle, speakers, settings).enroll(speaker, audio, replace)
-    return f"wrote {path}: '{speaker}' from {counted(len(audio), 'recording')}"
+    if words if folder else len(words) < 2:
+        raise UserError("Give a name and recordings, as in `svk enroll BUNDLE alice a.wav b.wav`, or else --folder.")
+    recognizer = open_recognizer(job, settings, bundle, speakers, audio_root, allow_pipes)
+    if not folder:
+        done = recognizer.enroll(words[0], words[1:], rate=None, **choices)
+        for recording, seconds in done.seconds.items():
+            job.note(f"{recording}: {seconds:.1f} s of speech")
+        return _summary(done)
+    everyone = recognizer.enroll_all(folder, rate=None, **choices)
+    for done in everyone:
+        job.note(_summary(done) if done else f"error: '{done.speaker}' was refused. {done.error}")
+    job.status = 0 if all(everyone) else FAILED
+    return f"enrolled {sum(map(bool, everyone)):,} of {counted(len(everyone), 'speaker')}"
+
+
+def _summary(done: "Enrolment") -> str:
+    new = f"{counted(len(done.seconds), 'recording')} with {sum(done.seconds.values()):.1f} s of speech"
+    summary = f"added {new} to '{done.speaker}'" if done.earlier else f"enrolled '{done.speaker}' from {new}"
+    return summary + (f"; left out as repeats: {examples(done.repeated)}" if done.repeated else "")

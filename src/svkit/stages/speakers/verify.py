@@ -1,48 +1,85 @@
-"""Decide whether a recording is of an enrolled speaker.
+"""Decide whether recordings are of an enrolled speaker.
 
-Each line gives a speaker, the calibrated log-likelihood ratio and the decision, with tabs between them. Without
---speaker, all the enrolled speakers are ranked. The exit status is 0 when the first is accepted, 1 when it is
-rejected, and 2 on an error.
+For one file, each row has a speaker, the log-likelihood ratio and the decision, with tabs between them. For more, a
+row starts with the recording and ends with its seconds of speech; one that cannot be used has `error` and the cause.
+Without --speaker, all the enrolled speakers are ranked. The exit status is 2 after any error, else 1 if any recording
+is accepted for nobody, else 0.
 
 Example:
   svk verify best.h5 call.wav --speaker speaker1
 """
 
-import json as json_format
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 from pathlib import Path
+from typing import Any
 
-from svkit.engine.arguments import Argument, ReadsFile, Switch
+from svkit.engine.arguments import ALLOW_PIPES, AUDIO_ROOT, Argument
 from svkit.engine.job import Job
-from svkit.engine.settings import setting
 from svkit.engine.stage import stage
+from svkit.errors import UserError
 from svkit.io.archive import Archive
-from svkit.stages.features._settings import AudioSettings
-from svkit.stages.speakers._verifier import BUNDLE, SPEAKERS, Verifier
-
-REJECTED = 1
-
-
-@dataclass(frozen=True)
-class Settings(AudioSettings):
-    threshold: float = setting(0.0, "Accept from this ratio on: ln(C_fa (1 − P_target) / (C_miss P_target)).")
+from svkit.recognition.commands import (
+    AUDIO,
+    BUNDLE,
+    FAILED,
+    JSON,
+    REJECTED,
+    SPEAKERS,
+    DecisionSettings,
+    open_recognizer,
+)
+from svkit.recognition.decisions import ERROR, Answer, checked_threshold
+from svkit.recognition.printing import decision, print_json, print_row
 
 
 @stage(
-    Settings,
+    DecisionSettings,
     BUNDLE,
-    ReadsFile("audio", "one recording"),
-    Argument("speaker", "The speaker that the recording claims to be.", option=True),
+    AUDIO,
+    Argument("speaker", "The speaker that the recordings claim to be.", option=True),
     SPEAKERS,
-    Switch("json", "Print a JSON list, which also has the scores before calibration.", option=True),
+    JSON,
+    AUDIO_ROOT,
+    ALLOW_PIPES,
+    threads=True,
 )
 def run(
-    job: Job, settings: Settings, bundle: Archive, audio: Path, speaker: str | None, speakers: Path | None, json: bool
+    job: Job,
+    settings: DecisionSettings,
+    bundle: Archive,
+    audio: list[str],
+    speaker: str | None,
+    speakers: Path | None,
+    json: bool,
+    audio_root: Path | None,
+    allow_pipes: bool,
 ) -> None:
-    verdicts = Verifier(bundle, speakers, settings).verify(audio, speaker, settings.threshold)
+    recognizer = open_recognizer(job, settings, bundle, speakers, audio_root, allow_pipes)
+    alone, entries = len(audio) == 1 and not Path(audio[0]).is_dir(), []
+    for answer in recognizer.decide(audio, speaker, threshold=checked_threshold(settings.threshold), top=None):
+        job.status = max(job.status, FAILED if answer.error else 0 if answer else REJECTED)
+        if alone:
+            if answer.error:
+                raise UserError(answer.error)
+            job.note(f"{answer.verdicts[0].seconds:.1f} s of speech; the threshold is {answer.threshold:.3g}")
+        if json:
+            entries += _entries(answer)
+        else:
+            _print(answer, alone)
     if json:
-        print(json_format.dumps([asdict(verdict) for verdict in verdicts], indent=2))
-    else:
-        for verdict in verdicts:
-            print(verdict.speaker, f"{verdict.llr:.3f}", "accept" if verdict.accepted else "reject", sep="\t")
-    job.status = 0 if verdicts[0].accepted else REJECTED
+        print_json(entries)
+
+
+def _entries(answer: Answer) -> list[dict[str, Any]]:
+    common = {"recording": answer.recording, "threshold": answer.threshold}
+    if answer.error:
+        return [{"accepted": False, "error": answer.error} | common]
+    return [asdict(verdict) | common for verdict in answer.verdicts]
+
+
+def _print(answer: Answer, alone: bool) -> None:
+    if answer.error:
+        print_row(answer.recording, ERROR, answer.error)
+    for verdict in answer.verdicts:
+        fields = [verdict.speaker, *decision(verdict)]
+        print_row(*fields if alone else [answer.recording, *fields, f"{verdict.seconds:.1f}"])

@@ -1,0 +1,65 @@
+"""Say which enrolled speaker is in each recording, or that it is a stranger.
+
+Each row has, with tabs between them: the recording, the speaker or `unknown`, the highest log-likelihood ratio, the
+seconds of speech, and the likeliest speaker even if not accepted. A recording that cannot be used has `error` and the
+cause. The exit status is then 2, and otherwise 0.
+
+Example:
+  svk identify best.h5 calls/
+"""
+
+from pathlib import Path
+from typing import Any
+
+from svkit.engine.arguments import ALLOW_PIPES, AUDIO_ROOT
+from svkit.engine.job import Job
+from svkit.engine.stage import stage
+from svkit.errors import counted
+from svkit.io.archive import Archive
+from svkit.recognition.commands import AUDIO, BUNDLE, FAILED, JSON, SPEAKERS, DecisionSettings, open_recognizer
+from svkit.recognition.decisions import ERROR, UNKNOWN, Answer, checked_threshold
+from svkit.recognition.printing import print_json, print_row
+
+
+@stage(DecisionSettings, BUNDLE, AUDIO, SPEAKERS, JSON, AUDIO_ROOT, ALLOW_PIPES, threads=True)
+def run(
+    job: Job,
+    settings: DecisionSettings,
+    bundle: Archive,
+    audio: list[str],
+    speakers: Path | None,
+    json: bool,
+    audio_root: Path | None,
+    allow_pipes: bool,
+) -> str:
+    recognizer, answers = open_recognizer(job, settings, bundle, speakers, audio_root, allow_pipes), []
+    for answer in recognizer.decide(audio, threshold=checked_threshold(settings.threshold)):
+        answers.append(answer)
+        if not json:
+            print_row(answer.recording, *_fields(answer))
+    if json:
+        print_json(map(_entry, answers))
+    named, errors = sum(map(bool, answers)), sum(bool(answer.error) for answer in answers)
+    job.status = FAILED if errors else 0
+    counts = f"{named:,} named, {len(answers) - named - errors:,} unknown, {counted(errors, 'error')}"
+    return f"{counts}; the threshold is {answers[0].threshold:.3g}"
+
+
+def _fields(answer: Answer) -> list[str]:
+    if answer.error:
+        return [ERROR, answer.error]
+    (best,) = answer.verdicts
+    return [answer.speaker or UNKNOWN, f"{best.llr:.3f}", f"{best.seconds:.1f}", best.speaker]
+
+
+def _entry(answer: Answer) -> dict[str, Any]:
+    if answer.error:
+        return {"recording": answer.recording, "speaker": None, "error": answer.error}
+    (best,) = answer.verdicts
+    figures = {"llr": best.llr, "seconds": best.seconds, "likeliest": best.speaker, "scores": best.scores}
+    return {
+        "recording": answer.recording,
+        "speaker": answer.speaker or UNKNOWN,
+        **figures,
+        "threshold": answer.threshold,
+    }

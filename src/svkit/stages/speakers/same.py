@@ -1,0 +1,54 @@
+"""Say whether two recordings are of one person.
+
+It needs no experiment: a pretrained network is downloaded once. It prints the log-likelihood ratio, and then `same`
+or `different`. The exit status is 0 for the same person, 1 for two, and 2 on an error.
+
+Example:
+  svk same first.wav second.m4a
+"""
+
+from dataclasses import dataclass
+
+from svkit.engine.arguments import Argument, ReadsArchive
+from svkit.engine.job import Job
+from svkit.engine.settings import setting
+from svkit.engine.stage import stage
+from svkit.errors import UserError
+from svkit.io.archive import Archive
+from svkit.networks.front_ends import FRONT_ENDS
+from svkit.networks.sources import DEFAULT
+from svkit.passes.feature_settings import AudioSettings
+from svkit.recognition.commands import JSON, REJECTED, open_recognizer
+from svkit.recognition.printing import print_json, print_row
+
+
+@dataclass(frozen=True)
+class Settings(AudioSettings):
+    network: str = setting(DEFAULT, "The network's name or file, as for extract-embeddings.")
+    front_end: str = setting("auto", "Who made the network, if its file does not say.", choices=("auto", *FRONT_ENDS))
+    threshold: float = setting(0.0, "Answer `same` from this ratio on.")
+
+
+@stage(
+    Settings,
+    Argument("a", "a recording"),
+    Argument("b", "another"),
+    ReadsArchive("bundle", "Use this bundle in place of the network.", "bundle", option=True),
+    JSON,
+    threads=True,
+)
+def run(job: Job, settings: Settings, a: str, b: str, bundle: Archive | None, json: bool) -> str:
+    from svkit.recognition.bundles import Bundle
+
+    if bundle and settings.network != DEFAULT:
+        raise UserError("A bundle brings its own system. Give --bundle or --network, not both.")
+    system = bundle or Bundle.of_network(job, settings.network, settings.front_end)
+    verdict = open_recognizer(job, settings, system).same(a, b, threshold=settings.threshold)
+    if json:
+        print_json(
+            [{"llr": verdict.llr, "accepted": bool(verdict), "scores": verdict.scores, "seconds": verdict.seconds}]
+        )
+    else:
+        print_row(f"{verdict.llr:.3f}", "same" if verdict else "different")
+    job.status = 0 if verdict else REJECTED
+    return f"the shorter recording has {verdict.seconds:.1f} s of speech"
