@@ -13,6 +13,7 @@ from svkit.engine.catalogue import load_stage
 from svkit.engine.job import Job
 from svkit.engine.settings import to_values
 from svkit.errors import UserError, counted, examples
+from svkit.frontend.speech import LEAST_SECONDS
 from svkit.io.archive import Archive
 from svkit.io.audio import AudioOptions
 from svkit.io.writer import Writer
@@ -24,6 +25,8 @@ from svkit.recognition.recordings import Finder
 from svkit.recognition.speaker_files import fits
 from svkit.recognition.steps import EMBED, Plan, Step, read_steps, steps_as_text
 from svkit.recognition.store import SpeakerFolder, default_folder
+
+LEAST_SECONDS_UNCALIBRATED = 0.35
 
 
 @dataclass(frozen=True)
@@ -37,13 +40,19 @@ class Bundle:
         return cls(read_graph(archive), BundleCalibration.read(archive))
 
     @classmethod
-    def of_scores(cls, job: Job, scores: Archive) -> Self:
-        """The system that made these `scores`. The `job` scores the trials that calibrate it."""
+    def of_scores(cls, job: Job, scores: Archive, allow_pipes: bool = False) -> Self:
+        """The system that made these `scores`.
+
+        The `job` calibrates it on the clients' audio, for which it runs the commands in wav.scp if we `allow_pipes`.
+        """
         from svkit.passes.fusion import leaves
         from svkit.recognition.calibration_trials import calibrate_bundle
 
         graph = Graph.of(leaves(scores))
-        return cls(graph, calibrate_bundle(job, scores, partial(score_signals, job, graph)))
+        return cls(
+            graph,
+            calibrate_bundle(job, scores, partial(score_signals, job, graph), graph.rate, allow_pipes=allow_pipes),
+        )
 
     @classmethod
     def of_network(cls, job: Job, source: str | Path, front_end: str = "auto", speech: Path | None = None) -> Self:
@@ -77,6 +86,16 @@ class Bundle:
                 "Then use my.h5 with `svk enroll`, or with `svk same --bundle my.h5`."
             )
         return cls(graph, calibration)
+
+    @property
+    def allows_for_length(self) -> bool:
+        """Whether less speech gives a smaller ratio, which it does not in bundles of svkit 0.1.0."""
+        return self.calibration.fits[0].amounts is not None
+
+    @property
+    def least_seconds(self) -> float:
+        """Of speech in a recording."""
+        return LEAST_SECONDS if self.allows_for_length else LEAST_SECONDS_UNCALIBRATED
 
     def write(self, writer: Writer) -> None:
         """Put all of it in the `writer`."""

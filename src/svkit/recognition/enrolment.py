@@ -87,7 +87,7 @@ class Enroller:
         sides = (ENROLL,) if self.insist else (ENROLL, TEST)
         stream = hear(self.job, self.bundle.graph, [u for own in wanted.values() for u in own], self.options, sides)
         for name, own in wanted.items():
-            heard = [recording.with_enough_speech() for recording in islice(stream, len(own))]
+            heard = [recording.with_speech(self.bundle.least_seconds) for recording in islice(stream, len(own))]
             try:
                 yield self._candidate(name, heard)
             except UserError as error:

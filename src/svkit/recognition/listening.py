@@ -12,7 +12,6 @@ from svkit.engine.arguments import ENROLL, TEST
 from svkit.engine.job import Job
 from svkit.errors import UserError
 from svkit.frontend.band import is_narrow
-from svkit.frontend.speech import LEAST_SECONDS
 from svkit.io.audio import AudioOptions
 from svkit.io.datadir import Utterance
 from svkit.io.features import Features
@@ -48,11 +47,12 @@ class Heard:
         """Of its results, in bytes."""
         return sum(values.nbytes for table in self.results.values() for values in table.columns.values())
 
-    def with_enough_speech(self) -> "Heard":
-        if self.error or self.seconds >= LEAST_SECONDS:
+    def with_speech(self, least: float) -> "Heard":
+        """The same, or an error if it has less than the `least` seconds of speech."""
+        if self.error or self.seconds >= least:
             return self
         found = f"Only {self.seconds:.2f} s of speech" if self.seconds else "No speech"
-        needed = f"Give a recording with at least {LEAST_SECONDS:g} s of someone speaking."
+        needed = f"Give a recording with at least {least:g} s of someone speaking."
         return Heard(self.name, error=f"{found} was found in {self.name}. {needed}")
 
 

@@ -83,7 +83,7 @@ def _limit(bundle: Bundle, main: int, rest: int) -> float:
     """Several recordings that agree against the others are firmer evidence than one."""
     limit = DOUBT * (1 + rest**-0.5) / 2
     # A calibration that ignores the amount of speech is too harsh on models of few recordings.
-    return limit if bundle.calibration.fits[0].amounts else limit - 0.5 - 3 / main
+    return limit if bundle.allows_for_length else limit - 0.5 - 3 / main
 
 
 def _ratios(job: Job, bundle: Bundle, trials: Sequence[Trials]) -> list[np.ndarray]:

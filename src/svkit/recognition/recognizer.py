@@ -90,7 +90,7 @@ class Recognizer:
         least = checked_threshold(threshold) or 0.0
         recordings = [self.finder.recording(audio, rate) for audio in (first, second)]
         with one_blas_thread():
-            pair = [own.with_enough_speech() for own in self._hear(recordings, ENROLL, TEST)]
+            pair = [own.with_speech(self.bundle.least_seconds) for own in self._hear(recordings, ENROLL, TEST)]
             if errors := [own.error for own in pair if own.error]:
                 raise UserError("\n".join(errors))
             groups = [[own] for own in pair]
@@ -215,7 +215,7 @@ class Recognizer:
         count = len(enrolled.names)
         least = default_threshold(count) if threshold is None else threshold
         smallest = BATCH_BYTES // max(1, min(BATCH_RECORDINGS, BATCH_TRIALS // count))
-        heard = (own.with_enough_speech() for own in self._hear(recordings, TEST))
+        heard = (own.with_speech(self.bundle.least_seconds) for own in self._hear(recordings, TEST))
         stream = batches(heard, lambda own: max(smallest, own.size), BATCH_BYTES)
         while True:
             with one_blas_thread():  # not while the caller has its turn

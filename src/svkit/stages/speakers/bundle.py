@@ -12,7 +12,7 @@ Example:
 from dataclasses import dataclass
 from pathlib import Path
 
-from svkit.engine.arguments import Location, ReadsArchive, WritesArchive
+from svkit.engine.arguments import ALLOW_PIPES, Location, ReadsArchive, WritesArchive
 from svkit.engine.job import Job
 from svkit.engine.settings import setting
 from svkit.engine.stage import stage
@@ -49,8 +49,11 @@ class ReadsFolder(Location):
     ReadsFolder(
         "calibrate_on", "With --network: calibrate on this folder of speakers' folders, or data directory.", option=True
     ),
+    ALLOW_PIPES,
 )
-def run(job: Job, settings: Settings, scores: Archive | None, bundle: Writer, calibrate_on: Path | None) -> str:
+def run(
+    job: Job, settings: Settings, scores: Archive | None, bundle: Writer, calibrate_on: Path | None, allow_pipes: bool
+) -> str:
     from svkit.recognition.bundles import Bundle, refuse_to_void
 
     if bool(scores) == bool(settings.network):
@@ -58,7 +61,7 @@ def run(job: Job, settings: Settings, scores: Archive | None, bundle: Writer, ca
     if scores and calibrate_on:
         raise UserError("--calibrate-on goes with --network. A system is calibrated on its experiment's clients.")
     if scores:
-        made = Bundle.of_scores(job, scores)
+        made = Bundle.of_scores(job, scores, allow_pipes)
     else:
         made = Bundle.of_network(job, settings.network, settings.front_end, calibrate_on)
     if not job.force:
