@@ -1,6 +1,7 @@
 """The steps of a bundle: the stage runs behind an experiment's scores that depend on whose speech was tried."""
 
 import json
+from collections.abc import Container
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
@@ -8,11 +9,12 @@ from typing import Any
 import numpy as np
 
 from svkit.engine.arguments import ENROLL, SAME, TEST, ReadsArchive, ReadsData, ReadsTrials
-from svkit.engine.catalogue import load_stage, stage_names
+from svkit.engine.catalogue import load_stage, shipped_stages
 from svkit.engine.settings import definitions
-from svkit.engine.stage import Stage
+from svkit.engine.stage import ADDED_STAGES, Stage
 from svkit.errors import UserError
 from svkit.io.archive import Archive
+from svkit.recognition.held import held_fit, held_network
 
 EMBED = "extract-embeddings"  # its setting names a network, which the bundle holds as the input `network`
 CALIBRATE = "calibrate"  # it needs labelled trials, so the bundle holds its result as the input `fit`
@@ -47,7 +49,7 @@ class Plan:
             return archive.digest
         name = "-".join([*sides, archive.digest])
         if name not in self.steps:
-            stage = _repeatable_stage(archive.stage, archive.path)
+            stage = _repeatable_stage(archive.stage, archive.path, archive.inputs)
             parents = {argument: found for argument in archive.inputs if (found := archive.parents(argument))}
             passed = {argument: _sides_of(stage.speech.get(argument), sides) for argument in parents}
             _require_speech(stage, sides, set().union(*passed.values()), archive.path)
@@ -96,14 +98,15 @@ def _sides_of(speech: str | None, sides: Sides) -> Sides:
     return sides if speech == SAME else tuple(side for side in sides if side == speech)
 
 
-def _repeatable_stage(name: str, source: Path) -> Stage:
-    if name not in stage_names():
+def _repeatable_stage(name: str, source: Path, given: Container[str] = ()) -> Stage:
+    """A stage that needs, and was `given`, nothing but archives, audio and trials."""
+    if name not in shipped_stages() and name not in ADDED_STAGES:
         raise UserError(
             f"{source} needs the stage '{name}', which this svkit does not have. "
             "Give the file that defines it, as in `svk --plugin FILE ...`, or install its package."
         )
     stage = load_stage(name)
-    needed = [argument for argument in stage.arguments if argument.required or not argument.option]
+    needed = [a for a in stage.arguments if a.required or not (a.option or a.optional) or a.name in given]
     outside = [a for a in needed if a is not stage.output and not isinstance(a, ReadsArchive | ReadsData | ReadsTrials)]
     if outside or not stage.output:
         raise UserError(
@@ -128,8 +131,6 @@ def _require_speech(stage: Stage, sides: Sides, reached: set[str], source: Path)
 
 
 def _held_inputs(archive: Archive) -> dict[str, Archive]:
-    from svkit.recognition.held import held_fit, held_network
-
     if archive.stage == EMBED:
         return {"network": held_network(archive)}
     return {"fit": held_fit(archive)} if archive.stage == CALIBRATE else {}
