@@ -1,7 +1,6 @@
 """A bundle gives its experiment's scores, whatever stages made them."""
 
 import json
-import shutil
 
 import h5py
 import numpy as np
@@ -169,7 +168,6 @@ def test_a_new_calibration_keeps_the_speakers(exp, bundle, takes, tmp_path):
     audio = takes("test", "client01")[0]
     api.enroll(bundle, "a", takes("enroll", "client01"))
     before, digest = api.verify(bundle, audio, "a"), Archive.open(bundle).digest
-    shutil.copy(exp / "data/spk2group", tmp_path)
     lines = (exp / "data/trials").read_text().splitlines(keepends=True)
     (tmp_path / "trials").write_text("".join(line for line in lines if not line.startswith("client06")))
     normed = Archive.open(exp / "scores/gmm-s.h5")

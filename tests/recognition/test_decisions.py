@@ -95,5 +95,5 @@ def test_same_does_not_depend_on_the_order(bundle, takes):
     recognizer = api.Recognizer(bundle)
     assert recognizer.same(first, second).llr == pytest.approx(recognizer.same(second, first).llr, abs=1e-5)
     assert recognizer.same(first, second).llr > recognizer.same(first, other).llr
-    ((ratio, word),) = rows(svk("same", first, other, "--bundle", bundle, status=1))
+    ((ratio, word),) = rows(svk("same", first, other, "--bundle", bundle, "--threshold", 50, status=1))
     assert float(ratio) == pytest.approx(recognizer.same(first, other).llr, abs=1e-3) and word == "different"

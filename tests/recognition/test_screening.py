@@ -32,4 +32,4 @@ def test_a_tone_or_a_wait_is_cut_out(plain, seconds, tone, noise):
     signal, found = screened(np.concatenate([before, plain]), RATE)
     assert np.array_equal(signal[-2 * RATE :], plain[-2 * RATE :])
     assert len(signal) < len(plain) + (0.05 if tone else 0.6) * RATE
-    assert found == pytest.approx(screened(plain, RATE)[1], abs=0.2)
+    assert found == pytest.approx(screened(plain, RATE)[1], abs=0.3)

@@ -1,5 +1,6 @@
 """A bundle: a system's graph and its calibration, made from an experiment or from a network alone."""
 
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
@@ -16,12 +17,13 @@ from svkit.errors import UserError, counted, examples
 from svkit.frontend.speech import LEAST_SECONDS
 from svkit.io.archive import Archive
 from svkit.io.audio import AudioOptions
+from svkit.io.datadir import Utterance
 from svkit.io.writer import Writer
 from svkit.recognition.calibration import BundleCalibration
+from svkit.recognition.calibration_shipped import shipped_calibration
 from svkit.recognition.graph import Graph
 from svkit.recognition.held import network_archive
 from svkit.recognition.listening import score_signals
-from svkit.recognition.recordings import Finder
 from svkit.recognition.speaker_files import fits
 from svkit.recognition.steps import EMBED, Plan, Step, read_steps, steps_as_text
 from svkit.recognition.store import SpeakerFolder, default_folder
@@ -40,49 +42,40 @@ class Bundle:
         return cls(read_graph(archive), BundleCalibration.read(archive))
 
     @classmethod
-    def of_scores(cls, job: Job, scores: Archive, allow_pipes: bool = False) -> Self:
+    def of_scores(cls, job: Job, scores: Archive, speakers: int, allow_pipes: bool = False) -> Self:
         """The system that made these `scores`.
 
-        The `job` calibrates it on the clients' audio, for which it runs the commands in wav.scp if we `allow_pipes`.
+        The `job` calibrates it on the audio of at most so many `speakers` among the clients. For that, it runs the
+        commands in wav.scp if we `allow_pipes`.
         """
         from svkit.passes.fusion import leaves
         from svkit.recognition.calibration_trials import calibrate_bundle
 
         graph = Graph.of(leaves(scores))
-        return cls(
-            graph,
-            calibrate_bundle(job, scores, partial(score_signals, job, graph), graph.rate, allow_pipes=allow_pipes),
-        )
+        score = partial(score_signals, job, graph)
+        return cls(graph, calibrate_bundle(job, scores, score, graph.rate, speakers=speakers, allow_pipes=allow_pipes))
 
     @classmethod
-    def of_network(cls, job: Job, source: str | Path, front_end: str = "auto", speech: Path | None = None) -> Self:
-        """A pretrained network, scored by the cosine.
+    def calibrated_on(cls, job: Job, graph: Graph, voices: Mapping[str, Sequence[Utterance]], speakers: int) -> Self:
+        """A network's `graph`, which the `job` calibrates on at most so many `speakers` among these `voices`."""
+        from svkit.recognition.calibration_trials import calibrate_on
 
-        Args:
-            job: Scores the trials of a new calibration.
-            source: A known name, a place on the hub or a file.
-            front_end: Who made the network, if its file does not say.
-            speech: A folder of speakers' folders, or a data directory, to calibrate on. Only the default network
-                can do without.
-        """
+        # In a data directory, several models may share a speaker, and an utterance.
+        spoken = {u.id: u._replace(speaker=u.speaker or name) for name, own in voices.items() for u in own}
+        options, score = AudioOptions(graph.rate, "mix", upsample=True), partial(score_signals, job, graph)
+        return cls(graph, calibrate_on(job, [spoken[id_] for id_ in sorted(spoken)], options, score, speakers=speakers))
+
+    @classmethod
+    def of_network(cls, source: str | Path, front_end: str = "auto") -> Self:
+        """The default network with its shipped calibration. The arguments are those of `network_graph`."""
         graph = network_graph(source, front_end)
-        if speech:
-            from svkit.recognition.calibration_trials import calibrate_on
-
-            speakers = Finder(warn=job.warn).speakers(speech)
-            utterances = {u.id: u._replace(speaker=u.speaker or name) for name, own in speakers.items() for u in own}
-            options = AudioOptions(graph.rate, "mix", upsample=True)
-            score = partial(score_signals, job, graph)
-            return cls(graph, calibrate_on(job, [utterances[id_] for id_ in sorted(utterances)], options, score))
-
-        from svkit.recognition.calibration_shipped import shipped_calibration
-
         (network,) = graph.networks.values()
         if (calibration := shipped_calibration(network)) is None:
+            flags = f"--network {source}" + f" --front-end {front_end}" * (front_end != "auto")
             raise UserError(
                 f"svkit has no calibration for the network {source}: the one that it ships fits only the default "
                 "network. Calibrate this one on your own recordings, with a folder for each speaker:\n"
-                f"  svk bundle --network {source} --calibrate-on FOLDER my.h5\n"
+                f"  svk bundle {flags} --calibrate-on FOLDER my.h5\n"
                 "Then use my.h5 with `svk enroll`, or with `svk same --bundle my.h5`."
             )
         return cls(graph, calibration)

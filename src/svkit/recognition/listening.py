@@ -112,8 +112,14 @@ def score_signals(
         return found
 
     enrolled, tested = heard(chain.from_iterable(enrolments), ENROLL), heard(tests, TEST)
-    groups, trials = [[enrolled[id(own)] for own in group] for group in enrolments], [tested[id(own)] for own in tests]
-    scores = score_groups(job, graph, groups, trials)
+    groups = [[enrolled[id(own)] for own in group if enrolled[id(own)].seconds] for group in enrolments]
+    trials = [tested[id(own)] for own in tests]
+    rows, columns = np.flatnonzero(list(map(len, groups))), np.flatnonzero([own.seconds for own in trials])
+    scores = np.full((len(groups), len(trials), len(graph.systems)), -np.inf)
+    if len(rows) and len(columns):
+        scores[np.ix_(rows, columns)] = score_groups(
+            job, graph, [groups[r] for r in rows], [trials[c] for c in columns]
+        )
     return scores, speech_of(groups), speech_of([[own] for own in trials])
 
 

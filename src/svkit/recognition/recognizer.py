@@ -79,7 +79,7 @@ class Recognizer:
             options: `channel`, `raw` and `threads`, as for a bundle.
         """
         source = network if isinstance(network, str) else Path(network)
-        return cls(Bundle.of_network(Job("recognizer", quiet=True), source, front_end), speakers, **options)  # type: ignore[arg-type]
+        return cls(Bundle.of_network(source, front_end), speakers, **options)  # type: ignore[arg-type]
 
     def same(self, first: Audio, second: Audio, *, rate: int | None = None, threshold: float | None = None) -> Verdict:
         """Whether the `first` and the `second` recording are of one person. Their order does not matter.

@@ -12,7 +12,7 @@ Example:
 from dataclasses import dataclass
 from pathlib import Path
 
-from svkit.engine.arguments import ALLOW_PIPES, Location, ReadsArchive, WritesArchive
+from svkit.engine.arguments import ALLOW_PIPES, AUDIO_ROOT, Location, ReadsArchive, WritesArchive
 from svkit.engine.job import Job
 from svkit.engine.settings import setting
 from svkit.engine.stage import stage
@@ -26,6 +26,7 @@ from svkit.networks.front_ends import FRONT_ENDS
 class Settings:
     network: str = setting("", "In place of SCORES: a pretrained network's name or file, as for extract-embeddings.")
     front_end: str = setting("auto", "Who made the network, if its file does not say.", choices=("auto", *FRONT_ENDS))
+    calibration_speakers: int = setting(64, "The most speakers whose audio calibrates the bundle.", minimum=2)
 
     def watched(self) -> dict[str, str]:
         """The network's file takes part in the up-to-date check."""
@@ -49,21 +50,33 @@ class ReadsFolder(Location):
     ReadsFolder(
         "calibrate_on", "With --network: calibrate on this folder of speakers' folders, or data directory.", option=True
     ),
+    AUDIO_ROOT,
     ALLOW_PIPES,
 )
 def run(
-    job: Job, settings: Settings, scores: Archive | None, bundle: Writer, calibrate_on: Path | None, allow_pipes: bool
+    job: Job,
+    settings: Settings,
+    scores: Archive | None,
+    bundle: Writer,
+    calibrate_on: Path | None,
+    audio_root: Path | None,
+    allow_pipes: bool,
 ) -> str:
-    from svkit.recognition.bundles import Bundle, refuse_to_void
+    from svkit.recognition.bundles import Bundle, network_graph, refuse_to_void
+    from svkit.recognition.recordings import Finder
 
     if bool(scores) == bool(settings.network):
         raise UserError("Give either scores or a network: `svk bundle SCORES BUNDLE`, `svk bundle --network N BUNDLE`.")
     if scores and calibrate_on:
         raise UserError("--calibrate-on goes with --network. A system is calibrated on its experiment's clients.")
     if scores:
-        made = Bundle.of_scores(job, scores, allow_pipes)
+        made = Bundle.of_scores(job, scores, settings.calibration_speakers, allow_pipes)
+    elif calibrate_on:
+        voices = Finder(audio_root=audio_root, allow_pipes=allow_pipes, warn=job.warn).speakers(calibrate_on)
+        graph = network_graph(settings.network, settings.front_end)
+        made = Bundle.calibrated_on(job, graph, voices, settings.calibration_speakers)
     else:
-        made = Bundle.of_network(job, settings.network, settings.front_end, calibrate_on)
+        made = Bundle.of_network(settings.network, settings.front_end)
     if not job.force:
         refuse_to_void(bundle.path, made.graph)
     made.write(bundle)

@@ -42,7 +42,7 @@ def run(job: Job, settings: Settings, a: str, b: str, bundle: Archive | None, js
 
     if bundle and settings.network != DEFAULT:
         raise UserError("A bundle brings its own system. Give --bundle or --network, not both.")
-    system = bundle or Bundle.of_network(job, settings.network, settings.front_end)
+    system = bundle or Bundle.of_network(settings.network, settings.front_end)
     verdict = open_recognizer(job, settings, system).same(a, b, threshold=settings.threshold)
     if json:
         print_json(
