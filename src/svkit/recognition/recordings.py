@@ -56,7 +56,7 @@ class Finder:
         if not folder.is_dir():
             raise UserError(f"{folder}: no such folder. Give a folder that holds a folder for each speaker.")
         speakers: dict[str, list[Utterance]] = {}
-        loose = []
+        loose: list[Utterance] = []
         for recording in self._in_folder(folder):
             name, *inner = Path(recording.source).relative_to(folder.absolute()).parts
             (speakers.setdefault(name, []) if inner else loose).append(recording)

@@ -45,7 +45,8 @@ class Table:
         assert content is not None
         header = Group()
         header.attrs = content.attrs
-        shared, columns = {}, {}
+        shared: dict[str, Group | Dataset] = {}
+        columns: dict[str, np.ndarray] = {}
         for name, node in content.members.items():
             if archive.kind in RAGGED and name in ROW_GROUPS and isinstance(node, Group):
                 columns |= {f"{name}/{path}": values for path, values in node.arrays().items()}
