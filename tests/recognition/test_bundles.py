@@ -117,7 +117,8 @@ def test_a_users_own_stages_bundle_and_only_run_with_their_plugin(exp, takes, wi
     raw = recipe_scores(tmp_path / "raw.h5")
     tried = sorted((score, model) for (model, test), score in raw.items() if test == audio.stem)
     clipped = [next(own["scores"]["clipped"] for own in ranked if own["speaker"] == model) for _, model in tried]
-    assert len(ranked) == 6 and max(map(abs, clipped)) <= 1.5
+    assert len(ranked) == 6
+    assert max(map(abs, clipped)) <= 1.5
     assert np.argmax(clipped) == len(clipped) - 1 or clipped[-1] == 1.5
 
     with pytest.raises(api.UserError, match=r"needs the stage 'train-spreads'.*--plugin"):
@@ -178,7 +179,9 @@ def test_a_new_calibration_keeps_the_speakers(exp, bundle, takes, tmp_path):
 
     api.bundle(tmp_path / "gmm-s.h5", bundle)
     after = api.verify(bundle, audio, "a")
-    assert Archive.open(bundle).digest != digest and after.scores == before.scores and after.llr != before.llr
+    assert Archive.open(bundle).digest != digest
+    assert after.scores == before.scores
+    assert after.llr != before.llr
 
 
 @pytest.mark.parametrize("folder", [None, "far/away"])

@@ -31,7 +31,8 @@ def test_acceptance_rejection_and_error_have_their_own_statuses(recognizer, bund
     ranked = json.loads(svk("verify", bundle, audio, "--json").stdout)
     assert [verdict["speaker"] for verdict in ranked] == ["client02", "client01"]
     rejected = svk("verify", bundle, audio, "--speaker", "client01", "--threshold", 1e6, status=1)
-    assert rejected.stdout == f"client01\t{ranked[1]['llr']:.3f}\treject\n" and "s of speech" in rejected.stderr
+    assert rejected.stdout == f"client01\t{ranked[1]['llr']:.3f}\treject\n"
+    assert "s of speech" in rejected.stderr
     assert "Did you mean 'client01'" in svk("verify", bundle, audio, "--speaker", "client1", status=2).stderr
     assert not api.verify(bundle, audio, "client02", threshold=1e6)
 
@@ -48,15 +49,19 @@ def test_a_bad_file_gets_its_own_row_and_stops_nothing(recognizer, bundle, takes
 
     table = rows(svk("identify", bundle, "calls", "gone.wav", status=2, cwd=tmp_path))
     assert [row[1] for row in table] == ["error", "client02", "error", "error", "unknown", "error"]
-    assert table[1][0] == "calls/b\\tknown.wav" and "No speech" in table[2][2] and "4000 Hz" in table[3][2]
+    assert table[1][0] == "calls/b\\tknown.wav"
+    assert "No speech" in table[2][2]
+    assert "4000 Hz" in table[3][2]
     table = rows(svk("verify", bundle, calls, "--speaker", "client02", status=2))
-    assert [row[3] for row in table if row[1] != "error"] == ["accept", "reject"] and len(table) == 5
+    assert [row[3] for row in table if row[1] != "error"] == ["accept", "reject"]
+    assert len(table) == 5
 
 
 def test_a_data_directory_is_identified_by_its_ids(recognizer, exp, bundle):
     entries = json.loads(svk("identify", bundle, exp / "data/test", "--json").stdout)
     named = {entry["recording"]: entry["speaker"] for entry in entries if entry["speaker"] != "unknown"}
-    assert named and all(id_.startswith(speaker) for id_, speaker in named.items())
+    assert named
+    assert all(id_.startswith(speaker) for id_, speaker in named.items())
     assert {entry["threshold"] for entry in entries} == {default_threshold(2)}
 
 
@@ -86,7 +91,8 @@ def test_threads_may_share_a_recognizer(recognizer, takes):
     with ThreadPoolExecutor(4) as pool:
         enrolling = pool.submit(recognizer.enroll, "client03", takes("enroll", "client03"))
         together = list(pool.map(lambda file: recognizer.verify(file, "client01"), files))
-    assert enrolling.result() and together == [recognizer.verify(file, "client01") for file in files]
+    assert enrolling.result()
+    assert together == [recognizer.verify(file, "client01") for file in files]
     assert recognizer.identify(takes("enroll", "client03")[0]).speaker == "client03"
 
 
@@ -96,4 +102,5 @@ def test_same_does_not_depend_on_the_order(bundle, takes):
     assert recognizer.same(first, second).llr == pytest.approx(recognizer.same(second, first).llr, abs=1e-5)
     assert recognizer.same(first, second).llr > recognizer.same(first, other).llr
     ((ratio, word),) = rows(svk("same", first, other, "--bundle", bundle, "--threshold", 50, status=1))
-    assert float(ratio) == pytest.approx(recognizer.same(first, other).llr, abs=1e-3) and word == "different"
+    assert float(ratio) == pytest.approx(recognizer.same(first, other).llr, abs=1e-3)
+    assert word == "different"

@@ -17,7 +17,8 @@ def plain():
 
 def test_plain_speech_is_untouched(plain):
     signal, seconds = screened(plain, RATE)
-    assert np.array_equal(signal, plain) and 1 < seconds <= 3
+    assert np.array_equal(signal, plain)
+    assert 1 < seconds <= 3
 
 
 def test_an_offset_is_removed(plain):

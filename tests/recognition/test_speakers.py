@@ -28,9 +28,11 @@ def test_adding_recordings_gives_the_model_of_all_of_them(bundles, takes, tmp_pa
     recognizer.enroll("at once", files, insist=True)
     recognizer.enroll("in turn", files[2:], insist=True)
     added = recognizer.enroll("in turn", files[:3], add=True, insist=True)
-    assert list(added.seconds) == list(map(str, files[:2])) and added.repeated == [str(files[2])]
+    assert list(added.seconds) == list(map(str, files[:2]))
+    assert added.repeated == [str(files[2])]
     first, second = recognizer.rank(takes("test", "client01")[0])
-    assert first.scores == pytest.approx(second.scores, abs=1e-5) and first.llr == pytest.approx(second.llr, abs=1e-4)
+    assert first.scores == pytest.approx(second.scores, abs=1e-5)
+    assert first.llr == pytest.approx(second.llr, abs=1e-4)
     with pytest.raises(api.UserError, match="Did you mean 'in turn'"):
         recognizer.enroll("in tern", files, add=True)
 
@@ -61,7 +63,9 @@ def test_a_folder_is_enrolled_listed_and_removed(bundle, takes, tmp_path):
             shutil.copy(file, tmp_path / "people" / client / "day")
     (tmp_path / "people/client02/broken.wav").write_text("no audio")
     said = svk("enroll", bundle, "--folder", tmp_path / "people", status=2).stderr
-    assert "'client02' was refused" in said and "broken.wav" in said and "enrolled 2 of 3 speakers" in said
+    assert "'client02' was refused" in said
+    assert "broken.wav" in said
+    assert "enrolled 2 of 3 speakers" in said
     rows = [line.split("\t") for line in svk("list-speakers", bundle).stdout.splitlines()]
     assert [row[:2] for row in rows] == [["client01", "3"], ["client03", "3"]]
 
@@ -95,7 +99,9 @@ def test_an_enrolment_of_two_people_stops_unless_we_insist(bundle, takes):
     with pytest.raises(api.UserError, match="more than one person") as refusal:
         recognizer.enroll("a", own + other)
     odd = str(refusal.value).partition("not match")[0]
-    assert all(file.name in odd for file in other) and "client01" not in odd and not recognizer.speakers()
+    assert all(file.name in odd for file in other)
+    assert "client01" not in odd
+    assert not recognizer.speakers()
 
     recognizer.enroll("a", own)
     with pytest.raises(api.UserError, match="those enrolled before"):
