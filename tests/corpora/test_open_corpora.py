@@ -7,6 +7,7 @@ from svkit.corpora import librispeech, voxceleb
 from svkit.corpora.search import Tree
 from svkit.corpora.splits import Limits
 from svkit.errors import UserError
+from svkit.io.audio import AudioOptions, check_audio
 from svkit.io.datadir import read_data_dir
 from tests import miniatures
 from tests.support import SHARED, needs_shared, svk
@@ -64,7 +65,7 @@ def test_voxceleb_keeps_the_official_trials_and_trains_on_other_speakers(tmp_pat
     warnings = []
     made = voxceleb.protocol(Tree([tmp_path]), listing, LIMITS, warnings.append)
     plain = [line.replace("/", "-").replace(".wav", "").split() for line in lines]
-    assert made.trials["trials"] == [(model, test, label == "1") for label, model, test in plain]
+    assert sorted(made.trials["trials"]) == sorted((model, test, label == "1") for label, model, test in plain)
     assert made.parts["enroll"].model2utt == {model: [model] for _, model, _ in plain}
     assert max(*made.parts["background"].speakers(), *made.parts["anchors"].speakers()) < min(
         made.parts["test"].speakers()
@@ -76,6 +77,19 @@ def test_voxceleb_keeps_the_official_trials_and_trains_on_other_speakers(tmp_pat
     shutil.rmtree(tmp_path / "test/wav/id10008")
     with pytest.raises(UserError, match=r"4 of the 16 audio files .* id10008/"):
         voxceleb.protocol(Tree([tmp_path]), listing, LIMITS, print)
+
+
+def test_voxceleb_2_is_taken_as_it_is_downloaded(tmp_path):
+    listing, warnings = miniatures.voxceleb(tmp_path, seconds=0.2), []
+    for path in sorted(tmp_path.glob("dev/wav/*/*/*.wav")):
+        target = tmp_path / "vox2/dev/aac" / path.relative_to(tmp_path / "dev/wav").with_suffix(".m4a")
+        target.parent.mkdir(parents=True, exist_ok=True)
+        target.write_bytes(miniatures.encode(soundfile.read(path, dtype="int16")[0], rate=16000))
+    shutil.copy(target, target.with_name("00001 (copy).m4a"))
+    made = voxceleb.protocol(Tree([tmp_path / "vox2", tmp_path / "test"]), listing, LIMITS, warnings.append)
+    assert check_audio(made.parts["background"], AudioOptions(16000)).seconds.min() > 0.2
+    assert {u.source[-4:] for u in made.parts["anchors"].utterances} == {".m4a"}
+    assert "left out 1 audio file not named like" in warnings[0]
 
 
 @needs_shared("corpora/open-8k")

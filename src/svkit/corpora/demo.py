@@ -12,8 +12,6 @@ from svkit.corpora import voices
 from svkit.corpora.protocol import Protocol, all_trials, data_dir, recording
 from svkit.io.prepared import File
 
-VERSION = 1  # raise it when the same design starts to give other audio
-
 # For each kind of speaker, a row per session: the part that it goes to, its utterances, and their seconds.
 SESSIONS = {
     "anchor": [("anchors", 1, 5.0)] * 2,

@@ -21,7 +21,7 @@ TABLES = ("callstat.tbl", *CELLULAR_TABLES, *CALL_TABLES, *SIDE_TABLES)
 BAD_AUDIO = ("sw_40019", "sw_40022", "sw_45024")  # as Kaldi's recipes report
 
 
-class Side(NamedTuple):
+class CallSide(NamedTuple):
     stem: str
     channel: int
     pin: str
@@ -78,10 +78,10 @@ def _with_lines(data: DataDir, tree: Tree) -> DataDir:
     return replace(data, utt2channel=lines) if len(set(lines.values())) > 1 else data
 
 
-def _usable_sides(tree: Tree, warn: Warn) -> list[Side]:
+def _usable_sides(tree: Tree, warn: Warn) -> list[CallSide]:
     """The sides that have both audio and a speaker. A user may hold only some parts, or some discs."""
     tree.require(*TABLES, package="each Switchboard part, or for Switchboard 1 with the LDC's online documentation")
-    listed: dict[tuple[str, int], Side] = {}
+    listed: dict[tuple[str, int], CallSide] = {}
     for side in (*_switchboard_1(tree), *_switchboard_2(tree), *_cellular(tree)):
         if listed.setdefault(side[:2], side) != side:
             raise UserError(f"the tables under {tree.where} disagree on who speaks in {side.stem}. Keep one version.")
@@ -102,7 +102,7 @@ def _usable_sides(tree: Tree, warn: Warn) -> list[Side]:
     return [side for side in sides if side.is_labelled]
 
 
-def _switchboard_1(tree: Tree) -> Iterator[Side]:
+def _switchboard_1(tree: Tree) -> Iterator[CallSide]:
     """Its tables were exported with and without a header, so a row counts if it starts with a number."""
 
     def rows(names: tuple[str, ...], layout: str) -> list[Row]:
@@ -117,10 +117,10 @@ def _switchboard_1(tree: Tree) -> Iterator[Side]:
         tree.require(*CALLER_TABLES, package="the LDC's online documentation of Switchboard 1")
     genders = {row[1]: GENDERS.get(row[4], "") for row in rows(CALLER_TABLES, "speaker, x, x, MALE|FEMALE, ...")}
     for call, channel, pin in sides:
-        yield Side(f"sw{int(call):05}", channel, pin, genders.get(pin, ""))
+        yield CallSide(f"sw{int(call):05}", channel, pin, genders.get(pin, ""))
 
 
-def _switchboard_2(tree: Tree) -> Iterator[Side]:
+def _switchboard_2(tree: Tree) -> Iterator[CallSide]:
     """Each phase puts other columns under the same name."""
     for path in tree.named("callstat.tbl"):
         rows = list(read_rows(path, "a call, its two speakers and their genders, with commas", ","))
@@ -144,7 +144,7 @@ def _phase_2_names(tree: Tree, table: Path, calls: int) -> list[str]:
     return names[::2]
 
 
-def _cellular(tree: Tree) -> Iterator[Side]:
+def _cellular(tree: Tree) -> Iterator[CallSide]:
     for path in tree.named(*CELLULAR_TABLES):
         for row in read_rows(path, "call,speaker A,speaker B,gender A,gender B,...", ","):
             yield from _call(row, row[1], 2, 4)
@@ -156,10 +156,10 @@ def _has_genders(rows: list[Row], column: int) -> bool:
     return 2 * found.count(2) > len(rows)
 
 
-def _call(row: Row, name: str, speakers: int, genders: int) -> Iterator[Side]:
+def _call(row: Row, name: str, speakers: int, genders: int) -> Iterator[CallSide]:
     """Side A's speaker and gender are in those columns, and side B's in the next."""
     if len(row.fields) <= genders:
         raise row.malformed()
     stem = f"sw_{name}" if name.isdecimal() else Path(name).stem
     for channel in (0, 1):
-        yield Side(stem, channel, row[speakers + channel], GENDERS.get(row.fields[genders + channel - 1], ""))
+        yield CallSide(stem, channel, row[speakers + channel], GENDERS.get(row.fields[genders + channel - 1], ""))

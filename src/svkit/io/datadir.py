@@ -18,6 +18,10 @@ from svkit.io.text import other_spelling, read_lines, read_script
 CHANNELS = {"a": 0, "b": 1, "1": 0, "2": 1}
 GENDERS = {"m": "m", "f": "f", "male": "m", "female": "f"}
 MAX_ID = 255
+MODEL_HINT = (
+    "A model is a speaker of the enrolment directory, unless its model2utt lists the models. Where trials enrol single "
+    "utterances, make each a model: awk '{print $1, $1}' utt2spk > model2utt"
+)
 SPH2PIPE = re.compile(r"(?:\S*/)?sph2pipe(?: +-f +(?:wav|rif)| +-p| +-c +([12]))+ +([^-\s][^\s|;&$`]*) *\|")
 
 
@@ -93,7 +97,7 @@ def file_and_offset(source: str) -> tuple[str, int | None]:
 
 
 def read_data_dir(path: Path, audio_root: Path | None = None) -> DataDir:
-    """Read the lists and check that they agree. Relative audio paths start at `audio_root`, else here."""
+    """Read the lists at `path` and check that they agree. Relative audio paths start at `audio_root`, else here."""
     for name in ("wav.scp", "utt2spk"):
         if not (path / name).is_file():
             raise UserError(f"{path} is not a data directory: it has no {name}.")
@@ -205,7 +209,21 @@ def _optional_map(path: Path, layout: str) -> dict[str, str]:
     return read_map(path, layout) if path.exists() else {}
 
 
+def require_models(ids: Collection[str], enroll: DataDir, trials: Path) -> None:
+    """The model `ids` of the list at `trials` must be those of the `enroll` directory."""
+    models = enroll.model2utt or enroll.speakers()
+    if missing := sorted(set(ids) - set(models)):
+        cause = (
+            f"Add them to {enroll.path / 'model2utt'}." if enroll.model2utt else f"It has no model2utt. {MODEL_HINT}"
+        )
+        raise UserError(
+            f"{len(missing):,} of the {len(ids):,} models of {trials} are not in {enroll.path}: {examples(missing)}. "
+            f"Its ids look like {min(models)}. {other_spelling(missing, models) or cause}".strip()
+        )
+
+
 def require_listed(ids: Collection[str], listed: Collection[str], noun: str, here: Path, there: Path | str) -> None:
+    """The `ids`, which are each a `noun` of the file `here`, must be among those `listed` in the file `there`."""
     if missing := sorted(id_ for id_ in ids if id_ not in listed):
         own = f"Its own look like {examples(sorted(listed), 1)}. " if listed else "It is empty. "
         raise UserError(

@@ -1,6 +1,6 @@
 """Scores as text, and what any system's score file comes to once it is read."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -13,7 +13,7 @@ from svkit.io.layouts import read_columns
 from svkit.io.table import Table, Words
 from svkit.io.trials import Trials, listed_trials
 
-BLOCK_ROWS = 1 << 20
+BLOCK_ROWS = 1 << 17
 MAX_SCORE = 1e100
 
 
@@ -50,18 +50,30 @@ def unusable(scores: np.ndarray) -> np.ndarray:
 
 
 def write_columns(path: Path, columns: Sequence[Words | np.ndarray]) -> None:
-    """A line per row. Numbers get the fewest digits that read back exactly."""
-    texts = {i: pl.Series(column.values.tolist()) for i, column in enumerate(columns) if isinstance(column, Words)}
-    arrays = [column.index if isinstance(column, Words) else column for column in columns]
+    """Write the `columns` to `path`, a line per row. Numbers get the fewest digits that read back exactly."""
     with replacing(path) as temporary, temporary.open("wb") as file:
-        for start in range(0, len(arrays[0]), BLOCK_ROWS):
-            blocks = [array[start : start + BLOCK_ROWS] for array in arrays]
-            frame = pl.DataFrame({str(i): texts[i].gather(b) if i in texts else b for i, b in enumerate(blocks)})
-            file.write(frame.write_csv(include_header=False, separator=" ", quote_style="never").encode())
+        file.writelines(_text(columns))
 
 
 def write_trials(path: Path, trials: Trials, *more: Words | np.ndarray) -> None:
-    """Lines of `model test`, then the label if there is one, then `more`."""
+    """Write the `trials` to `path` as lines of `model test`, then the label if there is one, then `more`."""
+    write_columns(path, [*_columns(trials), *more])
+
+
+def trial_text(trials: Trials) -> bytes:
+    """What `write_trials` would write of the `trials`."""
+    return b"".join(_text(_columns(trials)))
+
+
+def _columns(trials: Trials) -> list[Words]:
     labels = [] if trials.is_target is None else [Words(np.array(["nontarget", "target"]), trials.is_target.view("u1"))]
-    ids = Words(trials.model_ids, trials.model_index), Words(trials.test_ids, trials.test_index)
-    write_columns(path, [*ids, *labels, *more])
+    return [Words(trials.model_ids, trials.model_index), Words(trials.test_ids, trials.test_index), *labels]
+
+
+def _text(columns: Sequence[Words | np.ndarray]) -> Iterator[bytes]:
+    texts = {i: pl.Series(column.values.tolist()) for i, column in enumerate(columns) if isinstance(column, Words)}
+    arrays = [column.index if isinstance(column, Words) else column for column in columns]
+    for start in range(0, len(arrays[0]), BLOCK_ROWS):
+        blocks = [array[start : start + BLOCK_ROWS] for array in arrays]
+        frame = pl.DataFrame({str(i): texts[i].gather(b) if i in texts else b for i, b in enumerate(blocks)})
+        yield frame.write_csv(include_header=False, separator=" ", quote_style="never").encode()

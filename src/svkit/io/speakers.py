@@ -1,12 +1,12 @@
 """Who speaks in other systems' scores and vectors: the lists of a data directory, without its audio."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
 
 import numpy as np
 
 from svkit.errors import UserError
-from svkit.io.datadir import DataDir, Utterance, read_channels, read_genders, read_models, read_utt2spk
+from svkit.io.datadir import DataDir, Utterance, read_channels, read_genders, read_models, read_utt2spk, require_listed
 from svkit.io.labels import Labels, group_rows
 from svkit.io.text import as_listed
 
@@ -19,6 +19,15 @@ def read_speakers(path: Path) -> DataDir:
     channels = read_channels(path, utt2spk)
     utterances = [Utterance(name, speaker, name, "") for name, speaker in sorted(utt2spk.items())]
     return DataDir(utterances, read_genders(path, utt2spk), read_models(path, utt2spk), channels, path)
+
+
+def speakers_of(ids: Collection[str], utt2spk: dict[str, str] | None, source: Path, listing: object) -> dict[str, str]:
+    """The speaker of each of the `ids` of a `source`: from the `utt2spk` at `listing`, or else up to a / or -."""
+    if utt2spk is None:
+        return {name: name.partition("/")[0].partition("-")[0] or name for name in ids}
+    listed = as_listed(np.array(list(ids)), np.array(list(utt2spk))).tolist()
+    require_listed(listed, utt2spk, "utterance", source, str(listing))
+    return {name: utt2spk[twin] for name, twin in zip(ids, listed, strict=True)}
 
 
 def trial_sides(folders: Sequence[DataDir], model_ids: np.ndarray, test_ids: np.ndarray) -> tuple[Labels, Labels]:

@@ -1,20 +1,32 @@
 """Trial lists: which model is tried against which test utterance, and whether they are one speaker."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Self
+from typing import Any, Protocol, Self
 
 import numpy as np
 import polars as pl
 
 from svkit.errors import UserError, counted, examples
 from svkit.io.layouts import Columns, read_columns
-from svkit.io.scores import Scores
 from svkit.io.table import Table, Words
 from svkit.io.text import as_listed, other_spelling
 
 PAIRS = ("model_ids", "test_ids", "model_index", "test_index")
+
+
+class HasTrials(Protocol):
+    """Such as `Scores`."""
+
+    @property
+    def models(self) -> Any: ...
+    @property
+    def tests(self) -> Any: ...
+    @property
+    def model_index(self) -> np.ndarray: ...
+    @property
+    def test_index(self) -> np.ndarray: ...
 
 
 @dataclass(frozen=True)
@@ -31,7 +43,7 @@ class Trials:
         return len(self.model_index)
 
     @classmethod
-    def of(cls, scores: Scores) -> Self:
+    def of(cls, scores: HasTrials) -> Self:
         return cls(scores.models.ids, scores.tests.ids, scores.model_index, scores.test_index)
 
     def targets(self, path: Path) -> np.ndarray:
@@ -85,7 +97,7 @@ def read_trials(path: Path) -> Trials:
     return parse_trials(Table.read(path))
 
 
-def target_mask(scores: Scores, path: Path) -> np.ndarray:
+def target_mask(scores: HasTrials, path: Path) -> np.ndarray:
     """Which of the scored trials are targets, by the trial list at `path`, which must hold them all."""
     key = read_trials(path)
     return key.targets(path)[key.find(Trials.of(scores), path, "the scores")]
@@ -96,9 +108,17 @@ def same_speaker(trials: Trials, model_speakers: np.ndarray, test_speakers: np.n
     return np.asarray(numbers[trials.model_index] == numbers[len(model_speakers) :][trials.test_index])
 
 
-def parse_trials(table: Table, columns: str = "") -> Trials:
-    """The trials of a `table`, whose `columns` the user may name."""
-    return listed_trials(table, read_columns(table, False, columns))[0]
+def parse_trials(table: Table, columns: str = "", warn: Callable[[str], None] | None = None) -> Trials:
+    """The trials of a `table`, whose `columns` the user may name. With `warn`, an exact repeat is no error."""
+    listed = read_columns(table, False, columns)
+    if warn:  # published lists have some
+        codes = _pair_codes(listed.models.index, listed.tests.index) * 2
+        rows = np.unique(codes if listed.is_target is None else codes + listed.is_target, return_index=True)[1]
+        if repeats := len(codes) - len(rows):
+            warn(f"left out {counted(repeats, 'line')} of {table.path} with the same trial as an earlier line")
+            labels = None if listed.is_target is None else listed.is_target[rows]
+            listed = Columns(listed.models.rows(rows), listed.tests.rows(rows), labels, None, None)
+    return listed_trials(table, listed)[0]
 
 
 def listed_trials(table: Table, columns: Columns) -> tuple[Trials, np.ndarray | slice]:

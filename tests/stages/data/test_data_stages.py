@@ -82,6 +82,11 @@ def test_ids_that_do_not_match_are_shown_from_both_sides(here, old, new, own):
     assert f"look like {own}" in said
 
 
+def test_a_missing_model2utt_is_named(here):
+    write_lines(here / "trials", ["ann-enroll1 ann-test1 target"])
+    assert "It has no model2utt" in check(status=2)
+
+
 def test_faulty_groups_show_before_any_training(here):
     write_lines(here / "spk2group", ["ann dev", "bob Dev"])
     assert "spk2group has both 'Dev' and 'dev'" in check(status=2)
@@ -89,7 +94,8 @@ def test_faulty_groups_show_before_any_training(here):
 
 def test_a_recording_on_both_sides_of_a_trial_is_refused(here):
     edit(here / "test/wav.scp", "my audio/ann-test2", "my audio/ann-enroll1")  # it is in no trial
-    assert "warning" not in check("--strict")
+    assert "warning" not in check("--strict", "--findings", "leaks.txt", "--channel", "mix")
+    assert not (here / "leaks.txt").read_text()
     edit(here / "test/wav.scp", "my audio/ann-test1", "train/../my audio/ann-enroll2")
     assert "1 trial with the same recording on both sides: 'ann ann-test1'" in check(status=2)
 
@@ -100,7 +106,9 @@ def test_overlap_with_training_is_a_warning_unless_strict(here):
     shutil.copy(here / "my audio/ann-test2.wav", here / "my audio/cat-train1.wav")
     shutil.copy(here / "my audio/ann-test1.wav", here / "my audio/bob-enroll1.wav")
     edit(here / "trials", "nontarget", "target")
-    said = check()
+    said = check("--findings", "leaks.txt")
+    assert (here / "leaks.txt").read_text().splitlines()[0] == "The training data train has 1 evaluation speaker: bob."
+    assert len((here / "leaks.txt").read_text().splitlines()) == 3
     for finding in (
         "1 evaluation speaker: bob",
         "ann-test2 as cat-train1",

@@ -3,6 +3,7 @@
 import zipfile
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -39,25 +40,37 @@ class Arrays:
             array = np.asarray(self.load(self.places[name]))
         except NUMPY_ERRORS as error:
             raise UserError(f"{self.path}: '{name}' is damaged, or no array of numbers ({error})") from None
-        if array.dtype.kind not in "fiu" or not np.abs(array, dtype=float).max(initial=0) <= MAX_VALUE:
+        if array.dtype.kind not in "fiu" or not float(np.abs(array).max(initial=0)) <= MAX_VALUE:
             raise UserError(f"{self.path}: '{name}' holds NaN, inf, huge values or no numbers. Make it again.")
         return array
 
 
 def open_arrays(path: Path, ids: Path | None = None) -> Arrays:
-    """An .scp, an .npz of an array per id, an .npy whose rows `ids` names, a folder of ID.npy, or else an ark."""
+    """The arrays at `path`: an .scp, an .npz, an .npy, a folder of ID.npy or of arks, or else an ark.
+
+    `ids` names the rows of an .npy; by default, NAME.ids beside it does.
+    """
     suffix = path.suffix.lower()
+    if suffix == ".npy" and ids is None and path.with_suffix(".ids").is_file():
+        ids = path.with_suffix(".ids")
     if (suffix == ".npy") != (ids is not None):
-        raise UserError("A single .npy matrix, and no other source, needs --ids: a file with each row's id on a line.")
+        raise UserError(
+            "A single .npy matrix, and no other source, needs --ids: a file with each row's id on a line. "
+            f"It may also lie beside the matrix, as {path.stem}.ids."
+        )
+    if path.is_dir() and not (files := sorted(path.rglob("*.npy"))):
+        return _open_kaldi(path, [entry for ark in sorted(path.rglob("*.ark")) for entry in kaldi.index_ark(ark)])
     if path.is_dir():
-        files = sorted(path.rglob("*.npy"))
         names = [file.relative_to(path).as_posix().removesuffix(".npy") for file in files]
         return _arrays(path, zip(names, files, strict=True), np.load, files)
     if not path.is_file():
         raise UserError(f"{path}: no such file or folder. Give a plain path, without 'ark:' or 'scp:' or a pipe.")
     if suffix in (".npy", ".npz"):
         return _open_numpy(path, ids)
-    entries = kaldi.index_scp(path) if suffix == ".scp" else kaldi.index_ark(path)
+    return _open_kaldi(path, kaldi.index_scp(path) if suffix == ".scp" else kaldi.index_ark(path))
+
+
+def _open_kaldi(path: Path, entries: list[tuple[str, kaldi.Entry]]) -> Arrays:
     mapped = lru_cache(OPEN_FILES)(kaldi.mapped)
     files = sorted({path, *(entry.path for _, entry in entries)})
     return _arrays(path, entries, lambda entry: kaldi.read_entry(mapped(entry.path), entry), files)
@@ -94,18 +107,33 @@ def _open_numpy(path: Path, ids: Path | None) -> Arrays:
     except NUMPY_ERRORS:
         raise UserError(f"{path} is damaged, or no NumPy file of plain arrays. Pickled objects are not read.") from None
     if ids is None and not isinstance(content, np.ndarray):
+        if table := _ids_and_matrix(content):
+            return _arrays(path, [(name, row) for row, name in enumerate(table[0])], table[1].__getitem__, [path])
         return _arrays(path, [(name, name) for name in content.files], content.__getitem__, [path])
     names = [line.split()[0] for _, line in read_lines(ids)] if ids else []
     if not (ids and isinstance(content, np.ndarray)) or content.shape[:1] != (len(names),):
         shape = getattr(content, "shape", "a zip file")
         raise UserError(f"{path} must have a row for each of the {len(names):,} lines of --ids, but is {shape}.")
-    return _arrays(path, [(name, row) for row, name in enumerate(names)], content.__getitem__, [path, ids])
+    return _arrays(path, [(name, row) for row, name in enumerate(names)], np.asarray(content).__getitem__, [path, ids])
+
+
+def _ids_and_matrix(content: Any) -> tuple[list[str], np.ndarray] | None:
+    """An .npz may hold two arrays in place of one for each id: the ids, and a row for each."""
+    with suppress(*NUMPY_ERRORS):
+        ids, matrix = sorted((content[name] for name in content.files[:3]), key=np.ndim)
+        if ids.dtype.kind in "US" and matrix.shape[:1] == ids.shape:
+            return [name.decode() if isinstance(name, bytes) else name for name in ids.tolist()], matrix
+    return None
 
 
 def _arrays(path: Path, places: Iterable[tuple[str, Any]], load: Callable[[Any], Any], files: list[Path]) -> Arrays:
     places = list(places)
     if not places:
         raise UserError(f"{path} holds no arrays. Check the step that made it.")
+    if odd := [name for name, _ in places if len(name.split()) != 1]:
+        raise UserError(f"{path}: an id is one word, unlike {odd[0]!r}. Rename it, here and in the lists.")
     if twice := [name for name, count in Counter(name for name, _ in places).items() if count > 1]:
-        raise UserError(f"{path} has {counted(len(twice), 'id')} more than once: {examples(twice)}. Keep one of each.")
+        raise UserError(
+            f"{path} has {counted(len(twice), 'id')} more than once: {examples(twice)}. Make them distinct."
+        )
     return Arrays(path, dict(places), load, files)

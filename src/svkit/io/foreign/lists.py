@@ -1,6 +1,6 @@
 """Any system's keys and scores, told apart by their content."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -20,11 +20,14 @@ def read_any_scores(path: Path, columns: str = "") -> ScoreList:
     return bosaris.read_scores(path) if h5py.is_hdf5(path) else parse_scores(Table.read(path), columns)
 
 
-def read_any_trials(path: Path, columns: str = "") -> Trials:
-    """The trial list at `path`, or the trials of a score file that is its own key. `columns` is as for scores."""
+def read_any_trials(path: Path, columns: str = "", warn: Callable[[str], None] | None = None) -> Trials:
+    """The trial list at `path`, or the trials of a score file that is its own key.
+
+    `columns` is as for scores. With `warn`, lines that repeat others are reported to it, and are no error.
+    """
     if is_archive(path):
         raise UserError(f"{path} is an svkit archive, where a trial list is needed. The list comes after the scores.")
-    return bosaris.read_key(path) if h5py.is_hdf5(path) else parse_trials(Table.read(path), columns)
+    return bosaris.read_key(path) if h5py.is_hdf5(path) else parse_trials(Table.read(path), columns, warn)
 
 
 def split_key(paths: Sequence[Path]) -> tuple[list[Path], Path]:

@@ -16,7 +16,7 @@ from svkit.engine.settings import NoSettings
 from svkit.engine.stage import stage
 from svkit.errors import UserError, examples
 from svkit.io.datadir import DataDir
-from svkit.stages.data._output import OUT, save_data
+from svkit.passes.preparation import OUT, save_data
 
 T = TypeVar("T")
 

@@ -19,8 +19,7 @@ from svkit.engine.stage import stage
 from svkit.errors import UserError, counted, examples
 from svkit.io.datadir import DataDir
 from svkit.io.prepared import write_files
-from svkit.stages.data._audio import audio_options
-from svkit.stages.data._output import summary
+from svkit.passes.preparation import audio_options, summary
 
 MAX_TRIALS = 20_000_000
 

@@ -18,7 +18,7 @@ from svkit.engine.stage import stage
 from svkit.errors import UserError
 from svkit.io.datadir import DataDir, require_listed
 from svkit.io.text import read_lines
-from svkit.stages.data._output import OUT, save_data
+from svkit.passes.preparation import OUT, save_data
 
 
 @dataclass(frozen=True)

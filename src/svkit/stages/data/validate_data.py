@@ -9,17 +9,16 @@ Example:
 
 from svkit.engine.arguments import AUDIO_ROOT, ReadsData
 from svkit.engine.job import Job
-from svkit.engine.settings import NoSettings
 from svkit.engine.stage import stage
 from svkit.errors import counted
 from svkit.io.audio import check_audio
 from svkit.io.datadir import DataDir
-from svkit.stages.data._audio import audio_options
+from svkit.passes.preparation import CheckSettings, audio_options
 
 
-@stage(NoSettings, ReadsData("data", "data directories", many=True), AUDIO_ROOT)
-def run(job: Job, settings: NoSettings, data: list[DataDir], **_: object) -> None:
-    options = audio_options(job)
+@stage(CheckSettings, ReadsData("data", "data directories", many=True), AUDIO_ROOT)
+def run(job: Job, settings: CheckSettings, data: list[DataDir], **_: object) -> None:
+    options = audio_options(job, settings)
     for part in data:
         survey = check_audio(part, options, allow_pipes=True)
         facts = [part.describe(), f"{survey.seconds.sum() / 3600:.2f} hours"]

@@ -13,9 +13,10 @@ from pathlib import Path
 from svkit.engine.arguments import Location
 from svkit.engine.job import Job
 from svkit.engine.settings import setting
+from svkit.engine.source import source_digest
 from svkit.engine.stage import stage
 from svkit.io.prepared import holds, write_files
-from svkit.stages.data._output import OUT, save_protocol
+from svkit.passes.preparation import OUT, save_protocol
 
 
 @dataclass(frozen=True)
@@ -32,7 +33,7 @@ def run(job: Job, settings: Settings, out: Path, audio_from: Path | None) -> str
 
     speakers = {"anchor": settings.anchors, "background": settings.background, "client": settings.clients}
     design = demo.Design(speakers, settings.seed)
-    key = f"{design} version {demo.VERSION}"
+    key = f"{design} {source_digest(demo.__name__)}"
     folders = [folder.resolve() / "audio" for folder in (out, audio_from) if folder]
     audio = next((folder for folder in folders if holds(folder, job.stage, key)), None)
     if audio is None:

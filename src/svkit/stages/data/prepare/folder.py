@@ -14,8 +14,7 @@ from svkit.engine.arguments import Location
 from svkit.engine.job import Job
 from svkit.engine.settings import setting
 from svkit.engine.stage import stage
-from svkit.stages.data._output import OUT, save_protocol
-from svkit.stages.data.prepare._limits import SplitSettings
+from svkit.passes.preparation import OUT, SplitSettings, save_protocol
 
 
 @dataclass(frozen=True)

@@ -12,10 +12,11 @@ from pathlib import Path
 
 from svkit.engine.job import Job
 from svkit.engine.settings import NoSettings
+from svkit.engine.source import source_digest
 from svkit.engine.stage import stage
 from svkit.io.prepared import holds, write_files
 from svkit.io.writer import digest_of
-from svkit.stages.data._output import OUT, ROOTS, save_protocol
+from svkit.passes.preparation import OUT, ROOTS, save_protocol
 
 
 @stage(NoSettings, OUT, ROOTS)
@@ -28,7 +29,8 @@ def run(job: Job, settings: NoSettings, out: Path, root: list[Path]) -> str:
         if (found := len(protocol.parts[name].utterances)) != size:
             job.warn(f"this is not open-8k: {name} has {found:,} utterances, not {size:,}. Are the downloads whole?")
     utterances = [utterance for part in protocol.parts.values() for utterance in part.utterances]
-    key = digest_of([(u, (status := Path(u.source).stat()).st_size, status.st_mtime_ns) for u in utterances])
+    stamps = [(u, (status := Path(u.source).stat()).st_size, status.st_mtime_ns) for u in utterances]
+    key = digest_of([source_digest(open8k.__name__), stamps])
     if not holds(out / "audio", job.stage, key):
         files = job.console.progress(open8k.resample(utterances), len(utterances), "resampling")
         write_files(out / "audio", job.stage, files, key)

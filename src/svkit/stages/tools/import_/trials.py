@@ -21,7 +21,7 @@ def run(job: Job, settings: NoSettings, source: Path, trials: Path, columns: str
     from svkit.io.foreign.lists import read_any_trials
     from svkit.io.scorelists import write_trials
 
-    listed = read_any_trials(source, columns or "")
+    listed = read_any_trials(source, columns or "", job.warn)
     write_trials(trials, listed)
     targets = "no labels" if listed.is_target is None else counted(int(listed.is_target.sum()), "target")
     return f"wrote {trials}: {counted(len(listed), 'trial')}, {targets}"

@@ -1,13 +1,14 @@
 """Import embeddings, such as x-vectors, for the back-end stages.
 
-The utterances of --data are taken from SOURCE, so one source can give the enrolment, test and background sets.
-A vector of zeros is recorded as having no speech.
+With --data, its utterances are taken from SOURCE, so one source can give the enrolment, test and background sets.
+Without it, all are taken. A vector of zeros is recorded as having no speech.
 
 Example:
   svk import vectors xvector.scp test.h5 --data data/test --origin xvector
-  svk import vectors embeddings.npy test.h5 --ids ids.txt --data data/test --origin ecapa
+  svk import vectors embeddings.npy all.h5 --ids ids.txt --origin ecapa
 """
 
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
@@ -16,19 +17,37 @@ import numpy as np
 from svkit.engine.arguments import WritesArchive
 from svkit.engine.job import Job
 from svkit.engine.stage import stage
-from svkit.errors import counted
+from svkit.errors import UserError, counted
 from svkit.io.datadir import DataDir
 from svkit.io.foreign.arrays import Arrays
 from svkit.io.vectors import write_vector_index
 from svkit.io.writer import Writer
+from svkit.passes.importing import DATA, IDS, SOURCE, UTT2SPK, Settings, everything_in, listed_arrays, wrong_shape
 from svkit.stages._speech import warn_silent
-from svkit.stages.tools.import_._arrays import DATA, IDS, SOURCE, Settings, listed_arrays, wrong_shape
 
-BLOCK_ROWS = 256
+BLOCK_ROWS = 2048
 
 
-@stage(Settings, SOURCE, WritesArchive("vectors", "the archive to write", kind="vectors"), DATA, IDS)
-def run(job: Job, settings: Settings, source: Arrays, vectors: Writer, data: DataDir, ids: Path | None) -> str:
+@stage(
+    Settings,
+    SOURCE,
+    WritesArchive("vectors", "the archive to write", kind="vectors"),
+    replace(DATA, required=False),
+    UTT2SPK,
+    IDS,
+)
+def run(
+    job: Job,
+    settings: Settings,
+    source: Arrays,
+    vectors: Writer,
+    data: DataDir | None,
+    utt2spk: Path | None,
+    **_: object,
+) -> str:
+    if data and utt2spk:
+        raise UserError("Both --data and --utt2spk name the speakers. Give one of them.")
+    data = data or everything_in(source, utt2spk)
     arrays, silent, dimension = listed_arrays(job, source, data), [], 0
     while block := list(islice(arrays, BLOCK_ROWS)):
         dimension = dimension or block[0][1].size

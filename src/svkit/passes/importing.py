@@ -11,8 +11,10 @@ from svkit.engine.arguments import Location, ReadsFile
 from svkit.engine.job import Job
 from svkit.engine.settings import setting
 from svkit.errors import UserError, counted
-from svkit.io.datadir import DataDir, require_listed
+from svkit.io.datadir import DataDir, Utterance, require_listed
 from svkit.io.foreign.arrays import Arrays, open_arrays
+from svkit.io.rows import read_map
+from svkit.io.speakers import speakers_of
 from svkit.io.writer import digest_of
 from svkit.passes.result_options import ReadsSpeakers
 
@@ -47,10 +49,20 @@ DATA = ReadsSpeakers(
     required=True,
 )
 IDS = ReadsFile("ids", "For an .npy: a file whose lines start with the id of each row.", option=True)
+UTT2SPK = ReadsFile(
+    "utt2spk", "Lines of 'utterance speaker'. Without it, the speaker is the id up to its first / or -.", option=True
+)
+
+
+def everything_in(source: Arrays, utt2spk: Path | None) -> DataDir:
+    """All the ids of a `source` as utterances, with their speakers from the list `utt2spk`, or else from the ids."""
+    listed = read_map(utt2spk, "utterance speaker") if utt2spk else None
+    speakers = speakers_of(source.places, listed, source.path, utt2spk)
+    return DataDir([Utterance(name, speakers[name], name, "") for name in sorted(speakers)])
 
 
 def listed_arrays(job: Job, source: Arrays, data: DataDir) -> Iterator[tuple[str, np.ndarray]]:
-    """The array of each utterance of `data`, in order."""
+    """The array of each utterance of `data`, in order, from the `source`. The `job` hears of any others."""
     ids = [utterance.id for utterance in data.utterances]
     require_listed(ids, source.places, "utterance", data.path / "utt2spk", source.path)
     if unlisted := len(source.places) - len(ids):
@@ -59,5 +71,6 @@ def listed_arrays(job: Job, source: Arrays, data: DataDir) -> Iterator[tuple[str
 
 
 def wrong_shape(source: Arrays, name: str, array: np.ndarray, expected: str) -> UserError:
+    """The error for the `array` of this `name` in a `source`, where something else is `expected`."""
     shape = " × ".join(map(str, array.shape)) or "1"
     return UserError(f"{source.path}: '{name}' has {shape} values, where {expected} is needed. Check the source.")

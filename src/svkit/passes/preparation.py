@@ -1,0 +1,72 @@
+"""What the stages that write and check data directories share."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+from svkit.corpora.protocol import Protocol
+from svkit.corpora.splits import Limits
+from svkit.engine.arguments import Location
+from svkit.engine.job import Job
+from svkit.engine.settings import setting
+from svkit.errors import UserError
+from svkit.io.audio import AudioOptions
+from svkit.io.datadir import DataDir
+from svkit.io.prepared import data_files, write_files
+from svkit.passes.feature_settings import AudioSettings
+
+OUT = Location("out", "the folder to write")
+ROOTS = Location(
+    "root", "A folder of the corpus, searched at any depth; repeatable.", many=True, option=True, required=True
+)
+
+
+@dataclass(frozen=True)
+class SplitSettings:
+    """For the corpora whose speakers are split here."""
+
+    anchors: int = setting(300, "The most anchor speakers.", minimum=2)
+    per_speaker: int = setting(20, "The most utterances for an anchor, an enrolment or a client's tests.", minimum=1)
+    background: int = setting(4000, "The most background utterances.", minimum=4)
+    seed: int = setting(0, "Decides who goes where.", minimum=0)
+
+    @property
+    def limits(self) -> Limits:
+        return Limits(self.anchors, self.per_speaker, self.background, self.seed)
+
+
+@dataclass(frozen=True)
+class CheckSettings:
+    """How the audio will be read."""
+
+    sample_rate: int = setting(0, "The least rate; 0 takes that of extract-features in the config.", minimum=0)
+    channel: str = setting("", "As in extract-features (none, a, b or mix), and by default from its config.")
+    raw: str = setting("", "As in extract-features (none, alaw or ulaw), and by default from its config.")
+
+
+def audio_options(job: Job, given: CheckSettings | None = None) -> AudioOptions:
+    """How extract-features will read audio by the `job`'s config, unless the `given` settings say otherwise."""
+    from svkit.engine.config import read_config
+
+    values, given = read_config(job.config).values("extract-features", job.system), given or CheckSettings()
+    audio = AudioSettings(given.channel or values["channel"], given.raw or values["raw"])
+    return AudioOptions(given.sample_rate or values["sample-rate"], audio.channel, audio.raw, values["speed"])
+
+
+def save_protocol(job: Job, out: Path, protocol: Protocol) -> str:
+    """Write a `protocol` into the folder `out`, in the name of the `job`'s stage. Returns a summary."""
+    for note in protocol.notes:
+        job.note(note)
+    return summary(out, write_files(out, job.stage, protocol.files()), protocol.describe())
+
+
+def save_data(job: Job, out: Path, data: DataDir, inputs: Iterable[DataDir]) -> str:
+    """The same for one directory of `data`, which must not be one of the `inputs`."""
+    if out.exists() and any(out.samefile(source.path) for source in inputs):
+        raise UserError(f"{out} is both an input and the output. Choose another output.")
+    return summary(out, write_files(out, job.stage, data_files(data)), data.describe())
+
+
+def summary(out: Path, changed: bool, description: str) -> str:
+    """A stage's last words about `out`: its `description`, if it has `changed`."""
+    return f"wrote {out}: {description}" if changed else f"{out} is up to date"
