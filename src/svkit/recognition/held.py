@@ -1,6 +1,5 @@
 """What a bundle holds for the two stages whose input is no archive: a network's file, and a fit on labelled trials."""
 
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -46,7 +45,9 @@ def held_network(vectors: Archive) -> Archive:
 
 def with_network(settings: Any, network: "Network") -> Any:
     """The `settings` of extract-embeddings, which then run this `network` and never open the file that they name."""
-    embedder = replace(settings, network=network).embedder()
+    from svkit.passes.embedding import Embedder
+
+    embedder = Embedder(network, settings.vad)
     return type("Settings", (type(settings),), {"embedder": lambda self: embedder})(**vars(settings))
 
 
