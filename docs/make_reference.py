@@ -50,7 +50,7 @@ def settings_table(settings: type) -> str:
 
 
 def spelled(argument: Argument) -> str:
-    value = argument.name.upper() + "..." * argument.many
+    value = argument.usage or argument.name.upper() + "..." * argument.many
     flag = f"--{command_name(argument.name)}"
     return value if not argument.option else flag if isinstance(argument, Switch) else f"{flag} {value}"
 

@@ -18,7 +18,7 @@ BELOW = {
     "corpora": {"io"},
     "engine": {"io"},
     "networks": {"frontend"},
-    "passes": {"engine", "io", "networks", "gmm", *MATHEMATICS},
+    "passes": {"engine", "corpora", "io", "networks", "gmm", *MATHEMATICS},
     "experiment": {"engine", "io", "evaluation"},
     "recognition": {"passes", "engine", "corpora", "io", "networks", "gmm", *MATHEMATICS},
     "stages": {"recognition", "experiment", "passes", "engine", "corpora", "io", "networks", "gmm", *MATHEMATICS},

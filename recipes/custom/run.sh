@@ -14,5 +14,7 @@ protocol=$corpus
 if [ -d "$corpus/protocol" ]; then protocol=$corpus/protocol; fi
 [ -f "$protocol/trials" ] || die "found neither $corpus/protocol/trials nor $corpus/trials. See $0 --help."
 
-plan "$protocol" --audio-root "$corpus"
-svk run --exp "$exp"
+data=$protocol
+audio_root=$corpus
+start_experiment
+run_systems

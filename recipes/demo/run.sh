@@ -9,7 +9,9 @@ config=$root/conf/demo.yaml
 parse_options "$@"
 expect_arguments 0
 
-note="The speech is synthetic. These error rates show the toolkit at work, and say nothing about real voices."
-plan "$exp/data" --strict --note "$note"
-if in_range 0; then svk prepare demo "$exp/data" ${reuse:+--audio-from "$reuse/data"} --exp "$exp"; fi
-svk run --exp "$exp"
+own_split=true
+corpus_note="The speech is synthetic. These error rates show the toolkit at work, and say nothing about real voices."
+
+start_experiment
+prepare demo ${reuse:+--audio-from "$reuse/data"}
+run_systems

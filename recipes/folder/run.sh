@@ -10,10 +10,10 @@ config=$root/conf/folder.yaml
 parse_options "$@"
 expect_arguments 1
 
-# `prepare folder` chooses the sizes of the models, so the plan is made again after it.
-plan "$exp/data" --strict --defaults "$exp/data/sizes.yaml"
+own_split=true
+start_experiment --defaults "$exp/data/sizes.yaml"
 if in_range 0; then
-  svk prepare folder "$exp/data" --root "${positional[0]}" --ignore "$exp" --exp "$exp"
-  stage=1 stop_stage=7 plan "$exp/data" --strict --defaults "$exp/data/sizes.yaml"
+  prepare folder --root "${positional[0]}" --ignore "$exp"
+  stage=1 stop_stage=7 start_experiment --defaults "$exp/data/sizes.yaml" # again, with the sizes that it chose
 fi
-svk run --exp "$exp"
+run_systems

@@ -10,6 +10,7 @@ config=$root/conf/librispeech.yaml
 parse_options "$@"
 expect_folders
 
-plan "$exp/data" --strict
-if in_range 0; then svk prepare librispeech "$exp/data" --root "${positional[@]}" --exp "$exp"; fi
-svk run --exp "$exp"
+own_split=true
+start_experiment
+prepare librispeech --root "${positional[@]}"
+run_systems

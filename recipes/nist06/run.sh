@@ -17,8 +17,7 @@ parse_options "$@"
 expect_arguments 0
 
 # Each stage makes the archives that the chosen systems need from it, and leaves alone what is up to date.
-data=$exp/data
-plan "$data"
+start_experiment
 
 # The system to submit is chosen beforehand, never by its results.
 if [ -z "$submit" ] && contains "$chosen" svm-meandev-vze; then submit=svm-meandev-vze; fi
@@ -31,11 +30,10 @@ if in_range 0; then
     die "--switchboard, --sre04 and --sre06 each need their corpus's folders. See $0 --help."
   fi
   expect_files sre04_key model_key segment_key
-  svk prepare sre06 "$data" --root "${sre06[@]}" --model-key "$model_key" --segment-key "$segment_key" --exp "$exp" \
+  prepare sre06 --root "${sre06[@]}" --model-key "$model_key" --segment-key "$segment_key" \
     ${exclude_models:+--exclude-models "$exclude_models"} ${exclude_segments:+--exclude-segments "$exclude_segments"}
-  svk prepare sre04 "$data" --root "${sre04[@]}" --key "$sre04_key" --exp "$exp" \
-    ${sre04_speakers:+--speakers "$sre04_speakers"}
-  svk prepare switchboard "$data" --root "${switchboard[@]}" --exp "$exp"
+  prepare sre04 --root "${sre04[@]}" --key "$sre04_key" ${sre04_speakers:+--speakers "$sre04_speakers"}
+  prepare switchboard --root "${switchboard[@]}"
 fi
 
 # 1. PLP cepstra with RASTA, then feature mapping, histogram equalisation and HLDA.
@@ -75,9 +73,9 @@ if in_range 7; then
   for name in ubm anchors; do [ -e "$data/held-out/$name" ] || ln -s "../$name" "$data/held-out/$name"; done
   main=$exp reuse=$exp systems=$submit stage=1 stop_stage=6 set=() config=$exp/config.yaml
   [ ! -f "$main/state/config.yaml" ] || config=$main/state/config.yaml
-  exp=$main/held-out
-  plan "$data/held-out"
-  svk run --exp "$exp"
+  exp=$main/held-out data=$data/held-out
+  start_experiment
+  run_systems
   svk export "$main/scores/$submit.h5" "$main/submission.txt" --format nist --exp "$main" \
-    --dev-scores "$exp/scores/$submit.h5" --dev-trials "$data/held-out/trials"
+    --dev-scores "$exp/scores/$submit.h5" --dev-trials "$data/trials"
 fi

@@ -10,6 +10,9 @@ config=$root/conf/open8k.yaml
 parse_options "$@"
 expect_folders
 
-plan "$exp/data/protocol" --audio-root "$exp/data" --strict
-if in_range 0; then svk prepare open8k "$exp/data" --root "${positional[@]}" --exp "$exp"; fi
-svk run --exp "$exp"
+own_split=true
+data=$exp/data/protocol
+audio_root=$exp/data
+start_experiment
+prepare open8k --root "${positional[@]}"
+run_systems

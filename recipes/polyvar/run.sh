@@ -38,12 +38,10 @@ fi
 expect_arguments 1
 
 # Each stage makes the archives that the chosen systems need from it, and leaves alone what is up to date.
-plan "$exp/data"
+start_experiment
 
 # 0. The clients, the impostors, the world and the trials.
-if in_range 0; then
-  svk prepare polyvar "$exp/data" --table "${positional[0]}" ${audio:+--audio-root "$audio"} --exp "$exp"
-fi
+prepare polyvar --table "${positional[0]}" ${audio:+--audio-root "$audio"}
 
 # 1. PLP cepstra of the frames that an MLP takes for speech.
 if in_range 1; then

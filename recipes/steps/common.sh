@@ -13,12 +13,19 @@ source "$root/recipes/steps/cluster.sh"
 export SVK_RECIPE_PID=$$ # the folder's lock is this script's, from its first command to its last
 locks=()
 
-# plan DATA [FLAG...]: choose the systems and settings for $exp, and set $chosen. A dry run ends here.
-plan() {
-  local flags=(--exp "$exp" --config "$config" --stage "$stage" --stop-stage "$stop_stage") item
+# A recipe may set these before start_experiment.
+data=           # the data directories and `trials`; by default, $exp/data
+audio_root=     # where relative paths in wav.scp start
+own_split=false # the recipe splits the speakers itself, so any overlap with training is an error
+corpus_note=    # a sentence about the corpus, for the tables, the plots and the report
+
+# start_experiment [FLAG...]: `svk plan` with the recipe's options. It sets $chosen. A dry run ends here.
+start_experiment() {
+  local item flags=(--exp "$exp" --config "$config" --stage "$stage" --stop-stage "$stop_stage")
+  set -- "${data:=$exp/data}" "$@" ${audio_root:+--audio-root "$audio_root"} ${corpus_note:+--note "$corpus_note"}
   for item in ${set[@]+"${set[@]}"}; do flags+=(--set "$item"); done
   if [ -n "$systems" ]; then flags+=(--systems "$systems"); fi
-  if $strict; then flags+=(--strict); fi
+  if $strict || $own_split; then flags+=(--strict); fi
   if $force; then flags+=(--force); fi
   if $dry_run; then
     "$root/bin/svk" plan "$@" "${flags[@]}" --dry-run
@@ -45,6 +52,16 @@ svk() {
     if $allow_pipes; then set -- "$@" --allow-pipes; fi
   fi
   "$root/bin/svk" "$@"
+}
+
+# prepare CORPUS ARGUMENT...: step 0, which writes the corpus's data directories under $exp/data.
+prepare() {
+  if in_range 0; then svk prepare "$1" "$exp/data" "${@:2}" --exp "$exp"; fi
+}
+
+# Every step that is left, and the report.
+run_systems() {
+  svk run --exp "$exp"
 }
 
 finish() {

@@ -12,6 +12,7 @@ parse_options "$@"
 expect_folders
 expect_files trials
 
-plan "$exp/data" --strict
-if in_range 0; then svk prepare voxceleb "$exp/data" --root "${positional[@]}" --trials "$trials" --exp "$exp"; fi
-svk run --exp "$exp"
+own_split=true
+start_experiment
+prepare voxceleb --root "${positional[@]}" --trials "$trials"
+run_systems

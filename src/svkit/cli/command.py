@@ -76,7 +76,7 @@ class StageCommand(click.Command):
         records = {param: record for param in self.get_params(ctx) if (record := param.get_help_record(ctx))}
         settings = self.settings.values()
         sections = {
-            "Arguments": [(a.name.upper(), a.help) for a in self.stage.arguments if not a.option],
+            "Arguments": [(a.usage or a.name.upper(), a.help) for a in self.stage.arguments if not a.option],
             f"Settings (also keys of the config section '{self.stage.name}')": [records[s] for s in settings],
             "Options": [r for p, r in records.items() if isinstance(p, click.Option) and p not in settings],
         }
@@ -139,7 +139,13 @@ def _setting_option(key: str, setting: Setting) -> click.Option:
 def _parameter(argument: arguments.Argument, required: bool) -> click.Parameter:
     kind = click.Path(readable=False) if isinstance(argument, arguments.Location) else click.STRING
     if not argument.option:
-        return click.Argument([argument.name], type=kind, nargs=-1 if argument.many else 1, required=required)
+        return click.Argument(
+            [argument.name],
+            type=kind,
+            nargs=-1 if argument.many else 1,
+            required=required,
+            metavar=argument.usage or None,
+        )
     names = [_flag(argument), argument.name]
     if isinstance(argument, arguments.Switch):
         return click.Option(names, is_flag=True, help=argument.help)

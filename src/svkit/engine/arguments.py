@@ -32,6 +32,7 @@ class Argument:
     many: bool = False  # `run` gets a list
     option: bool = False  # given as --name VALUE; if it is left out, `run` gets None or an empty list
     required: bool = False  # for an option
+    usage: str = ""  # how the usage line shows it, if not by its name
     optional: bool = False  # for one that is no option: it gets a word only if the others have theirs
 
     def load(self, value: Any, given: Mapping[str, Any]) -> Any:

@@ -26,7 +26,13 @@ if TYPE_CHECKING:
 @stage(
     AudioSettings,
     BUNDLE,
-    Argument("words", "a name, and then the speaker's recordings or folders of them", many=True, optional=True),
+    Argument(
+        "words",
+        "a name, and then the speaker's recordings or folders of them",
+        many=True,
+        optional=True,
+        usage="[SPEAKER AUDIO...]",
+    ),
     Location("folder", "Enrol every speaker of this folder of folders, or of this data directory.", option=True),
     SPEAKERS,
     Switch("add", "Add the recordings to an enrolled speaker. Those that it has already count once.", option=True),
