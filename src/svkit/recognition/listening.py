@@ -27,6 +27,7 @@ from svkit.recognition.tables import Table, numbered
 BATCH_SAMPLES = 1 << 23
 BATCH_RECORDINGS = 512
 TELEPHONE_RATE = 8000
+LEAST_FOR_PROGRESS = 50  # recordings
 
 T = TypeVar("T")
 
@@ -72,7 +73,9 @@ def hear(
         sides: ENROLL, TEST or both.
     """
     shared = replace(options, sample_rate=graph.rate), not all(map(finds_speech, graph.front_ends))
-    read = chain.from_iterable(job.map(_read, shared, by_source(recordings), "listening", local=True))
+    # Tests get no progress bar: their rows show the progress, and a bar would take over the standard output.
+    label = "listening" if ENROLL in sides and len(recordings) >= LEAST_FOR_PROGRESS else ""
+    read = chain.from_iterable(job.map(_read, shared, by_source(recordings), label, local=True))
     least = BATCH_SAMPLES // BATCH_RECORDINGS
     for batch in batches(read, lambda own: max(least, own[1].info.frames if own[1] else 0), BATCH_SAMPLES):
         yield from _described(job, graph, batch, sides, measured=shared[1])
