@@ -113,3 +113,14 @@ def test_runs_select_and_batch_as_groups_do():
     expected = [[row for row in group_rows(labels).rows[group] if not unwanted[row]] for group in chosen]
     assert [rows.tolist() for rows in runs.groups().rows] == expected
     assert [rows.tolist() for _, rows in runs.batches(3)] == [[*chain(*expected[own])] for own, _ in runs.batches(3)]
+
+
+def test_vectors_are_split_into_a_cohort_and_the_rest(folder, monkeypatch):
+    monkeypatch.setattr(vector_archives, "BLOCK_ROWS", 5)
+    for part in ("cohort", "rest"):
+        run(folder, f"select-cohort cohort part-{part} --part {part} --share 0.25")
+    whole, *parts = (Archive.open(folder / name, "vectors") for name in ("cohort", "part-cohort", "part-rest"))
+    assert [len(set(part.read("speakers"))) for part in parts] == [3, 9]
+    order = np.argsort(np.concatenate([part.read("ids") for part in parts]))
+    for name in ("ids", "vectors", "no_speech"):
+        np.testing.assert_array_equal(np.concatenate([part.read(name) for part in parts])[order], whole.read(name))

@@ -36,6 +36,18 @@ class Vectors:
         step = block_rows(self.dimension)
         return [slice(start, start + step) for start in range(0, len(self.labels), step)]
 
+    def split(self, rows: np.ndarray) -> list[tuple[slice, np.ndarray]]:
+        """The blocks that hold some of the sorted `rows`, each with those rows counted from its start."""
+        blocks = self.blocks()
+        wanted = np.split(rows, np.searchsorted(rows, [block.start for block in blocks[1:]]))
+        return [(block, own - block.start) for block, own in zip(blocks, wanted, strict=True) if len(own)]
+
+    def copy(self, rows: np.ndarray, writer: Writer) -> None:
+        """Give `writer` an archive of the sorted `rows`, in which each speaker is a model."""
+        for block, own in self.split(rows):
+            writer.append("vectors", self.archive.read("vectors", block)[own])
+        write_vector_index(writer, self.labels[rows], self.no_speech[rows], None)
+
     def models(self) -> Runs:
         """Each model's rows that have speech, which may be none."""
         return group_runs(self.labels, self.model2utt).without(self.no_speech)

@@ -133,9 +133,7 @@ def vector_moments(
 
 
 def _of_tests(job: Job, measure: Measure, tests: Vectors, rows: np.ndarray) -> np.ndarray:
-    blocks = tests.blocks()
-    wanted = np.split(rows, np.searchsorted(rows, [block.start for block in blocks[1:]]))
-    tasks = [(tests.archive, block, own - block.start) for block, own in zip(blocks, wanted, strict=True) if len(own)]
+    tasks = [(tests.archive, block, own) for block, own in tests.split(rows)]
     return np.concatenate(list(job.map(Measure.of_tests, measure, tasks, "tests against the cohort")))
 
 

@@ -1,7 +1,7 @@
-"""Split features by speaker into a cohort and the rest.
+"""Split features or vectors by speaker into a cohort and the rest.
 
 An SVM scores its own negatives lower than any other impostor, so a cohort for score normalisation must be held out
-of them. The two parts of the same FEATS and settings share no speaker.
+of them. The two parts of the same BACKGROUND and settings share no speaker.
 
 Example:
   svk select-cohort exp/features/background.h5 exp/features/negatives.h5 --part rest
@@ -11,13 +11,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from svkit.engine.arguments import ReadsArchive, WritesArchive
+from svkit.engine.arguments import SAME, ReadsArchive, WritesArchive
 from svkit.engine.job import Job
 from svkit.engine.settings import setting
 from svkit.engine.stage import stage
 from svkit.errors import UserError, counted
 from svkit.io.archive import Archive
 from svkit.io.features import Features, write_features
+from svkit.io.labels import Labels, group_runs
+from svkit.io.vectors import Vectors
 from svkit.io.writer import Writer
 
 LEAST_SPEAKERS = 2  # in each part
@@ -32,21 +34,24 @@ class Settings:
 
 @stage(
     Settings,
-    ReadsArchive("feats", "the background's features", "features"),
-    WritesArchive("out", "those of one part", "features"),
+    ReadsArchive("background", "the background's features or vectors", "features|vectors", speech=SAME),
+    WritesArchive("out", "those of one part", "features|vectors"),
 )
-def run(job: Job, settings: Settings, feats: Archive, out: Writer) -> str:
-    features = Features.open(feats)
-    speakers = features.speakers().labels
+def run(job: Job, settings: Settings, background: Archive, out: Writer) -> str:
+    labels = background.get(Labels)
+    speakers = group_runs(labels).labels
     if len(speakers) < 2 * LEAST_SPEAKERS:
         raise UserError(
-            f"{feats.path} has {counted(len(speakers), 'speaker')}, and a cohort and the rest need "
+            f"{background.path} has {counted(len(speakers), 'speaker')}, and a cohort and the rest need "
             f"{LEAST_SPEAKERS} each. Give more speakers."
         )
     size = np.clip(round(settings.share * len(speakers)), LEAST_SPEAKERS, len(speakers) - LEAST_SPEAKERS)
     by_gender = np.lexsort((np.random.default_rng(settings.seed).permutation(len(speakers)), speakers.genders))
     cohort = speakers.ids[by_gender[np.arange(size) * len(speakers) // size]]
-    rows = np.flatnonzero(np.isin(features.labels.speakers, cohort, invert=settings.part == "rest"))
-    batches = ((part.read(), np.diff(part.offsets)) for part in features.slices(rows, whole=True))
-    write_features(out, features.labels[rows], None, batches)
-    return f"{counted(len(rows), 'utterance')} of {counted(len(set(features.labels.speakers[rows])), 'speaker')}"
+    rows = np.flatnonzero(np.isin(labels.speakers, cohort, invert=settings.part == "rest"))
+    if background.kind == "vectors":
+        Vectors.open(background).copy(rows, out)
+    else:
+        batches = ((part.read(), np.diff(part.offsets)) for part in Features.open(background).slices(rows, whole=True))
+        write_features(out, labels[rows], None, batches)
+    return f"{counted(len(rows), 'utterance')} of {counted(len(set(labels.speakers[rows])), 'speaker')}"
