@@ -31,7 +31,7 @@ def in_noise(samples, rate, rng, sounds):
 
 
 def degraded(condition, part, utterance, samples, rate, sounds):
-    """The samples, with a peak of 0.5, and their rate. A client enrols on one handset, and is tested on three others."""
+    """The samples, with a peak of 0.5, and their rate. Clients enrol on one handset and test on three others."""
     rng = np.random.default_rng(zlib.crc32(utterance.id.encode()))
     if condition == "handsets":
         handset = (zlib.crc32(utterance.speaker.encode()) + (part == "test") * rng.integers(1, 4)) % 4

@@ -1,7 +1,6 @@
 import subprocess
 
 from svkit.io.archive import Archive
-from svkit.io.scores import Scores
 from tests.support import ROOT
 
 CONFIG = """
@@ -18,6 +17,6 @@ def test_the_cohort_is_held_out_of_an_svms_negatives(tmp_path):
     options = ["--exp", "exp", "--config", "my.yaml", "--systems", "normed", "--stop-stage", "6"]
     subprocess.run([ROOT / "recipes/demo/run.sh", *options], cwd=tmp_path, check=True, capture_output=True)
     normed = Archive.open(tmp_path / "exp/scores/normed.h5")
-    cohort = set(normed.parents("z_scores")[0].get(Scores).tests.speakers)
+    cohort = set(normed.parents("z_cohort")[0].read("speakers"))
     negatives = set(normed.parents("scores")[0].parents("svms")[0].parents("background")[0].read("speakers"))
     assert (len(cohort), len(negatives), len(cohort | negatives)) == (4, 5, 9)  # three speakers, at three speeds

@@ -10,7 +10,7 @@ def features(system: System, part: Part) -> Node:
     """The features of a `part` of the speech, as the `system`'s models see them."""
     if part.split:
         whole = features(system, part.whole)
-        return system.node("select-cohort", f"{part.name}{{}}.h5", beside=whole, feats=whole, part=part.split)
+        return system.node("select-cohort", f"{part.name}{{}}.h5", beside=whole, background=whole, part=part.split)
     return _transformed(system, part, "features", _hlda(system))
 
 

@@ -6,7 +6,7 @@ from svkit.engine.config import words
 from svkit.errors import UserError
 from svkit.experiment.graph import Node
 from svkit.experiment.system import SCORERS, Comparison, Part, System
-from svkit.experiment.wiring import mixture_scorers, vector_scorers  # noqa: F401 (they fill SCORERS)
+from svkit.experiment.wiring import mixture_scorers, vector_scorers  # noqa: F401 (it fills SCORERS)
 
 
 def scores(system: System) -> Node:
@@ -33,6 +33,10 @@ def _normalised(system: System, task: Comparison, kind: str) -> Node:
     scorer, folder = SCORERS[system.setting("scorer")], f"score-norm/{system.name}"
     cohort, negatives = _cohort(system, task.negatives, kind)
     raw = replace(task, negatives=negatives, path=f"{folder}/raw.h5")
+    if system.setting("scorer") in vector_scorers.NAMES:
+        scored = scorer(system, raw)
+        inputs = vector_scorers.cohort_vectors(system, scored, cohort, negatives, kind)
+        return system.node("normalize-scores", task.path, scores=scored, **inputs)
     return system.node(
         "normalize-scores",
         task.path,

@@ -2,9 +2,11 @@
 
 from typing import Any
 
-from svkit.experiment.graph import Node
+from svkit.experiment.graph import Input, Node
 from svkit.experiment.system import SCORERS, Comparison, Part, System
 from svkit.experiment.wiring.vectors import enrolment_vectors, vectors
+
+NAMES = ("svm", "distance", "plda")
 
 
 def norm(system: System, negatives: Part) -> Node:
@@ -18,13 +20,7 @@ def norm(system: System, negatives: Part) -> Node:
 
 @SCORERS.add("svm")
 def svm(system: System, task: Comparison) -> Node:
-    svms = system.node(
-        "train-svm",
-        f"models/{system.name}/{task.enroll.name}-svms.h5",
-        enroll=enrolment_vectors(system, task.enroll),
-        background=vectors(system, task.negatives),
-        norm=norm(system, task.negatives),
-    )
+    svms = _svms(system, task.enroll, task.negatives)
     return system.node("score-svm", task.path, svms=svms, test=vectors(system, task.test), trials=task.trials)
 
 
@@ -38,6 +34,35 @@ def plda(system: System, task: Comparison) -> Node:
     development, chain = vectors(system, task.negatives), norm(system, task.negatives)
     model = system.node("train-plda", f"models/{system.name}/plda.h5", vectors=development, norm=chain)
     return system.node("score-plda", task.path, plda=model, **_sides(system, task))
+
+
+def cohort_vectors(system: System, raw: Node, cohort: Part, negatives: Part, kind: str) -> dict[str, Any]:
+    """What normalize-scores needs to score a `cohort` itself, after the `raw` scores of one of these scorers.
+
+    `kind` is z, t or s, and `negatives` are what the scorer learnt from.
+    """
+    had = {"enroll" if name == "svms" else name: values for name, values in raw.inputs.items()}
+    given: dict[str, Any] = {name: had.get(name) for name in ("norm", "plda")}
+    if kind != "t":
+        given |= {"enroll": had["enroll"], "z_cohort": vectors(system, cohort)}
+    if kind != "z":
+        members: Input
+        if "svms" in raw.inputs:
+            members = _svms(system, cohort, negatives)
+        else:  # S-norm is symmetric only with the same members on both sides
+            members = vectors(system, cohort) if kind == "s" else enrolment_vectors(system, cohort)
+        given |= {"test": had["test"], "t_cohort": members}
+    return given
+
+
+def _svms(system: System, enroll: Part, negatives: Part) -> Node:
+    return system.node(
+        "train-svm",
+        f"models/{system.name}/{enroll.name}-svms.h5",
+        enroll=enrolment_vectors(system, enroll),
+        background=vectors(system, negatives),
+        norm=norm(system, negatives),
+    )
 
 
 def _sides(system: System, task: Comparison) -> dict[str, Any]:

@@ -40,7 +40,7 @@ def embeddings(system: System, part: Part, per: str) -> Input:
     """Always one per utterance. Vectors that were imported as NAME.h5, beside the data directory, stand in."""
     if part.split:
         whole = embeddings(system, part.whole, per)
-        return system.node("select-cohort", f"vectors/network{{}}/{part.name}.h5", feats=whole, part=part.split)
+        return system.node("select-cohort", f"vectors/network{{}}/{part.name}.h5", background=whole, part=part.split)
     if (imported := system.corpus / f"{part.data}.h5").is_file():
         system.may_ignore("extract-embeddings")
         return imported
