@@ -10,3 +10,7 @@ prepare-sre06: {gender: m}
 
 train-ubm:
   gaussians: 2048
+
+# The paper's within-speaker covariance. It needs at least as many utterances, less speakers, as there are anchors.
+estimate-norm:
+  covariance: plain

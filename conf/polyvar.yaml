@@ -9,3 +9,7 @@ train-ubm:
   gaussians: 1000
 train-clients:
   gaussians: 200
+
+# The paper scales every dimension to unit variance. With far less speech than it has, go back to the default of 0.5.
+train-sequence-svm:
+  whitening-floor: 0

@@ -12,7 +12,7 @@ import numpy as np
 
 from svkit.backend.sequence_svm import Whitening
 
-PANEL_VALUES = 1 << 20  # whitened at a time, few enough to stay in the cache
+PANEL_VALUES = 1 << 21  # whitened at a time, few enough to stay in the cache
 LEAST_PANEL_WIDTH = 512
 BLOCK_VALUES = 1 << 24  # of the negatives, read between two releases
 
@@ -58,30 +58,35 @@ class Part:
 
     def weights(self, coefficients: np.ndarray) -> np.ndarray:
         """w = Σ αy Ψ, from each row's coefficient."""
-        support = np.flatnonzero(coefficients)
-        own = coefficients[support].astype(np.float32)
-        return np.concatenate([own @ panel for panel in self._panels(support)])
+        weights = np.zeros_like(self.whitening.scale)
+        for matrix, rows, own in self._blocks(coefficients):
+            weights += self.whitening.combined(matrix, rows[own != 0], own[own != 0])
+        return weights
 
     def products(self, weights: np.ndarray) -> np.ndarray:
         """⟨weights, Ψ⟩ of every row."""
         return self._products(weights)[0]
 
     def _products(self, weights: np.ndarray) -> np.ndarray:
-        found = [self.whitening.products(self.positives, np.arange(len(self.positives)), weights)]
+        blocks = self._blocks(np.arange(len(self)))
+        return np.hstack([self.whitening.products(matrix, rows, weights) for matrix, rows, _ in blocks])
+
+    def _blocks(self, values: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
+        """All the rows, some at a time: their matrix, their places in it, and their share of the `values`."""
+        count = len(self.positives)
+        yield self.positives, np.arange(count), values[:count]
         for rows in np.array_split(np.arange(len(self.negatives)), 1 + self.negatives.size // BLOCK_VALUES):
-            found.append(self.whitening.products(self.negatives, rows, weights))
+            yield self.negatives, rows, values[count + rows]
             self.release()
-        return np.hstack(found)
 
     def _panels(self, rows: np.ndarray) -> Iterator[np.ndarray]:
         """These rows, whitened, a few columns at a time. Each panel overwrites the one before."""
         size, count = len(self.whitening.scale), np.searchsorted(rows, len(self.positives))
-        width = max(LEAST_PANEL_WIDTH, PANEL_VALUES // max(len(rows), 1))
-        others = rows[count:] - len(self.positives) if len(rows) < len(self) else slice(None)
-        memory = np.empty((len(rows), min(width, size)), np.float32)
+        width = min(size, max(LEAST_PANEL_WIDTH, PANEL_VALUES // len(rows)))
+        memory = np.empty(len(rows) * width, np.float32)
         for start in range(0, size, width):
-            columns, panel = slice(start, start + width), memory[:, : size - start]
-            self.whitening[columns](self.positives[rows[:count], columns], panel[:count])
-            self.whitening[columns](self.negatives[others, columns], panel[count:])
+            panel = memory[: len(rows) * min(width, size - start)].reshape(len(rows), -1)
+            self.whitening.fill(panel[:count], self.positives, rows[:count], start)
+            self.whitening.fill(panel[count:], self.negatives, rows[count:] - len(self.positives), start)
             self.release()
             yield panel

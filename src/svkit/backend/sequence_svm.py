@@ -10,7 +10,7 @@ from svkit.errors import UserError
 from svkit.jit import compiled
 
 CONSTANT = 1e-12  # a variance below this share of the squared mean is rounding error
-STRETCH = 2048  # columns that are summed in float32, and whose weights stay in the cache meanwhile
+STRETCH = 8192  # columns that are summed in float32, and whose weights stay in the cache meanwhile
 
 
 @dataclass(frozen=True)
@@ -35,10 +35,19 @@ class Whitening:
     def __getitem__(self, columns: slice) -> Self:
         return type(self)(self.centre[columns], self.scale[columns])
 
-    def __call__(self, vectors: np.ndarray, out: np.ndarray | None = None) -> np.ndarray:
-        """The whitened `vectors`, written into `out` if that is given."""
-        white = np.subtract(vectors, self.centre, out=out)
-        return np.multiply(white, self.scale, out=white)
+    def __call__(self, vectors: np.ndarray) -> np.ndarray:
+        """Ψ of each of the raw `vectors`."""
+        return (vectors - self.centre) * self.scale
+
+    def fill(self, panel: np.ndarray, matrix: np.ndarray, rows: np.ndarray, start: int) -> None:
+        """Fill the `panel` with Ψ of these `rows` of the `matrix`, from the column `start` on."""
+        _fill(panel, matrix, rows, start, self.centre, self.scale)
+
+    def combined(self, matrix: np.ndarray, rows: np.ndarray, coefficients: np.ndarray) -> np.ndarray:
+        """The sum of Ψ of these `rows` of the `matrix`, each times its coefficient."""
+        sums = np.zeros_like(self.centre)
+        _add_rows(matrix, rows, self.centre, coefficients.astype(np.float32), sums)
+        return sums * self.scale
 
     def products(self, matrix: np.ndarray, rows: np.ndarray, weights: np.ndarray) -> np.ndarray:
         """⟨weights, Ψ⟩ and |Ψ|², where Ψ is each of these `rows` of the `matrix`, whitened; 2 × rows."""
@@ -82,6 +91,27 @@ class SequenceSvm:
             sums += self.whitening[own].products(matrix, rows, self.weights[own])
         radii, extra = sphere(sums[1], d)
         return (sums[0] + self.lift * extra) / radii + self.bias
+
+
+@compiled
+def _fill(
+    panel: np.ndarray, matrix: np.ndarray, rows: np.ndarray, start: int, centre: np.ndarray, scale: np.ndarray
+) -> None:
+    for place in range(len(rows)):
+        row = rows[place]
+        for i in range(panel.shape[1]):
+            column = np.uint64(start + i)  # unsigned, or the check for counting from the end stops vector code
+            panel[place, i] = (matrix[row, column] - centre[column]) * scale[column]
+
+
+@compiled
+def _add_rows(
+    matrix: np.ndarray, rows: np.ndarray, centre: np.ndarray, coefficients: np.ndarray, sums: np.ndarray
+) -> None:
+    for place in range(len(rows)):
+        row, coefficient = rows[place], coefficients[place]
+        for i in range(len(sums)):
+            sums[i] += coefficient * (matrix[row, i] - centre[i])
 
 
 @compiled

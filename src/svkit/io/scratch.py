@@ -18,7 +18,7 @@ class ScratchMatrix:
     The system's cache holds the file while it can, and nothing is left behind if the process is killed.
     """
 
-    def __init__(self, rows: int, columns: int, room: int) -> None:
+    def __init__(self, rows: int, columns: int, room: float) -> None:
         self._bytes, self._filled, self._map = ITEM_BYTES * rows * columns, 0, None
         if self._bytes <= room:
             self.values = np.empty((rows, columns), np.float32)

@@ -1,8 +1,9 @@
 """Mapping each client's training utterances into its score space, once for all the SVMs that are trained there."""
 
+import math
 import threading
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import astuple, dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -18,6 +19,7 @@ from svkit.io.features import Features
 from svkit.io.scratch import ScratchMatrix
 from svkit.passes.model_settings import SequenceSvmSettings
 from svkit.passes.pooling import held_if_small, whole_runs
+from svkit.passes.remembered import remembered
 from svkit.vectors.score_space import ScoreSpace
 
 WORLD_BYTES = 320 << 20  # the most of the world's part that stays in memory, once in each process
@@ -50,8 +52,14 @@ def train_svms(
         negatives: The background features, and the rows to use.
     """
     (enrolled, own_rows), (background, rows), first = positives, negatives, systems[0]
-    background = replace(background, archive=held_if_small(background.archive, "frames"))
-    others = _Utterances(first.score_space(clients.world), background, rows, first.whitening_floor)
+    space, floor = first.score_space(clients.world), first.whitening_floor
+
+    def prepared() -> _Utterances:
+        held = replace(background, archive=held_if_small(background.archive, "frames"))
+        return _Utterances(space, held, rows, floor, spills=background.archive.memory is None)
+
+    world = b"".join(values.tobytes() for values in astuple(clients.world))
+    others = remembered(background.archive, ("score space", first.shared_work, world), prepared)
     return job.map(_train, (systems, clients, enrolled, others), list(enumerate(own_rows)), "training")
 
 
@@ -69,12 +77,14 @@ class _Utterances:
     features: Features
     rows: np.ndarray
     floor: float  # of the whitening
+    spills: bool  # into TMPDIR, if the vectors are many; a loaded bundle writes no files
 
     def mapped(self, client: Gmm | None) -> _Mapped:
         """The client's part, or for None the world's."""
         size = len(client or self.space.world) * self.space.per_gaussian
         values, sums = np.zeros(len(self.rows)), np.zeros((2, size))
-        matrix = ScratchMatrix(len(self.rows), size, CLIENT_BYTES if client else WORLD_BYTES)
+        room = CLIENT_BYTES if client else WORLD_BYTES
+        matrix = ScratchMatrix(len(self.rows), size, room if self.spills else math.inf)
         for own in whole_runs(self.features.frame_counts[self.rows], max(1, BLOCK_VALUES // size)):
             part = self.features.select(self.rows[own])
             speech = part.read(), part.offsets
