@@ -1,3 +1,52 @@
-"""Speaker-verification experiments in the Kaldi recipe style."""
+"""Speaker-verification experiments in the Kaldi recipe style.
+
+Each name here is imported when it is first used, so that `import svkit` takes no time.
+"""
+
+from importlib import import_module
 
 __version__ = "0.1.0"
+
+_MODULES = {
+    "UserError": "errors",
+    "Recognizer": "recognition.recognizer",
+    "load": "notebook.archives",
+    "FrontEnd": "notebook.front_end",
+    **dict.fromkeys(["GMM", "NormChain", "PLDA", "SVM"], "notebook.estimators"),
+    **dict.fromkeys(["evaluate", "run_experiment"], "notebook.results"),
+    **dict.fromkeys(["plot_det", "plot_vectors"], "notebook.figures"),
+}
+__all__ = [
+    "GMM",
+    "PLDA",
+    "SVM",
+    "FrontEnd",
+    "NormChain",
+    "Recognizer",
+    "UserError",
+    "evaluate",
+    "load",
+    "plot_det",
+    "plot_vectors",
+    "run_experiment",
+]
+
+TYPE_CHECKING = False  # as in `typing`, which is slow to import
+if TYPE_CHECKING:
+    from svkit.errors import UserError
+    from svkit.notebook.archives import load
+    from svkit.notebook.estimators import GMM, PLDA, SVM, NormChain
+    from svkit.notebook.figures import plot_det, plot_vectors
+    from svkit.notebook.front_end import FrontEnd
+    from svkit.notebook.results import evaluate, run_experiment
+    from svkit.recognition.recognizer import Recognizer
+
+
+def __getattr__(name: str) -> object:
+    if name not in _MODULES:
+        raise AttributeError(f"module 'svkit' has no attribute '{name}'")
+    return getattr(import_module(f"svkit.{_MODULES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *_MODULES})

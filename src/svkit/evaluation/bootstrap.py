@@ -14,6 +14,7 @@ from svkit.evaluation.roc import Roc
 from svkit.evaluation.trials import Scored
 
 LEVEL = 0.95
+RESAMPLES = 1000
 MIN_SPEAKERS = 5  # with target trials; fewer give no interval
 FEW_SPEAKERS = 30  # below this, intervals are too narrow
 MAX_THRESHOLDS = 1000
@@ -30,10 +31,19 @@ class Resampled:
 
 
 def target_speakers(trials: Scored) -> int:
+    """How many speakers have a target trial among the `trials`."""
     return 0 if trials.speakers is None else int(np.count_nonzero(np.bincount(trials.speakers[0, trials.is_target])))
 
 
-def resample(trials: Scored, costs: Costs, resamples: int, seed: int) -> Resampled | None:
+def resample(trials: Scored, costs: Costs, resamples: int = RESAMPLES, seed: int = 0) -> Resampled | None:
+    """The EER and minDCF under each draw of the speakers, or None where they are unknown or too few.
+
+    Args:
+        trials: With their speakers.
+        costs: Those of minDCF.
+        resamples: How many draws to make.
+        seed: Systems that share it and their trials get the same draws.
+    """
     if trials.speakers is None or not trials.has_both_classes or target_speakers(trials) < MIN_SPEAKERS:
         return None
     present = np.bincount(trials.speakers.ravel()) > 0
@@ -56,7 +66,7 @@ def resample(trials: Scored, costs: Costs, resamples: int, seed: int) -> Resampl
 
 
 def interval(values: np.ndarray) -> tuple[float, float]:
-    """The percentile interval."""
+    """The percentile interval of the resampled `values`."""
     low, high = np.quantile(values, [(1 - LEVEL) / 2, (1 + LEVEL) / 2])
     return float(low), float(high)
 
@@ -64,14 +74,15 @@ def interval(values: np.ndarray) -> tuple[float, float]:
 def rate_interval(values: np.ndarray, measured: float, most: float) -> tuple[float, float]:
     """The interval of a rate that is read at the best threshold, and so flatters the system.
 
-    Resamples flatter it once more, by about as much. The upper end is therefore raised by twice their shortfall.
+    Resamples flatter it once more, by about as much. The upper end is therefore raised by twice the shortfall
+    of their `values` from the rate that was `measured`, but not above `most`.
     """
     low, high = interval(values)
     return max(low, 0.0), min(high + 2 * max(measured - float(values.mean()), 0.0), most)
 
 
 def p_value(differences: np.ndarray) -> float:
-    """Two-sided: twice the share of resamples in which the difference vanishes or has its rarer sign."""
+    """Two-sided: twice the share of resamples whose `differences` vanish or have the rarer sign."""
     rarer = min(np.count_nonzero(differences <= 0), np.count_nonzero(differences >= 0))
     return min(1.0, 2 * (int(rarer) + 1) / (len(differences) + 1))
 

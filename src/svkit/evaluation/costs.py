@@ -16,6 +16,12 @@ class Costs:
     p_target: float
     second_prior: float | None = None  # NIST's primary cost is the mean of the DCFs at two priors
 
+    def __post_init__(self) -> None:
+        priors = [prior for prior in (self.p_target, self.second_prior) if prior is not None]
+        weights = [weight for prior in priors for weight in (self.c_miss * prior, self.c_fa * (1 - prior))]
+        if not (all(0 < prior < 1 for prior in priors) and all(1e-100 < weight < 1e100 for weight in weights)):
+            raise UserError(f"Costs must be above 0, and a prior between 0 and 1, unlike in {self.text}.")
+
     def __str__(self) -> str:
         return f"C_miss {self.c_miss:g}, C_fa {self.c_fa:g}, P_target {self.p_target:g}"
 
@@ -55,6 +61,7 @@ PRESETS = {
     "voxceleb": Costs(1, 1, 0.01),
     "voxsrc": Costs(1, 1, 0.05),
 }
+DEFAULT_COSTS = "sre06"
 EQUAL_COSTS = Costs(1, 1, 0.5)  # its DCF is twice the HTER
 
 
@@ -63,12 +70,9 @@ def parse_costs(text: str) -> Costs:
     if text.lower() in PRESETS:
         return PRESETS[text.lower()]
     try:
-        costs = Costs(*map(float, text.replace(",", " ").split()))
-        if not all(0 < at.p_target < 1 and 1e-100 < w < 1e100 for at in costs.at_each_prior() for w in at.weights):
-            raise ValueError
-    except (ValueError, TypeError):
+        return Costs(*map(float, text.replace(",", " ").split()))
+    except (ValueError, TypeError, UserError):
         raise UserError(
             f"costs: expected {', '.join(PRESETS)}, or C_MISS,C_FA,P_TARGET with positive costs and a prior "
             f"between 0 and 1, as in 10,1,0.01; found '{text}'."
         ) from None
-    return costs

@@ -20,6 +20,7 @@ class Histogram:
 
 
 def histogram(trials: Scored) -> Histogram:
+    """The scores of the `trials`, in bins that both classes share."""
     classes = [scores[scores > -np.inf] for scores in (trials.nontargets, trials.targets)]
     ends = [end for scores in classes if len(scores) for end in np.quantile(scores, [TAIL, 1 - TAIL])] or [0]
     margin = max(np.ptp(ends) / 20, np.abs(ends).max() * 1e-9) or 1

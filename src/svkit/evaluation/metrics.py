@@ -15,7 +15,7 @@ BLOCK = 1 << 13  # scores whose temporaries stay in the cache
 
 
 def eer(curve: Roc) -> Any:
-    """Where the ROC's convex hull meets the diagonal, for one curve or for each resample.
+    """Where the convex hull of the `curve` meets the diagonal: one value, or one for each resample.
 
     A chord across the diagonal is moved to the point furthest below it, until it is an edge of the hull.
     """
@@ -35,12 +35,12 @@ def eer(curve: Roc) -> Any:
 
 
 def interpolated_eer(curve: Roc) -> float:
-    """Where straight lines between neighbouring operating points meet the diagonal."""
+    """Where straight lines between neighbouring points of the `curve` meet the diagonal."""
     return float(np.interp(0, curve.p_miss - curve.p_fa, curve.p_miss))
 
 
 def kaldi_eer(targets: np.ndarray, nontargets: np.ndarray) -> float:
-    """The share of targets before the first that beats the non-target of the same rank from the top."""
+    """The share of `targets` before the first that beats the score of the same rank from the top of `nontargets`."""
     ranks = np.arange(len(targets))
     beats = np.sort(targets) > np.sort(nontargets)[::-1][ranks * len(nontargets) // len(targets)]
     beats[-1] = True
@@ -48,30 +48,32 @@ def kaldi_eer(targets: np.ndarray, nontargets: np.ndarray) -> float:
 
 
 def min_dcf(curve: Roc, costs: Costs) -> Any:
-    """The lowest normalised cost at any threshold, for one curve or for each resample."""
+    """The lowest normalised DCF at these `costs` along the `curve`: one value, or one for each resample."""
     return costs.dcf(curve.p_miss, curve.p_fa).min(axis=-1)
 
 
 def min_hter(curve: Roc) -> float:
+    """The lowest mean of the two error rates along the `curve`."""
     return float(min_dcf(curve, EQUAL_COSTS)) / 2
 
 
 def cheapest_point(curve: Roc, costs: Costs) -> int:
+    """The place on the `curve` where the DCF at these `costs` is lowest."""
     return int(costs.dcf(curve.p_miss, curve.p_fa).argmin())
 
 
 def errors_at(targets: np.ndarray, nontargets: np.ndarray, threshold: float) -> tuple[int, int]:
-    """The number of misses and of false alarms."""
+    """How many scores of `targets` are below the `threshold`, and how many of `nontargets` are not."""
     return int(np.count_nonzero(targets < threshold)), int(np.count_nonzero(nontargets >= threshold))
 
 
 def cllr(targets: np.ndarray, nontargets: np.ndarray) -> float:
-    """The cost, in bits, of reading the scores as natural-log likelihood ratios."""
+    """The cost, in bits, of reading the scores of `targets` and `nontargets` as natural-log likelihood ratios."""
     return (_mean_log_loss(-np.asarray(targets, float)) + _mean_log_loss(np.asarray(nontargets, float))) / 2
 
 
 def min_cllr(targets: np.ndarray, nontargets: np.ndarray) -> float:
-    """Cllr after the best monotone calibration, which gives each edge of the hull its slope as the ratio."""
+    """Cllr of `targets` and `nontargets` after the best monotone calibration: each edge of the hull gets its slope."""
     spoken = [scores[scores > -np.inf] for scores in map(np.asarray, (targets, nontargets))]
     silent = 2 - len(spoken[0]) / len(targets) - len(spoken[1]) / len(nontargets)  # one bit each
     if not all(map(len, spoken)):

@@ -6,6 +6,8 @@ from typing import Any, Self
 
 import numpy as np
 
+from svkit.errors import UserError
+
 
 @dataclass(frozen=True)
 class Roc:
@@ -46,8 +48,11 @@ class Roc:
 
 
 def roc(targets: np.ndarray, nontargets: np.ndarray) -> Roc:
-    """Every corner of the curve, which lie at and just above each target score. Tied trials move together."""
-    targets, nontargets = _sorted(targets), _sorted(nontargets)
+    """The curve of the scores of `targets` and of `nontargets`, in any order. Tied trials move together.
+
+    It has every corner, and these lie at and just above each target score.
+    """
+    targets, nontargets = _sorted(targets, "targets"), _sorted(nontargets, "nontargets")
     starts = np.flatnonzero(np.concatenate([[True], targets[1:] != targets[:-1]]))
     scores = targets[starts]
     thresholds = np.concatenate([[-np.inf], np.column_stack([scores, np.nextafter(scores, np.inf)]).ravel(), [np.inf]])
@@ -58,7 +63,12 @@ def roc(targets: np.ndarray, nontargets: np.ndarray) -> Roc:
     return Roc(thresholds, misses, false_alarms)[np.roll(distinct, -1)]
 
 
-def _sorted(scores: np.ndarray) -> np.ndarray:
+def _sorted(scores: np.ndarray, name: str) -> np.ndarray:
     """NumPy takes as long over sorted scores as over any."""
     scores = np.asarray(scores, float)
-    return scores if (scores[1:] >= scores[:-1]).all() else np.sort(scores)
+    if scores.ndim != 1 or not len(scores):
+        raise UserError(f"{name} must be a list of at least one score, but its shape is {scores.shape}.")
+    scores = scores if (scores[1:] >= scores[:-1]).all() else np.sort(scores)
+    if not scores[-1] < np.inf:  # NaN is sorted last
+        raise UserError(f"{name} has a score of NaN or +inf. Only -inf, for no speech, is allowed.")
+    return scores

@@ -8,7 +8,7 @@ from svkit.evaluation.trials import Scored
 
 
 def fit_threshold(trials: Scored, costs: Costs) -> float | None:
-    """The threshold of the lowest cost, midway between the scores on either side; None without both classes."""
+    """Where the `trials` have their lowest DCF at these `costs`, between two scores. None without both classes."""
     spoken = trials[trials.scores > -np.inf]
     if not spoken.has_both_classes:
         return None
@@ -21,7 +21,7 @@ def fit_threshold(trials: Scored, costs: Costs) -> float | None:
 
 
 def equal_error_threshold(trials: Scored) -> float:
-    """The real threshold at which the two rates are nearest. It may lie along a straight part of the curve."""
+    """The threshold at which the two error rates of the `trials` are nearest. It may lie between two corners."""
     curve, nontargets = trials.curve, trials.nontargets
     rank = round(len(nontargets) * (1 - interpolated_eer(curve)))
     crossing = int(np.searchsorted(curve.p_miss - curve.p_fa, 0))
@@ -34,7 +34,8 @@ def equal_error_threshold(trials: Scored) -> float:
 def held_out_decisions(trials: Scored, model_groups: np.ndarray, test_groups: np.ndarray) -> np.ndarray | None:
     """Decide each group's models at the minimum-HTER threshold of the trials that lie wholly in another group.
 
-    Groups are numbers from 0. The result is None where some group has no such trials to learn from.
+    `model_groups` and `test_groups` give the groups of each of the `trials`, as numbers from 0. The result is None
+    where some group has no such trials to learn from.
     """
     accepted = np.zeros(len(trials.scores), bool)
     within = model_groups == test_groups

@@ -9,6 +9,7 @@ import numpy as np
 from xxhash import xxh3_128_hexdigest
 
 from svkit.engine.job import Job
+from svkit.engine.parallel import thread_map
 from svkit.evaluation.bayes import bayes_errors
 from svkit.evaluation.bootstrap import resample
 from svkit.evaluation.costs import Costs
@@ -32,6 +33,7 @@ from svkit.passes.vector_map import sampled_vectors, scored_vectors
 UNASKED = ("group", "gender", "duration", "enrolment")  # conditions that a report gives wherever there are several
 TOP = 10  # rows in each table of the error analysis
 MAPPED_SPEAKERS = 6
+MOST_THREADS = 2  # each holds several copies of a trial list
 
 
 @dataclass(frozen=True)
@@ -46,38 +48,41 @@ class Survey:
     folder: Path  # of the report; archives are named from there
 
     def findings(self, job: Job, experiment: Experiment) -> Iterator[Finding]:
-        """A finding for each score file of the `experiment`. `job` takes the warnings."""
-        for system in read_systems(job, experiment.scores, experiment.trials, self.data, experiment.partitions):
-            scored, name = system.scored, "/".join(filter(None, [experiment.name, system.name]))
-            resampled = resample(scored, self.costs, self.resampling.resamples, self.resampling.seed)
-            result = measure(name, scored, self.costs, resampled)
-            arrays = [array for array in (*vars(system.key).values(), scored.speakers) if array is not None]
-            kinds = dict.fromkeys([*filter(system.varies_by, UNASKED), *self.by])
-            split = system.dev_and_eval() if experiment.runs else None
-            yield Finding(
-                experiment=experiment.name,
-                system=system.name,
-                path=system.path,
-                trials=digest_of([xxh3_128_hexdigest(np.ascontiguousarray(array).data) for array in arrays]),
-                result=result,
-                run=experiment.runs.get(system.name, {}),
-                columns=primary_columns(scored, self.costs) | (self._split_columns(split) if experiment.runs else {}),
-                cautions=cautions_of(system.path, experiment.leaks),
-                remark=_remark(system, split),
-                needs_key=_needs_key(system),
-                resampled=resampled,
-                conditions={by: {n: brief(part, self.costs) for n, part in system.conditions(by)} for by in kinds},
-                curve=scored.curve,
-                histogram=histogram(scored),
-                bayes=bayes_errors(scored),
-                analysis=analyse(system, Mistakes.of(scored), TOP),
-                history=self._history(system.path),
-            )
+        """A finding for each score file of the `experiment`, on the threads of `job`."""
+        systems = read_systems(job, experiment.scores, experiment.trials, self.data, experiment.partitions)
+        return thread_map(self._finding, experiment, systems, min(job.threads, MOST_THREADS))
 
     def with_files(self, finding: Finding, experiment: Experiment) -> Finding:
         """The `finding`, with the audio of its worst trials as its `experiment` lists it."""
         folders = folders_near(experiment.trials, self.data)
         return replace(finding, analysis=with_files(finding.analysis, finding.path, folders, self.audio_root))
+
+    def _finding(self, experiment: Experiment, system: System) -> Finding:
+        scored, name = system.scored, "/".join(filter(None, [experiment.name, system.name]))
+        resampled = resample(scored, self.costs, self.resampling.resamples, self.resampling.seed)
+        result = measure(name, scored, self.costs, resampled)
+        arrays = [array for array in (*vars(system.key).values(), scored.speakers) if array is not None]
+        kinds = dict.fromkeys([*filter(system.varies_by, UNASKED), *self.by])
+        split = system.dev_and_eval() if experiment.runs else None
+        return Finding(
+            experiment=experiment.name,
+            system=system.name,
+            path=system.path,
+            trials=digest_of([xxh3_128_hexdigest(np.ascontiguousarray(array).data) for array in arrays]),
+            result=result,
+            run=experiment.runs.get(system.name, {}),
+            columns=primary_columns(scored, self.costs) | (self._split_columns(split) if experiment.runs else {}),
+            cautions=cautions_of(system.path, experiment.leaks),
+            remark=_remark(system, split),
+            needs_key=_needs_key(system),
+            resampled=resampled,
+            conditions={by: {n: brief(part, self.costs) for n, part in system.conditions(by)} for by in kinds},
+            curve=scored.curve,
+            histogram=histogram(scored),
+            bayes=bayes_errors(scored),
+            analysis=analyse(system, Mistakes.of(scored), TOP),
+            history=self._history(system.path),
+        )
 
     def _split_columns(self, parts: tuple[Scored, Scored] | None) -> Row:
         found: Row = {}

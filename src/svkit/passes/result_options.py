@@ -9,7 +9,8 @@ from svkit.engine.arguments import Argument, Location, ReadsFile, WritesFile
 from svkit.engine.settings import setting
 from svkit.errors import UserError, counted
 from svkit.evaluation.axes import DetAxes, parse_range
-from svkit.evaluation.costs import PRESETS, Costs, parse_costs
+from svkit.evaluation.bootstrap import RESAMPLES
+from svkit.evaluation.costs import DEFAULT_COSTS, PRESETS, Costs, parse_costs
 from svkit.io.atomic import replacing
 from svkit.io.datadir import DataDir
 from svkit.io.speakers import read_speakers
@@ -33,7 +34,6 @@ DATA = ReadsSpeakers(
     "data", "Folders whose utt2spk gives the speakers of scores that lack them.", option=True, many=True
 )
 COSTS = f"The DCF's costs: {', '.join(PRESETS)}, or C_MISS,C_FA,P_TARGET. A second prior adds NIST's primary cost."
-DEFAULT_COSTS = "sre06"
 PARTITIONS = ReadsFile(
     "partitions", "A condition file. Its conditions weigh the same in the primary cost.", option=True
 )
@@ -47,7 +47,7 @@ class CostSettings:
 
 @dataclass(frozen=True)
 class Resampling:
-    resamples: int = setting(1000, "How often the speakers are resampled.", minimum=100, maximum=100_000)
+    resamples: int = setting(RESAMPLES, "How often the speakers are resampled.", minimum=100, maximum=100_000)
     seed: int = setting(0, "Seeds the resampling.", minimum=0)
 
 

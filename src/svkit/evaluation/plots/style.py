@@ -22,6 +22,7 @@ STYLE: Any = {
     "font.size": 9,
     "text.parse_math": False,
     "text.usetex": False,
+    "text.hinting": "no_hinting",  # hinting takes a sixth of the time
     "svg.hashsalt": "svkit",
     "pdf.fonttype": 42,
     "grid.color": "#e6e6e6",

@@ -1,14 +1,21 @@
 """A map of vectors in two dimensions, with a colour for each speaker."""
 
+from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
+from svkit.evaluation.conditions import natural_key
 from svkit.evaluation.plots.style import COLOURS, MARKERS, framed, legend, styled
 
 MOST_MARKED = len(COLOURS) * len(MARKERS)
+
+
+def commonest(speakers: np.ndarray) -> list[str]:
+    """Those who occur most often in `speakers`, as many as a map can tell apart."""
+    return sorted((name for name, _ in Counter(speakers.tolist()).most_common(MOST_MARKED)), key=natural_key)
 
 
 @styled

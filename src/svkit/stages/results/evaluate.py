@@ -19,12 +19,12 @@ from svkit.engine.job import Job
 from svkit.engine.settings import setting
 from svkit.engine.stage import stage
 from svkit.evaluation.bootstrap import resample
-from svkit.evaluation.costs import parse_costs
+from svkit.evaluation.costs import DEFAULT_COSTS, parse_costs
 from svkit.evaluation.results import EER_RULES, Row, measure, other_eer, primary_columns
 from svkit.evaluation.tables import cautions, results_table, tsv, with_cautions
 from svkit.io.datadir import DataDir
 from svkit.passes.cautions import cautions_of
-from svkit.passes.result_options import BY, COSTS, DATA, DEFAULT_COSTS, KEY, PARTITIONS, SCORES, Resampling
+from svkit.passes.result_options import BY, COSTS, DATA, KEY, PARTITIONS, SCORES, Resampling
 from svkit.passes.score_files import read_systems, speaker_warning
 
 

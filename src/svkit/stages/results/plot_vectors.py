@@ -7,7 +7,6 @@ Example:
   svk plot-vectors enroll.h5 test.h5 map.pdf --speaker ann --speaker bob --method pca
 """
 
-from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -16,7 +15,6 @@ from svkit.engine.job import Job
 from svkit.engine.settings import setting
 from svkit.engine.stage import stage
 from svkit.errors import UserError, counted, examples
-from svkit.evaluation.conditions import natural_key
 from svkit.evaluation.maps import METHODS, map_points
 from svkit.io.archive import Archive
 from svkit.passes.result_options import IMAGE, NOTE, TITLE, image_format, save
@@ -52,7 +50,7 @@ def run(
     note: str | None,
 ) -> str:
     from svkit.evaluation.plots.style import render
-    from svkit.evaluation.plots.vectors import MOST_MARKED, map_figure
+    from svkit.evaluation.plots.vectors import commonest, map_figure
 
     format_ = image_format(image)
     sample, speakers = sampled_vectors(vectors, norm, speaker, settings.seed)
@@ -60,8 +58,9 @@ def run(
         raise UserError(f"{vectors[0].path} has no vectors of {examples(missing)}. Check --speaker.")
     if len(sample) < 3:
         raise UserError(f"{vectors[0].path}: a map needs 3 vectors with speech, and there are {len(sample)}.")
-    marked = sorted((name for name, _ in Counter(speakers.tolist()).most_common(MOST_MARKED)), key=natural_key)
     note = f"{counted(len(sample), 'vector')}, by {METHODS[settings.method]}.\n{note or ''}"
-    figure = map_figure(map_points(sample, settings.method, settings.seed), speakers, marked, title or "", note)
+    figure = map_figure(
+        map_points(sample, settings.method, settings.seed), speakers, commonest(speakers), title or "", note
+    )
     save(image, render(figure, format_))
     return f"wrote {image}"

@@ -56,6 +56,7 @@ class Settings(AxisSettings, Resampling, CostSettings):
     ReadsFile("leaks", "The findings of check-protocol. An experiment's own leaks.txt is always read.", option=True),
     NOTE,
     Switch("replace", "Replace files in OUT that no report wrote.", option=True),
+    threads=True,
 )
 def run(
     job: Job,

@@ -1,0 +1,1 @@
+"""svkit in a notebook or a script: the functions and classes that `import svkit` offers."""

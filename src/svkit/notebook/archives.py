@@ -1,0 +1,44 @@
+"""`svkit.load`: any archive as an object."""
+
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from svkit.io.archive import Archive
+from svkit.notebook.contents import Contents, LoadedClients, LoadedFeatures, LoadedVectors
+
+MAPPINGS = {"vectors": LoadedVectors, "features": LoadedFeatures, "clients": LoadedClients}
+MODELS = {"ubm": "GMM", "norm": "NormChain", "plda": "PLDA", "svms": "SVM"}
+
+
+def load(path: str | PathLike[str]) -> Any:
+    """What the file or folder at `path` holds.
+
+    | Kind | Object |
+    |---|---|
+    | vectors, features, clients | a mapping by id, with the arrays `ids`, `speakers`, `genders` and `seconds` |
+    | scores | the trials, with `to_frame()` and `evaluate()` |
+    | ubm, norm, plda, svms | a fitted `GMM`, `NormChain`, `PLDA` or `SVM` |
+    | bundle | a `Recognizer` |
+    | any other archive | a mapping from the names of its datasets to their arrays |
+    | an experiment's folder, or its results.tsv | a polars table of the results |
+    """
+    path = Path(path).expanduser().absolute()  # a notebook may change its folder later
+    if path.is_dir() or path.suffix == ".tsv":
+        from svkit.notebook.results import results_frame
+
+        return results_frame(path / "results.tsv" if path.is_dir() else path)
+    archive = Archive.open(path)
+    if archive.kind in MODELS:
+        from svkit.notebook import estimators
+
+        return getattr(estimators, MODELS[archive.kind]).stored(archive)
+    if archive.kind == "scores":
+        from svkit.notebook.scores import LoadedScores
+
+        return LoadedScores(archive)
+    if archive.kind == "bundle":
+        from svkit.recognition.recognizer import Recognizer
+
+        return Recognizer(path)
+    return MAPPINGS.get(archive.kind, Contents)(archive)
