@@ -24,7 +24,9 @@ def test_the_mixture_agrees_with_scipy_and_adapts():
     assert gmm.score(VECTORS) == pytest.approx(logsumexp(joint, axis=1).mean(), abs=1e-4)
     assert gmm.transform(VECTORS) == pytest.approx(softmax(joint, axis=1), abs=1e-3)
     assert gmm.predict(VECTORS).tolist() == joint.argmax(axis=1).tolist()
-    assert gmm.adapt(VECTORS[:3], relevance=1).score(VECTORS[3:6]) > gmm.score(VECTORS[3:6]) + 1
+    posteriors = softmax(joint[:9], axis=1)
+    means = (posteriors.T @ VECTORS[:9] + 2 * gmm.means_) / (posteriors.sum(axis=0) + 2)[:, None]
+    assert gmm.adapt(VECTORS[:9], relevance=2).means_ == pytest.approx(means, abs=1e-3)
     assert np.array_equal(clone(gmm).fit(VECTORS).means_, gmm.means_)
 
 

@@ -17,7 +17,7 @@ from tests.support import ROOT
 TINY = """extends: default.yaml
 prepare-demo: {anchors: 6, background: 4, clients: 10}
 train-ubm: {gaussians: 8}
-train-ivector: {dimension: 4}
+train-ivector: {rank: 4}
 report: {resamples: 100}
 """
 
@@ -86,7 +86,8 @@ def test_the_python_page(folder, monkeypatch, capsys):
 
 
 def test_loaded_models_give_the_scores_of_their_stages(load):
-    (model, test), scores = ("client01", "client02-s4-1"), load("scores/svm-dev-vze.h5")
+    scores = load("scores/svm-dev-vze.h5")
+    model, test = scores.to_frame().row(11)[:2]
     svms, vectors = scores.archive.parents("svms")[0], scores.archive.parents("test")[0]
     svms, vectors = load(svms.path), load(vectors.path)
     assert svms.score_trials(vectors[[test]])[list(svms.classes_).index(model)] == pytest.approx(

@@ -19,9 +19,11 @@ def map_points(vectors: np.ndarray, method: str, seed: int = 0) -> np.ndarray:
     if method == "pca":
         return principal_components(vectors, 2)
     from sklearn.manifold import TSNE
+    from threadpoolctl import threadpool_limits
 
     tsne = TSNE(perplexity=min(PERPLEXITY, (len(vectors) - 1) / 3), max_iter=500, random_state=seed)
-    return np.asarray(tsne.fit_transform(principal_components(vectors, TSNE_DIMENSIONS)))
+    with threadpool_limits(1):  # so that the map does not depend on the number of cores
+        return np.asarray(tsne.fit_transform(principal_components(vectors, TSNE_DIMENSIONS)))
 
 
 def principal_components(vectors: np.ndarray, count: int) -> np.ndarray:
