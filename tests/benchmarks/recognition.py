@@ -60,12 +60,11 @@ def data_of(archive):
 def repeated_steps(scores, side):
     """The archives behind the scores that enrolling, or else testing, makes again."""
     from svkit.io.archive import Archive
-    from svkit.passes.fusion import leaves
-    from svkit.recognition.graph import Graph
+    from svkit.recognition.bundles import experiment_graph
 
     scores = Archive.open(Path(scores))
     made = {archive.digest: archive for archive in scores.history()}
-    steps = Graph.of(leaves(scores)).steps
+    steps = experiment_graph(scores).steps
     return [made[name.rpartition("-")[2]] for name, step in steps.items() if step.sides[-1] == side]
 
 

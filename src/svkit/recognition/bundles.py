@@ -1,5 +1,6 @@
 """A bundle: a system's graph and its calibration, made from an experiment or from a network alone."""
 
+import shlex
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -42,16 +43,13 @@ class Bundle:
         return cls(read_graph(archive), BundleCalibration.read(archive))
 
     @classmethod
-    def of_scores(cls, job: Job, scores: Archive, speakers: int, allow_pipes: bool = False) -> Self:
-        """The system that made these `scores`.
+    def calibrated_for(cls, job: Job, graph: Graph, scores: Archive, speakers: int, allow_pipes: bool) -> Self:
+        """The `graph` behind an experiment's `scores`, calibrated on the audio of its clients.
 
-        The `job` calibrates it on the audio of at most so many `speakers` among the clients. For that, it runs the
-        commands in wav.scp if we `allow_pipes`.
+        The `job` uses at most so many `speakers`, and runs the commands in wav.scp if we `allow_pipes`.
         """
-        from svkit.passes.fusion import leaves
         from svkit.recognition.calibration_trials import calibrate_bundle
 
-        graph = Graph.of(leaves(scores))
         score = partial(score_signals, job, graph)
         return cls(graph, calibrate_bundle(job, scores, score, graph.rate, speakers=speakers, allow_pipes=allow_pipes))
 
@@ -66,14 +64,13 @@ class Bundle:
         return cls(graph, calibrate_on(job, [spoken[id_] for id_ in sorted(spoken)], options, score, speakers=speakers))
 
     @classmethod
-    def of_network(cls, source: str | Path, front_end: str = "auto") -> Self:
-        """The default network with its shipped calibration. The arguments are those of `network_graph`."""
-        graph = network_graph(source, front_end)
+    def with_shipped_calibration(cls, graph: Graph) -> Self:
+        """A `graph` from `network_graph`, whose network must be the default one."""
         (network,) = graph.networks.values()
         if (calibration := shipped_calibration(network)) is None:
-            flags = f"--network {source}" + f" --front-end {front_end}" * (front_end != "auto")
+            flags = shlex.join(["--network", network.name, "--front-end", network.front_end])
             raise UserError(
-                f"svkit has no calibration for the network {source}: the one that it ships fits only the default "
+                f"svkit has no calibration for the network {network.name}: the one that it ships fits only the default "
                 "network. Calibrate this one on your own recordings, with a folder for each speaker:\n"
                 f"  svk bundle {flags} --calibrate-on FOLDER my.h5\n"
                 "Then use my.h5 with `svk enroll`, or with `svk same --bundle my.h5`."
@@ -110,6 +107,13 @@ def read_graph(archive: Archive) -> Graph:
     return Graph(Plan(steps, kept), outputs, archive.read("systems").tolist())
 
 
+def experiment_graph(scores: Archive) -> Graph:
+    """The systems behind these `scores`, up to their calibration or fusion."""
+    from svkit.passes.fusion import leaves
+
+    return Graph.of(leaves(scores))
+
+
 def network_graph(source: str | Path, front_end: str = "auto") -> Graph:
     """The cosine between a test's vector and the mean of an enrolment's unit vectors.
 
@@ -121,7 +125,9 @@ def network_graph(source: str | Path, front_end: str = "auto") -> Graph:
     from svkit.networks.sources import known_front_end, read_network
 
     content, name = read_network(source), Path(source).name
-    network = Network.of(content, str(source), known_front_end(source) or "auto" if front_end == "auto" else front_end)
+    if front_end == "auto":
+        front_end = known_front_end(source) or front_end
+    network = Network.of(content, str(source), front_end)
     held = network_archive(content, network)
 
     def step(stage: str, inputs: dict[str, list[str]], sides: list[str], **chosen: str) -> Step:

@@ -29,6 +29,13 @@ class DecisionSettings(AudioSettings):
     )
 
 
+def threshold_note(recognizer: "Recognizer", threshold: float) -> str:
+    """The `threshold` in words, with a caution if the `recognizer`'s calibration hardly ever reaches it."""
+    highest = recognizer.bundle.calibration.bounds[1]
+    caution = f", above the {highest:.3g} that the calibration's speakers support, so true speakers will be missed"
+    return f"the threshold is {threshold:.3g}{caution if threshold > highest else ''}"
+
+
 def open_recognizer(
     job: Job,
     settings: AudioSettings,

@@ -17,7 +17,7 @@ from svkit.io.datadir import Utterance
 from svkit.networks.sources import DEFAULT
 from svkit.passes.feature_settings import AudioSettings
 from svkit.recognition.blas import one_blas_thread
-from svkit.recognition.bundles import Bundle, note_folder
+from svkit.recognition.bundles import Bundle, network_graph, note_folder
 from svkit.recognition.decisions import Answer, Verdict, checked_threshold, default_threshold
 from svkit.recognition.enrolment import Enroller, Enrolment
 from svkit.recognition.listening import BATCH_RECORDINGS, Heard, batches, hear, score_groups, speech_of
@@ -79,7 +79,8 @@ class Recognizer:
             options: `channel`, `raw` and `threads`, as for a bundle.
         """
         source = network if isinstance(network, str) else Path(network)
-        return cls(Bundle.of_network(source, front_end), speakers, **options)  # type: ignore[arg-type]
+        bundle = Bundle.with_shipped_calibration(network_graph(source, front_end))
+        return cls(bundle, speakers, **options)  # type: ignore[arg-type]
 
     def same(self, first: Audio, second: Audio, *, rate: int | None = None, threshold: float | None = None) -> Verdict:
         """Whether the `first` and the `second` recording are of one person. Their order does not matter.

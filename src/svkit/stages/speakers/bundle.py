@@ -62,24 +62,25 @@ def run(
     audio_root: Path | None,
     allow_pipes: bool,
 ) -> str:
-    from svkit.recognition.bundles import Bundle, network_graph, refuse_to_void
+    from svkit.recognition.bundles import Bundle, experiment_graph, network_graph, refuse_to_void
     from svkit.recognition.recordings import Finder
 
     if bool(scores) == bool(settings.network):
         raise UserError("Give either scores or a network: `svk bundle SCORES BUNDLE`, `svk bundle --network N BUNDLE`.")
     if scores and calibrate_on:
         raise UserError("--calibrate-on goes with --network. A system is calibrated on its experiment's clients.")
+    graph = experiment_graph(scores) if scores else network_graph(settings.network, settings.front_end)
+    if not job.force:
+        refuse_to_void(bundle.path, graph)
+
     if scores:
-        made = Bundle.of_scores(job, scores, settings.calibration_speakers, allow_pipes)
+        made = Bundle.calibrated_for(job, graph, scores, settings.calibration_speakers, allow_pipes)
     elif calibrate_on:
         voices = Finder(audio_root=audio_root, allow_pipes=allow_pipes, warn=job.warn).speakers(calibrate_on)
-        graph = network_graph(settings.network, settings.front_end)
         made = Bundle.calibrated_on(job, graph, voices, settings.calibration_speakers)
     else:
-        made = Bundle.of_network(settings.network, settings.front_end)
-    if not job.force:
-        refuse_to_void(bundle.path, made.graph)
+        made = Bundle.with_shipped_calibration(graph)
     made.write(bundle)
     for line in made.calibration.describe():
         job.note(line)
-    return f"{counted(len(made.graph.systems), 'system')} in {counted(len(made.graph.steps), 'step')}"
+    return f"{counted(len(graph.systems), 'system')} in {counted(len(graph.steps), 'step')}"

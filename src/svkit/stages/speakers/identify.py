@@ -16,7 +16,16 @@ from svkit.engine.job import Job
 from svkit.engine.stage import stage
 from svkit.errors import counted
 from svkit.io.archive import Archive
-from svkit.recognition.commands import AUDIO, BUNDLE, FAILED, JSON, SPEAKERS, DecisionSettings, open_recognizer
+from svkit.recognition.commands import (
+    AUDIO,
+    BUNDLE,
+    FAILED,
+    JSON,
+    SPEAKERS,
+    DecisionSettings,
+    open_recognizer,
+    threshold_note,
+)
 from svkit.recognition.decisions import ERROR, UNKNOWN, Answer, checked_threshold
 from svkit.recognition.printing import print_json, print_row
 
@@ -42,7 +51,7 @@ def run(
     named, errors = sum(map(bool, answers)), sum(bool(answer.error) for answer in answers)
     job.status = FAILED if errors else 0
     counts = f"{named:,} named, {len(answers) - named - errors:,} unknown, {counted(errors, 'error')}"
-    return f"{counts}; the threshold is {answers[0].threshold:.3g}"
+    return f"{counts}; {threshold_note(recognizer, answers[0].threshold)}"
 
 
 def _fields(answer: Answer) -> list[str]:

@@ -27,6 +27,7 @@ from svkit.recognition.commands import (
     SPEAKERS,
     DecisionSettings,
     open_recognizer,
+    threshold_note,
 )
 from svkit.recognition.decisions import ERROR, Answer, checked_threshold
 from svkit.recognition.printing import decision, print_json, print_row
@@ -61,7 +62,7 @@ def run(
         if alone:
             if answer.error:
                 raise UserError(answer.error)
-            job.note(f"{answer.verdicts[0].seconds:.1f} s of speech; the threshold is {answer.threshold:.3g}")
+            job.note(f"{answer.verdicts[0].seconds:.1f} s of speech; {threshold_note(recognizer, answer.threshold)}")
         if json:
             entries += _entries(answer)
         else:
