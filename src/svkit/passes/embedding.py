@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
@@ -10,6 +9,7 @@ from svkit.engine.job import Job
 from svkit.engine.settings import setting
 from svkit.io.audio import AudioOptions, Survey, read_blocks
 from svkit.io.datadir import Utterance
+from svkit.networks.embedder import VADS, Embedder
 from svkit.networks.front_ends import FRONT_ENDS, RATE
 from svkit.networks.network import PRECISIONS, Network, source_digest
 from svkit.networks.sources import DEFAULT, KNOWN
@@ -30,41 +30,19 @@ class EmbeddingSettings(AudioSettings):
     precision: str = setting(
         "fast", "`exact` runs the file as it is; `fast` runs a quicker form of it.", choices=PRECISIONS
     )
-    vad: str = setting("none", "The speech detector.", choices=("none",))
+    vad: str = setting(
+        "speech", "`speech` gives the network only the speech, at one level; `none` gives it everything.", choices=VADS
+    )
 
     def watched(self) -> dict[str, str]:
         """The network's file takes part in the up-to-date check."""
         return {"network": source_digest(self.network)}
 
-    def embedder(self) -> "Embedder":
+    def embedder(self) -> Embedder:
         return Embedder(Network.load(self.network, self.front_end, self.precision), self.vad)
 
     def audio_options(self) -> AudioOptions:
         return AudioOptions(RATE, self.channel, self.raw, upsample=True)
-
-
-@dataclass(frozen=True)
-class Embedder:
-    """A network behind a speech detector. Signals are mono, at 16 kHz and in the 16-bit range."""
-
-    network: Network
-    vad: str = EmbeddingSettings.vad
-
-    def __call__(self, signal: np.ndarray) -> tuple[np.ndarray, float]:
-        """The vector of `signal`, and its seconds of speech. Without speech, both are zero."""
-        return self.of_blocks([signal])
-
-    def of_blocks(self, blocks: Iterable[np.ndarray]) -> tuple[np.ndarray, float]:
-        """The same for a signal that comes in consecutive `blocks`, of which about a minute is held at a time."""
-        filterbank = self.network.filterbank
-        vector, count = self.network.embed_frames(map(filterbank, self.network.signal_pieces(blocks)))
-        return vector, count * filterbank.shift / RATE
-
-    def identity(self) -> dict[str, Any]:
-        """What two archives must share for their vectors to be compared. The file's name and place do not count."""
-        network = self.network
-        choices = {"front-end": network.front_end, "precision": network.precision, "vad": self.vad}
-        return {"kind": "network", "digest": network.digest} | choices
 
 
 def embed_all(

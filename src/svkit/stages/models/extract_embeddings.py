@@ -1,7 +1,8 @@
 """Turn each utterance's audio into one vector, with a pretrained speaker network.
 
-A network from the hub is downloaded once. Audio of any rate is resampled to 16 kHz. An utterance without speech is
-kept, with a vector of zeros, and named in a warning.
+A network from the hub is downloaded once. Audio of any rate is resampled to 16 kHz, and only its speech is used. An
+utterance without speech is kept, with a vector of zeros, and named in a warning. For the same vectors as the network's
+makers get, give --precision exact --vad none.
 
 Example:
   svk extract-embeddings data/enroll exp/vectors/enroll.h5 --audio-root corpus --network campplus
@@ -19,6 +20,8 @@ from svkit.io.datadir import DataDir
 from svkit.io.vectors import write_vector_index
 from svkit.io.writer import Writer
 from svkit.passes.embedding import EmbeddingSettings, embed_all
+
+TELEPHONE_RATE = 8000
 
 
 @stage(
@@ -43,5 +46,12 @@ def run(
     vectors.origin["model"] = embedder.identity()
     if len(silent := labels.ids[seconds == 0]):
         job.warn(f"no speech in {counted(len(silent), 'utterance')}: {examples(silent, 10)}")
+    narrow = (survey.rates > 0) & (survey.rates <= TELEPHONE_RATE)
+    if narrow.any() and (survey.rates >= options.sample_rate).any():
+        job.warn(
+            f"{counted(int(narrow.sum()), 'utterance')} of telephone bandwidth among wider ones: "
+            f"{examples(labels.ids[narrow])}. Expect more errors in trials that mix the two."
+        )
     size = f"{counted(len(rows), 'vector')} of {counted(rows.shape[1], 'dimension')}"
-    return f"{size}, from {seconds.sum():,.0f} s of speech"
+    arithmetic = "8-bit" if embedder.network.quantised else "exact"
+    return f"{size}, from {seconds.sum():,.0f} s of speech, in {arithmetic} arithmetic"

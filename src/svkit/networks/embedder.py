@@ -1,0 +1,60 @@
+"""A network behind the speech detector, so that waits, tones and music do not shape the vector."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from svkit.frontend.speech import FRAMES_A_SECOND, find_speech, phrases
+from svkit.networks.front_ends import RATE
+from svkit.networks.network import Network
+
+VADS = ("speech", "none")
+MARGIN = 10  # frames kept on each side of a phrase, for its weak first and last sounds
+LEVEL = 2000.0  # root mean square of ordinary speech. Far below it, bands sink to the floor of the logarithm
+
+
+@dataclass(frozen=True)
+class Embedder:
+    """Signals are mono, at 16 kHz and in the 16-bit range. With `vad` 'none', the network gets them as they are."""
+
+    network: Network
+    vad: str = "speech"
+
+    def __call__(self, signal: np.ndarray) -> tuple[np.ndarray, float]:
+        """The vector of `signal`, and its seconds of speech. Without speech, both are zero."""
+        return self.of_blocks([signal])
+
+    def of_blocks(self, blocks: Iterable[np.ndarray]) -> tuple[np.ndarray, float]:
+        """The same for a signal that comes in consecutive `blocks`, of which about a minute is held at a time."""
+        spoken = []
+
+        def frames() -> Iterator[np.ndarray]:
+            for piece in self.network.signal_pieces(blocks):
+                own, count = self._frames(piece)
+                spoken.append(count)
+                yield own
+
+        vector = self.network.embed_frames(frames())[0]
+        return vector, sum(spoken) / FRAMES_A_SECOND
+
+    def identity(self) -> dict[str, Any]:
+        """What two archives must share for their vectors to be compared. The file's name and place do not count."""
+        network = self.network
+        choices = {"front-end": network.front_end, "precision": network.precision, "vad": self.vad}
+        return {"kind": "network", "digest": network.digest} | choices
+
+    def _frames(self, signal: np.ndarray) -> tuple[np.ndarray, int]:
+        """The frames for the network, which keep the short pauses; and how many frames are speech."""
+        filterbank = self.network.filterbank
+        if self.vad == "none":
+            return (frames := filterbank(signal)), len(frames)
+        speech = find_speech(signal, RATE)
+        step = RATE // FRAMES_A_SECOND
+        parts = [signal[max(0, start - MARGIN) * step : (stop + MARGIN) * step] for start, stop in phrases(speech)]
+        power = sum(len(part) * float(part.var()) for part in parts) / max(1, sum(map(len, parts)))
+        if not power:
+            return filterbank(signal[:0]), 0
+        gain = np.float32(LEVEL / np.sqrt(power))
+        return np.concatenate([filterbank(part * gain) for part in parts]), int(speech.sum())
