@@ -22,6 +22,7 @@ from svkit.passes import extraction
 from svkit.passes.embedding import EmbeddingSettings
 from svkit.stages.models.extract_embeddings import run as stage
 from tests.networks.tiny import cosine, reference_vector, tiny_network
+from tests.sounds import speech, tone
 from tests.support import svk
 
 NETWORK = tiny_network(framework="wespeaker")
@@ -72,6 +73,22 @@ def test_telephone_audio_is_resampled_up(tmp_path):
     assert (
         cosine(row, reference_vector(content, soxr.resample(signal.astype(float), 8000, 16_000), "3d-speaker")) > 0.999
     )
+
+
+def test_waits_tones_the_level_and_an_offset_do_not_reach_the_network(tmp_path):
+    voice = soxr.resample(speech(4.0).astype(float), 8000, 16_000)
+    beep, wait = tone(440, 3.0, 16_000), np.zeros(80_000)
+    signals = {"s-0": np.r_[wait[:8000], voice, wait[:8000]], "s-1": np.r_[beep, wait, voice, wait, beep], "s-2": beep}
+    signals["s-3"] = signals["s-0"] / 8 + 4000
+    content = tiny_network(framework="3d-speaker")
+    vectors = extract(data_dir(tmp_path / "data", signals), content=content, vad="speech")
+    plain, padded, _, quiet = vectors.read()
+    assert vectors.no_speech.tolist() == [False, False, True, False]
+    assert vectors.labels.seconds[1] == pytest.approx(vectors.labels.seconds[0], rel=0.05)
+    assert cosine(plain, padded) > 0.99
+    assert cosine(plain, quiet) > 0.9
+    plain, padded, *_ = extract(tmp_path / "data", content=content).read()
+    assert cosine(plain, padded) < 0.9
 
 
 def test_the_output_is_redone_when_the_file_of_the_network_changes(tmp_path):

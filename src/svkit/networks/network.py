@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from xxhash import xxh3_128
@@ -40,25 +40,20 @@ class Network:
     graph: bytes = field(repr=False)
 
     @classmethod
-    def load(
-        cls, source: "str | Path | Network" = DEFAULT, front_end: str = "auto", precision: str = "fast"
-    ) -> "Network":
+    def load(cls, source: str | Path = DEFAULT, front_end: str = "auto", precision: str = "fast") -> Self:
         """Read a network, downloading it if need be.
 
         Args:
-            source: a known name, `OWNER/REPOSITORY:FILE` on the Hugging Face hub, or a path. A network that is
-                already loaded is returned as it is.
+            source: a known name, `OWNER/REPOSITORY:FILE` on the Hugging Face hub, or a path.
             front_end: `3d-speaker` or `wespeaker`, for a file that does not say who made it.
             precision: `exact` runs the file as it is, and `fast` runs a quicker graph with nearly the same vectors.
         """
-        if isinstance(source, Network):
-            return source
         if front_end == "auto":
             front_end = known_front_end(source) or front_end
         return cls.of(read_network(source), str(source), front_end, precision)
 
     @classmethod
-    def of(cls, content: bytes, name: str, front_end: str = "auto", precision: str = "fast") -> "Network":
+    def of(cls, content: bytes, name: str, front_end: str = "auto", precision: str = "fast") -> Self:
         """As `load`, from the `content` of an ONNX file. `name` is what messages call it."""
         for value, choices in ((front_end, ("auto", *FRONT_ENDS)), (precision, PRECISIONS)):
             if value not in choices:
@@ -113,6 +108,6 @@ class Network:
         return {name: value for name, value in vars(self).items() if name != "_session"}
 
 
-def source_digest(source: str | Path | Network) -> str:
+def source_digest(source: str | Path) -> str:
     """The `digest` that `Network.load(source)` would have, without the cost of preparing it."""
-    return source.digest if isinstance(source, Network) else xxh3_128(read_network(source)).hexdigest()
+    return xxh3_128(read_network(source)).hexdigest()

@@ -53,6 +53,11 @@ def known_front_end(source: str | Path) -> str | None:
     return next((known.front_end for known in KNOWN.values() if known.location == location), None)
 
 
+def from_anywhere(source: str) -> str:
+    """The `source` in a form that finds the network from any folder."""
+    return source if _on_hub(source) else str(Path(source).expanduser().absolute())
+
+
 def _on_hub(source: str | Path) -> HubFile | None:
     if isinstance(source, Path):
         return None

@@ -19,6 +19,7 @@ from svkit.io.audio import check_audio
 from svkit.io.datadir import DataDir
 from svkit.io.vectors import write_vector_index
 from svkit.io.writer import Writer
+from svkit.networks.sources import from_anywhere
 from svkit.passes.embedding import EmbeddingSettings, embed_all
 
 TELEPHONE_RATE = 8000
@@ -43,6 +44,7 @@ def run(
     labels = replace(data.labels(), seconds=seconds)
     vectors.put("vectors", rows)
     write_vector_index(vectors, labels, seconds == 0, data.model_pairs())
+    vectors.put("network", from_anywhere(settings.network))
     vectors.origin["model"] = embedder.identity()
     if len(silent := labels.ids[seconds == 0]):
         job.warn(f"no speech in {counted(len(silent), 'utterance')}: {examples(silent, 10)}")
