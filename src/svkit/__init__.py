@@ -10,6 +10,7 @@ __version__ = "0.1.0"
 _MODULES = {
     "UserError": "errors",
     "Recognizer": "recognition.recognizer",
+    **dict.fromkeys(["Calibration", "fit_calibration"], "backend.calibration"),
     "load": "notebook.archives",
     "FrontEnd": "notebook.front_end",
     **dict.fromkeys(["GMM", "NormChain", "PLDA", "SVM"], "notebook.estimators"),
@@ -20,11 +21,13 @@ __all__ = [
     "GMM",
     "PLDA",
     "SVM",
+    "Calibration",
     "FrontEnd",
     "NormChain",
     "Recognizer",
     "UserError",
     "evaluate",
+    "fit_calibration",
     "load",
     "plot_det",
     "plot_vectors",
@@ -33,6 +36,7 @@ __all__ = [
 
 TYPE_CHECKING = False  # as in `typing`, which is slow to import
 if TYPE_CHECKING:
+    from svkit.backend.calibration import Calibration, fit_calibration
     from svkit.errors import UserError
     from svkit.notebook.archives import load
     from svkit.notebook.estimators import GMM, PLDA, SVM, NormChain

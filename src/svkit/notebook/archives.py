@@ -19,6 +19,7 @@ def load(path: str | PathLike[str]) -> Any:
     | vectors, features, clients | a mapping by id, with the arrays `ids`, `speakers`, `genders` and `seconds` |
     | scores | the trials, with `to_frame()` and `evaluate()` |
     | ubm, norm, plda, svms | a fitted `GMM`, `NormChain`, `PLDA` or `SVM` |
+    | calibration | a `Calibration`, which is called on scores |
     | bundle | a `Recognizer` |
     | any other archive | a mapping from the names of its datasets to their arrays |
     | an experiment's folder, or its results.tsv | a polars table of the results |
@@ -37,6 +38,10 @@ def load(path: str | PathLike[str]) -> Any:
         from svkit.notebook.scores import LoadedScores
 
         return LoadedScores(archive)
+    if archive.kind == "calibration":
+        from svkit.backend.calibration import Calibration
+
+        return archive.get(Calibration, "calibration")
     if archive.kind == "bundle":
         from svkit.recognition.recognizer import Recognizer
 

@@ -49,7 +49,9 @@ class Survey:
 
     def findings(self, job: Job, experiment: Experiment) -> Iterator[Finding]:
         """A finding for each score file of the `experiment`, on the threads of `job`."""
-        systems = read_systems(job, experiment.scores, experiment.trials, self.data, experiment.partitions)
+        systems = read_systems(
+            job, experiment.scores, experiment.trials, self.data, experiment.partitions, experiment.columns
+        )
         return thread_map(self._finding, experiment, systems, min(job.threads, MOST_THREADS))
 
     def with_files(self, finding: Finding, experiment: Experiment) -> Finding:

@@ -31,6 +31,7 @@ class Experiment:
     runs: dict[str, Row] = field(default_factory=dict)  # of a sweep: the system and the swept values of each
     leaks: list[str] = field(default_factory=list)
     partitions: Path | None = None
+    columns: str = ""  # the layout of score files that are text
 
 
 @dataclass(frozen=True)
@@ -48,6 +49,7 @@ class Record:
     runs: dict[str, Row] = field(default_factory=dict)
     leaks: list[str] = field(default_factory=list)
     partitions: str = ""
+    columns: str = ""
 
     @classmethod
     def of(cls, experiment: Experiment, folder: Path, files: list[str], remarks: list[str], needs_key: bool) -> Self:
@@ -64,6 +66,7 @@ class Record:
             runs=experiment.runs,
             leaks=experiment.leaks,
             partitions=relative(experiment.partitions),
+            columns=experiment.columns,
         )
 
     @classmethod
@@ -129,9 +132,11 @@ def _recorded(job: Job, folder: Path, trials: Path | None) -> Experiment:
         trials = next((key for key in map(located, [record.trials, record.absolute_trials]) if key.is_file()), None)
         gone = f"the key of {folder} is no longer at {record.absolute_trials or located(record.trials)}"
         if not trials and record.needs_key:
-            raise UserError(f"{gone}. Give it as --trials.")
+            raise UserError(f"{gone}. Give it as --trials or, for analyze-errors, after the folder.")
         if not trials:
             job.note(f"{gone}, so the targets are the trials with one speaker on both sides")
     scores = [SCORES.load(located(path), {}) for path in record.scores]
     partitions = located(record.partitions) if record.partitions else None
-    return Experiment(scores, trials, "", record.costs, record.note, record.runs, record.leaks, partitions)
+    return Experiment(
+        scores, trials, "", record.costs, record.note, record.runs, record.leaks, partitions, record.columns
+    )

@@ -28,8 +28,13 @@ class ReadsSpeakers(Location):
         return digest_of([loaded.utterances, loaded.spk2gender, loaded.model2utt, loaded.utt2channel])
 
 
-SCORES = ReadsFile("scores", "score archives, lines of 'model test score', or bob, BOSARIS or NIST files", many=True)
-KEY = ReadsFile("trials", "the key: lines of 'model test target|nontarget', or a VoxCeleb, bob or BOSARIS file")
+SCORES = ReadsFile(
+    "scores",
+    "score files, and then their key. Scores are archives, lines of 'model test score', or another toolkit's files. "
+    "The key has lines of 'model test target|nontarget'; archives and files with labels can do without it",
+    many=True,
+)
+KEY = ReadsFile("trials", "the key, as for `svk evaluate`", optional=True)
 DATA = ReadsSpeakers(
     "data", "Folders whose utt2spk gives the speakers of scores that lack them.", option=True, many=True
 )

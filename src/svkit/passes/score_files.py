@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+import h5py
 import numpy as np
 
 from svkit.engine.job import Job
@@ -107,6 +108,7 @@ def read_systems(
     key_path: Path | None,
     data: Sequence[DataDir] = (),
     partitions: Path | None = None,
+    columns: str | None = None,
 ) -> Iterator[System]:
     """Score files, one at a time, so that memory does not grow with their number.
 
@@ -116,12 +118,16 @@ def read_systems(
         key_path: The key. Without one, it is the first file's trials, and a target has one speaker on both sides.
         data: Folders that name the speakers, in place of what the files say.
         partitions: A condition file, whose conditions weigh the same in NIST's primary cost.
+        columns: The role of each column of the score files that are text, if it is unclear.
     """
     from svkit.io.conditions import read_conditions
     from svkit.io.foreign.lists import read_any_trials
-    from svkit.io.trials import places
 
-    key, source = (read_any_trials(key_path), key_path) if key_path else (_key_by_speakers(paths[0], data), paths[0])
+    source = key_path or paths[0]
+    own = {source: read_scores(source, key_path, columns or "")} if source in paths else {}  # it may be a pipe
+    key = own[source][0] if own else read_any_trials(source)
+    if key_path is None:
+        key = _labelled_by_speakers(key, data_sides(data, key, None) if data else own[source][2], source)
     is_target = key.targets(source)
     if is_target.all() or not is_target.any():
         lacking = "non-target" if is_target.all() else "target"
@@ -129,15 +135,13 @@ def read_systems(
     named = data_sides(data, key, key_path) if data else None
     numbers = None
     for path, name in zip(paths, system_names(paths), strict=True):
-        trials, values, sides = read_scores(path, key_path)
+        trials, values, sides = own.pop(path) if path in own else read_scores(path, key_path, columns or "")
         values = values[trials.find(key, path, source)]
         if len(trials) > len(key):
             job.warn(f"left out {counted(len(trials) - len(key), 'score')} of {path} that {source} does not list")
         if sides:
-            sides = (
-                _side_rows(sides[0], places(trials.model_ids, key.model_ids)),
-                _side_rows(sides[1], places(trials.test_ids, key.test_ids)),
-            )
+            model_rows, test_rows = trials.id_rows(key)
+            sides = _side_rows(sides[0], model_rows), _side_rows(sides[1], test_rows)
         if named and sides:
             sides = replace(named[0], seconds=sides[0].seconds), replace(named[1], seconds=sides[1].seconds)
         sides = sides or named
@@ -147,15 +151,34 @@ def read_systems(
         yield System(name, path, _with_speakers(scored, key, sides) if sides else scored, key, sides)
 
 
-def read_scores(path: Path, key_path: Path | None) -> tuple["Trials", np.ndarray, tuple[Side, Side] | None]:
-    """The trials and scores at `path`, and their speakers if it names them. `key_path` leads to any spk2group."""
+def scores_and_key(job: Job, paths: Sequence[Path]) -> tuple[list[Path], Path | None]:
+    """The score files and the key among the `paths` that a command was given. The key comes last.
+
+    Files that have labels are their own key. Archives can do without one, which `job` then says.
+    """
+    from svkit.io.foreign.lists import is_archive, split_key
+
+    if all(map(is_archive, paths)):
+        job.note("no key is given, so the targets are the trials with one speaker on both sides")
+        return list(paths), None
+    found, key = split_key(paths)
+    return found if all(map(_may_have_labels, paths[:-1])) else list(paths[:-1]), key
+
+
+def read_scores(
+    path: Path, key_path: Path | None, columns: str = ""
+) -> tuple["Trials", np.ndarray, tuple[Side, Side] | None]:
+    """The trials and scores at `path`, and their speakers if it names them.
+
+    `key_path` leads to any spk2group, and `columns` gives the role of each column of a text file.
+    """
     from svkit.io.foreign.lists import is_archive, read_any_scores
     from svkit.io.trials import Trials
 
     if is_archive(path):
         scores = Archive.open(path, "scores").get(Scores)
         return Trials.of(scores), scores.scores, (scores.models, scores.tests)
-    listed = read_any_scores(path)
+    listed = read_any_scores(path, columns)
     return listed.trials, listed.scores, grouped_sides(*listed.sides, key_path) if listed.sides else None
 
 
@@ -185,16 +208,21 @@ def speaker_warning(trials: Scored) -> str:
     return f"Target trials come from only {counted(count, 'speaker')}, so {outcome}."
 
 
-def _key_by_speakers(path: Path, data: Sequence[DataDir]) -> "Trials":
+def _labelled_by_speakers(trials: "Trials", sides: tuple[Side, Side] | None, path: Path) -> "Trials":
     from svkit.io.trials import same_speaker
 
-    trials, _, sides = read_scores(path, None)
-    sides = data_sides(data, trials, None) if data else sides
     if sides is None:
         raise UserError(
             f"{path} does not name its speakers, so it needs its key: a list of the target trials and others."
         )
     return replace(trials, is_target=same_speaker(trials, sides[0].speakers, sides[1].speakers))
+
+
+def _may_have_labels(path: Path) -> bool:
+    """A file that cannot have any needs the last file as its key, and only as that."""
+    from svkit.io.table import Table
+
+    return path.is_file() and not h5py.is_hdf5(path) and Table.read(path).form.width > 3
 
 
 def _side_rows(side: Side, rows: np.ndarray) -> Side:

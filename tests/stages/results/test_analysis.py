@@ -53,11 +53,11 @@ def test_text_scores_need_their_key_and_give_the_trials_alone(exp, tmp_path):
     result = svk("analyze-errors", text, exp.parent / "corpus/trials")
     assert result.stdout.splitlines()[3].split()[:2] == ["s05", "s05-1_b"]
     assert "need --data" in result.stderr
-    assert "needs its key" in svk("analyze-errors", text, status=2).stderr
+    assert "which trials are targets" in svk("analyze-errors", text, status=2).stderr
 
 
 def test_the_leak_and_the_old_scores_are_marked_beside_every_table(exp):
-    evaluated = svk("evaluate", *exp.glob("scores/*"), exp.parent / "corpus/trials").stdout
+    evaluated = svk("evaluate", *exp.glob("scores/*")).stdout
     for text in (evaluated, (exp / "printed").read_text()):
         marked = {line.split()[0]: line.endswith("out of date") for line in text.splitlines()[1:3]}
         assert marked == {"old": True, "new": False}

@@ -95,3 +95,12 @@ def test_plots_take_their_costs_from_evaluate_and_never_replace_a_key(tmp_path, 
     assert (tmp_path / "histograms.pdf").read_bytes().startswith(b"%PDF")
     other = save_text(tmp_path / "other.txt", SCORES)
     assert "must end in .png" in svk("plot-det", scores, other, key, status=2).stderr
+
+
+def test_files_with_labels_need_no_key_and_as_a_key_are_not_scored(tmp_path, key):
+    lines = "".join(f"{m} {t} {score} {'' if t.startswith(m) else 'non'}target\n" for (m, t), score in SCORES.items())
+    for name in "ab":
+        (tmp_path / name).write_text(lines)
+    (expected,) = evaluated(save_text(tmp_path / "plain", SCORES), tmp_path / "b")
+    assert evaluated(tmp_path / "a", tmp_path / "b") == [expected | {"system": name} for name in "ab"]
+    assert evaluated("/dev/stdin", input=lines) == [expected | {"system": "stdin"}]

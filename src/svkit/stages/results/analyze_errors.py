@@ -19,11 +19,12 @@ from svkit.engine.stage import stage
 from svkit.errors import UserError
 from svkit.evaluation.mistakes import Mistakes
 from svkit.io.datadir import DataDir
-from svkit.passes.cautions import open_if_archive, warnings_about
+from svkit.passes.cautions import warnings_about
+from svkit.passes.columns import COLUMNS
 from svkit.passes.error_analysis import analyse, folders_near, with_files
 from svkit.passes.reported import find_experiments
-from svkit.passes.result_options import DATA, KEY
-from svkit.passes.score_files import read_systems
+from svkit.passes.result_options import DATA, KEY, SCORES
+from svkit.passes.score_files import read_systems, scores_and_key
 
 SHOWN = {
     "all": ("speakers", "pairs", "misses", "false_alarms"),
@@ -41,20 +42,30 @@ class Settings:
 
 @stage(
     Settings,
-    Location("inputs", "score files and then their key, or an experiment's folder; archives need no key", many=True),
+    Location("inputs", "score files or an experiment's folder, and then any key, as for `svk evaluate`", many=True),
     DATA,
     AUDIO_ROOT,
+    COLUMNS,
     Switch("json", "Print an object with a list for each table.", option=True),
 )
 def run(
-    job: Job, settings: Settings, inputs: list[Path], data: list[DataDir], audio_root: Path | None, json: bool
+    job: Job,
+    settings: Settings,
+    inputs: list[Path],
+    columns: str | None,
+    data: list[DataDir],
+    audio_root: Path | None,
+    json: bool,
 ) -> None:
-    has_key = len(inputs) > 1 and not inputs[-1].is_dir() and not open_if_archive(KEY.load(inputs[-1], {}))
-    experiment, *others = find_experiments(job, inputs[: len(inputs) - has_key], inputs[-1] if has_key else None)
-    if others:
-        raise UserError("Give one experiment's folder. To analyse several together, give their score files.")
+    if any(path.is_dir() for path in inputs[1:]) or (inputs[0].is_dir() and len(inputs) > 2):
+        raise UserError("Give one experiment's folder, or score files. To analyse several together, give their files.")
+    if inputs[0].is_dir():
+        inputs, trials = inputs[:1], KEY.load(inputs[1], {}) if inputs[1:] else None
+    else:
+        inputs, trials = scores_and_key(job, [SCORES.load(path, {}) for path in inputs])
+    (experiment,) = find_experiments(job, inputs, trials)
     found = []
-    for system in read_systems(job, experiment.scores, experiment.trials, data):
+    for system in read_systems(job, experiment.scores, experiment.trials, data, columns=columns):
         found.append(Mistakes.of(system.scored))
     if settings.show in ("speakers", "pairs"):
         system.require_speakers(f"--show {settings.show}")

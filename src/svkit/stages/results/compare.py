@@ -20,8 +20,9 @@ from svkit.evaluation.results import differences, measure
 from svkit.evaluation.tables import differences_table
 from svkit.io.datadir import DataDir
 from svkit.passes.cautions import warnings_about
+from svkit.passes.columns import COLUMNS
 from svkit.passes.result_options import DATA, KEY, CostSettings, Resampling, chosen_costs
-from svkit.passes.score_files import read_systems, speaker_warning
+from svkit.passes.score_files import read_systems, scores_and_key, speaker_warning
 
 
 @dataclass(frozen=True)
@@ -35,11 +36,22 @@ class Settings(Resampling, CostSettings):
     ReadsFile("second", "the score file that it is tested against"),
     KEY,
     DATA,
+    COLUMNS,
     Switch("json", "Print a list with an object per metric.", option=True),
 )
-def run(job: Job, settings: Settings, first: Path, second: Path, trials: Path, data: list[DataDir], json: bool) -> None:
+def run(
+    job: Job,
+    settings: Settings,
+    first: Path,
+    second: Path,
+    trials: Path | None,
+    data: list[DataDir],
+    columns: str | None,
+    json: bool,
+) -> None:
     costs = chosen_costs(settings.costs, job.config)
-    systems = list(read_systems(job, [first, second], trials, data))
+    trials = trials or scores_and_key(job, [first, second])[1]
+    systems = list(read_systems(job, [first, second], trials, data, columns=columns))
     # One file's speakers serve both, so that the resamples are the same.
     named = next((system for system in systems if system.sides), systems[0])
     named.require_speakers("The test")
@@ -47,7 +59,7 @@ def run(job: Job, settings: Settings, first: Path, second: Path, trials: Path, d
     for system in systems:
         scored = named.scored.with_scores(system.scored.scores)
         if (resampled := resample(scored, costs, settings.resamples, settings.seed)) is None:
-            raise UserError(f"{trials}: {speaker_warning(scored)} The test needs more.")
+            raise UserError(f"{trials or first}: {speaker_warning(scored)} The test needs more.")
         measured.append((measure(system.name, scored, costs), resampled))
     rows = differences(*measured)
     warnings = warnings_about([first, second])

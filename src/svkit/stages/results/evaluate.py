@@ -1,6 +1,6 @@
 """Print the EER, DCF, Cllr and HTER of score files.
 
-Every trial of TRIALS needs exactly one score. The EER is that of the ROC convex hull. Intervals, the HTER at a
+Every trial of the key needs exactly one score. The EER is that of the ROC convex hull. Intervals, the HTER at a
 held-out threshold, and most of --by need the speakers: score archives and bob files name them, and for other files
 --data does. Scores that are out of date, or come from an experiment with a leak, are marked.
 
@@ -24,8 +24,9 @@ from svkit.evaluation.results import EER_RULES, Row, measure, other_eer, primary
 from svkit.evaluation.tables import cautions, results_table, tsv, with_cautions
 from svkit.io.datadir import DataDir
 from svkit.passes.cautions import cautions_of
-from svkit.passes.result_options import BY, COSTS, DATA, KEY, PARTITIONS, SCORES, Resampling
-from svkit.passes.score_files import read_systems, speaker_warning
+from svkit.passes.columns import COLUMNS
+from svkit.passes.result_options import BY, COSTS, DATA, PARTITIONS, SCORES, Resampling
+from svkit.passes.score_files import read_systems, scores_and_key, speaker_warning
 
 
 @dataclass(frozen=True)
@@ -38,10 +39,10 @@ class Settings(Resampling):
 @stage(
     Settings,
     SCORES,
-    KEY,
     DATA,
     BY,
     PARTITIONS,
+    COLUMNS,
     Switch("json", "Print a list of objects with the keys of results.tsv.", option=True),
     Switch("tsv", "Print every column, between tabs.", option=True),
 )
@@ -49,16 +50,16 @@ def run(
     job: Job,
     settings: Settings,
     scores: list[Path],
-    trials: Path,
     data: list[DataDir],
     by: list[str],
     partitions: Path | None,
+    columns: str | None,
     **formats: bool,
 ) -> None:
     costs = parse_costs(settings.costs)
     rows: list[Row] = []
     warnings = {}
-    for system in read_systems(job, scores, trials, data, partitions):
+    for system in read_systems(job, *scores_and_key(job, scores), data, partitions, columns):
         doubts = cautions_of(system.path)
         for condition, scored in chain([("all", system.scored)], *map(system.conditions, by)):
             resampled = None

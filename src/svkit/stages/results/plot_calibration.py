@@ -13,9 +13,9 @@ from svkit.engine.job import Job
 from svkit.engine.stage import stage
 from svkit.evaluation.bayes import bayes_errors
 from svkit.passes.cautions import plot_note
+from svkit.passes.columns import COLUMNS
 from svkit.passes.result_options import (
     IMAGE,
-    KEY,
     LABEL,
     NOTE,
     SCORES,
@@ -26,25 +26,26 @@ from svkit.passes.result_options import (
     labelled,
     save,
 )
-from svkit.passes.score_files import read_systems
+from svkit.passes.score_files import read_systems, scores_and_key
 
 
-@stage(CostSettings, SCORES, KEY, IMAGE, LABEL, TITLE, NOTE)
+@stage(CostSettings, SCORES, IMAGE, LABEL, TITLE, NOTE, COLUMNS)
 def run(
     job: Job,
     settings: CostSettings,
     scores: list[Path],
-    trials: Path,
     image: Path,
     label: list[str],
     title: str | None,
     note: str | None,
+    columns: str | None,
 ) -> str:
     from svkit.evaluation.plots.calibration import calibration_figure
     from svkit.evaluation.plots.style import render
 
+    scores, trials = scores_and_key(job, scores)
     format_, costs = image_format(image), chosen_costs(settings.costs, job.config)
-    systems = labelled(read_systems(job, scores, trials), scores, label)
+    systems = labelled(read_systems(job, scores, trials, columns=columns), scores, label)
     errors = {system.name: bayes_errors(system.scored) for system in systems}
     save(image, render(calibration_figure(errors, costs, title or "", plot_note(job, scores, note)), format_))
     return f"wrote {image}"

@@ -11,9 +11,9 @@ from pathlib import Path
 from svkit.engine.job import Job
 from svkit.engine.stage import stage
 from svkit.passes.cautions import plot_note
+from svkit.passes.columns import COLUMNS
 from svkit.passes.result_options import (
     IMAGE,
-    KEY,
     LABEL,
     NOTE,
     SCORES,
@@ -25,7 +25,7 @@ from svkit.passes.result_options import (
     labelled,
     save,
 )
-from svkit.passes.score_files import read_systems
+from svkit.passes.score_files import read_systems, scores_and_key
 
 
 @dataclass(frozen=True)
@@ -33,21 +33,25 @@ class Settings(AxisSettings, CostSettings):
     pass
 
 
-@stage(Settings, SCORES, KEY, IMAGE, LABEL, TITLE, NOTE)
+@stage(Settings, SCORES, IMAGE, LABEL, TITLE, NOTE, COLUMNS)
 def run(
     job: Job,
     settings: Settings,
     scores: list[Path],
-    trials: Path,
     image: Path,
     label: list[str],
     title: str | None,
     note: str | None,
+    columns: str | None,
 ) -> str:
     from svkit.evaluation.plots.det import det_figure
     from svkit.evaluation.plots.style import render
 
+    scores, trials = scores_and_key(job, scores)
     format_, costs, axes = image_format(image), chosen_costs(settings.costs, job.config), settings.axes()
-    curves = {system.name: system.scored.curve for system in labelled(read_systems(job, scores, trials), scores, label)}
+    curves = {
+        system.name: system.scored.curve
+        for system in labelled(read_systems(job, scores, trials, columns=columns), scores, label)
+    }
     save(image, render(det_figure(curves, costs, title or "", plot_note(job, scores, note), axes), format_))
     return f"wrote {image}"

@@ -11,16 +11,25 @@ from svkit.engine.settings import NoSettings
 from svkit.engine.stage import stage
 from svkit.evaluation.histogram import histogram
 from svkit.passes.cautions import plot_note
-from svkit.passes.result_options import IMAGE, KEY, NOTE, SCORES, image_format, save
-from svkit.passes.score_files import read_systems
+from svkit.passes.columns import COLUMNS
+from svkit.passes.result_options import IMAGE, NOTE, SCORES, image_format, save
+from svkit.passes.score_files import read_systems, scores_and_key
 
 
-@stage(NoSettings, SCORES, KEY, IMAGE, NOTE)
-def run(job: Job, settings: NoSettings, scores: list[Path], trials: Path, image: Path, note: str | None) -> str:
+@stage(NoSettings, SCORES, IMAGE, NOTE, COLUMNS)
+def run(
+    job: Job,
+    settings: NoSettings,
+    scores: list[Path],
+    image: Path,
+    note: str | None,
+    columns: str | None,
+) -> str:
     from svkit.evaluation.plots.histograms import histogram_figure
     from svkit.evaluation.plots.style import render
 
+    scores, trials = scores_and_key(job, scores)
     format_ = image_format(image)
-    systems = {system.name: histogram(system.scored) for system in read_systems(job, scores, trials)}
+    systems = {system.name: histogram(system.scored) for system in read_systems(job, scores, trials, columns=columns)}
     save(image, render(histogram_figure(systems, plot_note(job, scores, note)), format_))
     return f"wrote {image}"

@@ -21,6 +21,7 @@ from svkit.evaluation.finding import ranked
 from svkit.evaluation.summary import PAGE, RECORD, REPORT_FILES, short
 from svkit.io.datadir import DataDir
 from svkit.passes.cautions import read_leaks
+from svkit.passes.columns import COLUMNS
 from svkit.passes.findings import Survey, vector_map
 from svkit.passes.reported import Record, find_experiments, read_runs
 from svkit.passes.result_options import (
@@ -34,6 +35,7 @@ from svkit.passes.result_options import (
     chosen_costs,
     save,
 )
+from svkit.passes.score_files import scores_and_key
 
 OTHER_TRIALS = "The experiments have different trial lists, so their error rates may not be comparable."
 
@@ -47,11 +49,12 @@ class Settings(AxisSettings, Resampling, CostSettings):
     Settings,
     Location("inputs", "score files, as for `svk evaluate`, or experiment folders", many=True),
     Location("out", "the folder to write in"),
-    ReadsFile("trials", "The key. An experiment folder knows its own.", option=True),
+    ReadsFile("trials", "The key. Archives, files with labels and experiment folders need none.", option=True),
     DATA,
     AUDIO_ROOT,
     BY,
     PARTITIONS,
+    COLUMNS,
     ReadsFile("runs", "For a sweep: a table, with tabs, of each run, its system and its swept values.", option=True),
     ReadsFile("leaks", "The findings of check-protocol. An experiment's own leaks.txt is always read.", option=True),
     NOTE,
@@ -68,6 +71,7 @@ def run(
     audio_root: Path | None,
     by: list[str],
     partitions: Path | None,
+    columns: str | None,
     runs: Path | None,
     leaks: Path | None,
     note: str | None,
@@ -76,7 +80,10 @@ def run(
     from svkit.evaluation.report import Report
 
     experiments, of_folders, axes = find_experiments(job, inputs, trials), inputs[0].is_dir(), settings.axes()
-    _check_output(out, of_folders, trials)
+    _check_output(out, of_folders)
+    if not (of_folders or trials):
+        trials = scores_and_key(job, inputs)[1]
+        experiments = [dataclasses.replace(experiments[0], trials=trials)]
     costs = chosen_costs(settings.costs or ("" if job.config else experiments[0].costs), job.config)
     note = note or " ".join(dict.fromkeys(experiment.note for experiment in experiments)).strip()
     experiments = [
@@ -87,6 +94,7 @@ def run(
             runs=read_runs(runs, own.scores) if runs else own.runs,
             leaks=read_leaks(leaks) if leaks else own.leaks,
             partitions=partitions or own.partitions,
+            columns=columns or own.columns,
         )
         for own in experiments
     ]
@@ -108,9 +116,7 @@ def run(
     return f"wrote {out / PAGE}, with its tables and plots beside it"
 
 
-def _check_output(out: Path, of_folders: bool, trials: Path | None) -> None:
-    if not (of_folders or trials):
-        raise UserError("A report on score files needs their key. Give it as --trials.")
+def _check_output(out: Path, of_folders: bool) -> None:
     if out.is_file():
         raise UserError(f"{out} is a file. The last argument is the folder that the report goes into.")
     if of_folders and (out / "scores").is_dir():
