@@ -40,9 +40,6 @@ def helper(function: Function) -> Function:
     return cast(Function, numba.extending.register_jitable(**OPTIONS, forceinline=True)(function))
 
 
-kernel = compiled  # the old name
-
-
 class _Cache(FunctionCache):
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         """numba would first load its whole compiler, and SciPy: 0.25 s that finished code does not need."""

@@ -60,16 +60,16 @@ def _gradients(
     dimension = means.shape[1]
     for u in range(len(sums)):
         for g in range(len(weights)):
-            zeroth, first, second = sums[u, g, 0], sums[u, g, 1:], sums[u, g, 1 + dimension :]
-            by_mean, by_deviation, share = out[u, g, 0, 1:], out[u, g, 0, 1 + dimension :], shares[u]
+            zeroth, share = sums[u, g, 0], shares[u]
             out[u, g, 0, 0] = share * zeroth / weights[g]
             for d in range(dimension if zeroth else 0):
-                mean, scale = means[g, d], scales[g, d]
-                centred = first[d] - zeroth * mean
-                centred = centred if abs(centred) > ROUNDING * abs(first[d]) else 0.0
-                squares = second[d] - mean * (first[d] + centred)
-                by_mean[d] = share * centred * scale * scale
-                by_deviation[d] = share * (squares * scale * scale - zeroth) * scale
+                linear, square = np.uint64(1 + d), np.uint64(1 + dimension + d)
+                mean, scale, first = means[g, d], scales[g, d], sums[u, g, linear]
+                centred = first - zeroth * mean
+                centred = centred if centred**2 > (ROUNDING * first) ** 2 else 0.0
+                squares = sums[u, g, square] - mean * (first + centred)
+                out[u, g, 0, linear] = share * centred * scale * scale
+                out[u, g, 0, square] = share * (squares * scale * scale - zeroth) * scale
 
 
 @compiled
