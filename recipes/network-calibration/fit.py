@@ -12,6 +12,7 @@ from svkit.engine.job import Job
 from svkit.frontend.sessions import in_random_session
 from svkit.io.audio import AudioOptions
 from svkit.io.datadir import read_data_dir
+from svkit.io.rows import read_categories
 from svkit.io.writer import Provenance, create_archive
 from svkit.networks.sources import DEFAULT
 from svkit.recognition.bundles import network_graph
@@ -20,13 +21,13 @@ from svkit.recognition.calibration_shipped import SHIPPED
 from svkit.recognition.calibration_trials import fit_cuts, voices_of, with_telephone_copies
 from svkit.recognition.listening import score_signals
 
-SOURCE = "of read English, as recorded and with simulated rooms and noise"
-CLEAN_SHARE, HARSH_SHARE = 0.3, 0.3  # the rest get a mild change of session
+SOURCE = "of read English across sessions, as recorded and with simulated rooms and noise"
+CLEAN_SHARE, HARSH_SHARE = 0.5, 0.25  # the rest get a mild change of session
 DECAY_SECONDS, ECHO_DB, NOISE_DB = (0.2, 0.8), (-10, 3), (-20, -5)  # of the harsh ones
 
 
 def degraded(signal, rate, rng):
-    """Each signal gets a session of its own, since the readers were recorded in one sitting each."""
+    """Each signal gets a condition of its own."""
     draw = rng.random()
     if draw < CLEAN_SHARE:
         return signal
@@ -42,29 +43,34 @@ def degraded(signal, rate, rng):
     return (signal + gain * added).astype(np.float32)
 
 
-def read_voices(folders, audio_root):
-    """Those with a single recording serve as impostors only. They widen the range of ratios that the fit supports."""
-    voices = []
-    for data in (read_data_dir(folder, audio_root) for folder in folders):
-        voices += voices_of(data, data)
-        voices += [
-            Voice(data.spk2gender.get(name, ""), [], own) for name, own in data.speakers().items() if not own[1:]
-        ]
-    return voices
+def read_voices(protocol, group, audio_root):
+    """The group's clients, and then the training speakers, who serve only as impostors.
+
+    Their own trials would be within one sitting, and too easy. As impostors, they widen the range of supported ratios.
+    """
+    enroll, test, *training = (
+        read_data_dir(protocol / name, audio_root) for name in ("enroll", "test", "background", "anchors")
+    )
+    groups = read_categories(protocol / "spk2group", "speaker group")
+    clients = voices_of(enroll, test, {name for name in groups if groups[name] == group})
+    others = {name: Voice(data.spk2gender[name], [], own) for data in training for name, own in data.speakers().items()}
+    return clients, [others[name] for name in sorted(others.keys() - groups.keys())]
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument(
-        "data", type=Path, nargs="+", help="data directories of wideband speech, with no shared speaker"
-    )
+    parser.add_argument("protocol", type=Path, help="holds enroll/, test/, background/, anchors/ and spk2group")
+    parser.add_argument("--group", default="dev", help="the clients to fit on (default: %(default)s)")
     parser.add_argument("--audio-root", type=Path, help="where relative paths in wav.scp start")
     parser.add_argument("--network", default=DEFAULT, help="a name or a file (default: %(default)s)")
     parser.add_argument("--out", type=Path, default=SHIPPED, help="default: the file that svkit ships")
     given = parser.parse_args()
 
-    job, graph, voices = Job("fit"), network_graph(given.network), read_voices(given.data, given.audio_root)
-    cuts = sum(job.map(cut_voice, AudioOptions(graph.rate), list(enumerate(voices)), "cutting"), Cuts())
+    job, graph = Job("fit"), network_graph(given.network)
+    clients, impostors = read_voices(given.protocol, given.group, given.audio_root)
+    voices, swapped = clients + impostors, [Voice(own.gender, own.tests, own.enrolment) for own in clients]
+    tasks = [*enumerate(voices), *enumerate(swapped)]
+    cuts = sum(job.map(cut_voice, AudioOptions(graph.rate), tasks, "cutting"), Cuts())
     cuts = cuts.changed(partial(degraded, rate=graph.rate, rng=np.random.default_rng(0)))
     score = partial(score_signals, job, graph)
     calibration = fit_cuts(with_telephone_copies(cuts, graph.rate), voices, score, graph.rate, SOURCE)

@@ -8,6 +8,7 @@ import numpy as np
 from xxhash import xxh3_64_intdigest
 
 from svkit.errors import UserError, counted, examples
+from svkit.io.datadir import MODEL_HINT
 from svkit.io.labels import Labels
 from svkit.io.rows import read_categories
 
@@ -41,6 +42,7 @@ class Scores:
         return len(self.scores)
 
     def with_scores(self, scores: np.ndarray, no_speech: np.ndarray | None = None) -> Self:
+        """The same trials with other `scores`, and perhaps another mask of those with `no_speech`."""
         no_speech = self.no_speech if no_speech is None else no_speech
         return replace(self, scores=np.where(no_speech, -np.inf, scores), no_speech=no_speech)
 
@@ -58,12 +60,19 @@ class TrialPlan:
     blank: Scores
 
     def scored(self, values: np.ndarray, silent_models: np.ndarray, silent_tests: np.ndarray) -> Scores:
-        """The result, from a value per trial and a mask over the rows of each side."""
+        """The result, from the trials' `values`, and masks of the `silent_models` and the `silent_tests`."""
         return self.blank.with_scores(values, silent_models[self.model_rows] | silent_tests[self.test_rows])
 
 
 def plan_trials(path: Path | None, models: Labels, tests: Labels, sources: tuple[Path, Path]) -> TrialPlan:
-    """Find each trial of the list in the two `sources`. Without a list, every model meets every test."""
+    """Find the model and the test of each trial.
+
+    Args:
+        path: the trial list. Without one, every model meets every test.
+        models: the rows that the scorer has for its models.
+        tests: those for its test utterances.
+        sources: the archives of those two, for messages.
+    """
     if path is None:
         if len(models) * len(tests) > MAX_ALL_TRIALS:
             raise UserError(
@@ -76,7 +85,10 @@ def plan_trials(path: Path | None, models: Labels, tests: Labels, sources: tuple
         from svkit.io.trials import read_trials
 
         trials = read_trials(path)
-        model_rows = models.find(trials.model_ids, f"models in {path}", sources[0])
+        try:
+            model_rows = models.find(trials.model_ids, f"models in {path}", sources[0])
+        except UserError as error:
+            raise UserError(f"{error} {MODEL_HINT}") from None
         test_rows = tests.find(trials.test_ids, f"test utterances in {path}", sources[1])
         model_index, test_index = trials.model_index, trials.test_index
     blank = Scores(
@@ -90,7 +102,10 @@ def plan_trials(path: Path | None, models: Labels, tests: Labels, sources: tuple
 
 
 def grouped_sides(models: Labels, tests: Labels, trials: Path | None) -> tuple[Side, Side]:
-    """Give each speaker a group: from the `spk2group` beside the trial list, else by a seeded split in two."""
+    """The `models` and the `tests`, with a group for each speaker.
+
+    The groups come from the `spk2group` beside the list of `trials`, or else from a seeded split in two.
+    """
     listing = trials.with_name("spk2group") if trials else None
     groups = read_categories(listing, "speaker group") if listing and listing.is_file() else {}
     names = sorted(set(groups.values())) or ["dev", "eval"]
