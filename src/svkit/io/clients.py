@@ -59,12 +59,13 @@ class Clients:
 
 
 def append_clients(writer: Writer, models: list[Gmm]) -> None:
+    """Add some `models` to the archive of the `writer`, end to end."""
     for name in PARAMETERS:
         writer.append(name, np.concatenate([getattr(gmm, name) for gmm in models]))
 
 
 def write_client_index(writer: Writer, labels: Labels, world: Gmm, sizes: np.ndarray) -> None:
-    """What goes with the models that were appended, but for `no_speech`."""
+    """Give the `writer` the appended models' `labels` and `sizes`, and the `world` model."""
     writer.put("", labels)
     writer.put("ubm", world)
     writer.put("offsets", np.cumsum([0, *sizes]))

@@ -14,7 +14,16 @@ MODELS_PER_TASK = 32
 
 
 def write_adapted(job: Job, ubm: Gmm, features: Features, groups: Groups, relevance: float, writer: Writer) -> None:
-    """Write `ubm`, the groups' labels and their `means`, groups × G × D."""
+    """Write the datasets `ubm`, the groups' labels and their `means`, groups × G × D.
+
+    Args:
+        job: Runs the groups side by side.
+        ubm: The model that is adapted.
+        features: The speech.
+        groups: Its rows for each model.
+        relevance: The frames that move a Gaussian halfway to their mean.
+        writer: The archive.
+    """
     writer.put("ubm", ubm)
     writer.put("", groups.labels)
     for means in job.map(_adapt, (ubm, relevance), features.pools(groups, most=MODELS_PER_TASK), "adapting"):

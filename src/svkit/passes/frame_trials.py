@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import TypeVar
 
 import numpy as np
@@ -11,11 +12,13 @@ from svkit.io.clients import Clients
 from svkit.io.features import Features, Slice
 from svkit.io.scores import plan_trials
 from svkit.passes.pooling import whole_runs
+from svkit.passes.remembered import remembered
 from svkit.passes.together import Run
 
 MODELS_PER_READ = 32
 
 Shared = TypeVar("Shared")
+Loaded = TypeVar("Loaded")
 
 
 @dataclass(frozen=True)
@@ -28,15 +31,23 @@ class TrialTask:
 
     def by_client(self, clients: Clients) -> Iterator[tuple[int, Gmm, np.ndarray]]:
         """Each client that is needed: its row, its mixture and its tests."""
-        for trials, rows, places in self.blocks(MODELS_PER_READ):
+        for trials, rows, places, mixtures in self.blocks(clients, MODELS_PER_READ, Clients.models):
             tests = np.split(self.tests[trials], np.flatnonzero(np.diff(places)) + 1)
-            yield from zip(rows.tolist(), clients.models(rows), tests, strict=True)
+            yield from zip(rows.tolist(), mixtures, tests, strict=True)
 
-    def blocks(self, size: int) -> Iterator[tuple[slice, np.ndarray, np.ndarray]]:
-        """For each `size` of the models that are needed: their trials, their rows, and each trial's place in those."""
-        rows, starts, places = np.unique(self.models, return_index=True, return_inverse=True)
-        for first, trials in zip(range(0, len(rows), size), _between(starts[::size], len(places)), strict=True):
-            yield trials, rows[first : first + size], places[trials] - first
+    def blocks(
+        self, clients: Clients, size: int, load: Callable[[Clients, np.ndarray], Loaded]
+    ) -> Iterator[tuple[slice, np.ndarray, np.ndarray, Loaded]]:
+        """For each `size` of the `clients` that are needed: their trials and rows, and each trial's place in those.
+
+        Last comes what `load` makes of those rows. Enrolled speakers who are all tried keep that for the next test.
+        """
+        needed, starts, places = np.unique(self.models, return_index=True, return_inverse=True)
+        for first, trials in zip(range(0, len(needed), size), _between(starts[::size], len(places)), strict=True):
+            rows = needed[first : first + size]
+            make, everyone = partial(load, clients, rows), len(needed) == len(clients.labels)
+            loaded = remembered(clients.archive, (load, first), make) if everyone else make()
+            yield trials, rows, places[trials] - first, loaded
 
 
 def _trial_tasks(

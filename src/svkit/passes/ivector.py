@@ -28,7 +28,10 @@ class Training:
 
 
 def spool_statistics(job: Job, ubm: Archive, feats: list[Archive], output: Path) -> Archive:
-    """The `counts` and `sums` of every utterance that has speech, in a file that lasts as long as the job."""
+    """The statistics under the `ubm` of every utterance of `feats` that has speech, as `counts` and `sums`.
+
+    They are in a file beside `output`, which lasts as long as the `job`.
+    """
     tasks = []
     for archive in sorted(feats, key=lambda archive: archive.digest):  # their order must not change the sums
         features = Features.open(archive)
@@ -44,6 +47,10 @@ def spool_statistics(job: Job, ubm: Archive, feats: list[Archive], output: Path)
 
 
 def train(job: Job, ubm: Gmm, statistics: Archive, rank: int, passes: int, seed: int, output: Path) -> IvectorSpace:
+    """An extractor of this `rank`, after so many `passes` over the `statistics`, from a start that `seed` draws.
+
+    The `job` keeps a checkpoint beside `output`.
+    """
     starts = range(0, statistics.shape("counts")[0], TASK_UTTERANCES)
     tasks = [(statistics, slice(start, start + TASK_UTTERANCES)) for start in starts]
     checkpoint = Checkpoint(job, output, Training)

@@ -26,13 +26,15 @@ def weighted_scores(shared: tuple[Clients, int, np.ndarray], task: TrialTask) ->
 
 def _adapted_ratios(clients: Clients, top: int, frames: np.ndarray, task: TrialTask) -> np.ndarray:
     ratios = np.empty(len(task.models))
-    for trials, rows, places in task.blocks(max(1, BANK_VALUES // clients.world.means.size)):
-        bank = Bank.of(clients.world, clients.adapted_means(rows))
+    for trials, _, places, bank in task.blocks(clients, max(1, BANK_VALUES // clients.world.means.size), _bank):
         needed, tests = np.unique(task.tests[trials], return_inverse=True)
-        ratios[trials] = mean_log_ratios(bank, *pick_utterances(frames, task.speech.offsets, needed), top)[
-            tests, places
-        ]
+        speech = pick_utterances(frames, task.speech.offsets, needed)
+        ratios[trials] = mean_log_ratios(bank, *speech, top)[tests, places]
     return ratios
+
+
+def _bank(clients: Clients, rows: np.ndarray) -> Bank:
+    return Bank.of(clients.world, clients.adapted_means(rows))
 
 
 def _own_likelihoods(clients: Clients, frames: np.ndarray, task: TrialTask) -> np.ndarray:
