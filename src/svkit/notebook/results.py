@@ -76,7 +76,7 @@ def results_frame(path: Path) -> "pl.DataFrame":
         raise UserError(f"{path}: no such file. Give an archive, or a folder in which a recipe has finished.")
     rows = read_results(path)
     for text in cautions(rows):
-        warnings.warn(text, stacklevel=3)
+        warnings.warn(text.removeprefix("Warning: "), stacklevel=3)
     frame = pl.DataFrame(rows, infer_schema_length=None)
     for key in sweeps.swept_keys(rows):
         casts = (frame[key].cast(kind, strict=False) for kind in (pl.Int64, pl.Float64))

@@ -85,5 +85,5 @@ class LoadedScores:
         key: Path | None = KEY.load(trials, {}) if trials else None
         (system,) = read_systems(Job("evaluate"), [self.archive.path], key)
         for text in warnings_about([self.archive.path]):
-            warnings.warn(text, stacklevel=2)
+            warnings.warn(text.removeprefix("Warning: "), stacklevel=2)
         return figures_of(system.scored, costs)

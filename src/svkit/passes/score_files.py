@@ -128,6 +128,8 @@ def read_systems(
     key = own[source][0] if own else read_any_trials(source)
     if key_path is None:
         key = _labelled_by_speakers(key, data_sides(data, key, None) if data else own[source][2], source)
+    elif own and key.is_target is None:
+        raise UserError(f"{source} has no labels, so it needs its key: lines of 'model test target|nontarget'.")
     is_target = key.targets(source)
     if is_target.all() or not is_target.any():
         lacking = "non-target" if is_target.all() else "target"

@@ -7,11 +7,13 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from svkit.errors import UserError
 from svkit.evaluation.summary import read_results
 from svkit.io.archive import Archive
 from svkit.io.scores import Scores
 from svkit.io.text import write_rows
 from svkit.io.writer import Provenance, create_archive
+from svkit.passes.reported import read_runs
 from tests.scored import save_key, save_scores, save_speakers, save_text, synthetic_scores
 from tests.support import save_vectors, svk
 
@@ -53,7 +55,7 @@ def test_text_scores_need_their_key_and_give_the_trials_alone(exp, tmp_path):
     result = svk("analyze-errors", text, exp.parent / "corpus/trials")
     assert result.stdout.splitlines()[3].split()[:2] == ["s05", "s05-1_b"]
     assert "need --data" in result.stderr
-    assert "which trials are targets" in svk("analyze-errors", text, status=2).stderr
+    assert "needs its key" in svk("analyze-errors", text, status=2).stderr
 
 
 def test_the_leak_and_the_old_scores_are_marked_beside_every_table(exp):
@@ -126,3 +128,17 @@ def test_the_calibration_plot_and_the_map(exp, tmp_path):
     )
     svk("plot-vectors", vectors, tmp_path / "map.svg", "--speaker", "a", "--speaker", "c", "--method", "pca")
     assert "<!-- 9 vectors" in (tmp_path / "map.svg").read_text()
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("run system\na s\n", "with tabs"),
+        ("run\tsystem\na\ts\na\tt\n", "twice"),
+        ("run\tsystem\nb\ts\n", "lacks the runs a"),
+    ],
+)
+def test_a_faulty_table_of_runs_is_refused(tmp_path, text, message):
+    (tmp_path / "runs.tsv").write_text(text)
+    with pytest.raises(UserError, match=message):
+        read_runs(tmp_path / "runs.tsv", [tmp_path / "a.h5"])

@@ -14,7 +14,8 @@ from svkit.evaluation.costs import Costs
 from svkit.evaluation.plots.style import COLOURS, DASHES, framed, legend, styled
 from svkit.evaluation.roc import Roc
 
-TICKS = np.array([0.0001, 0.001, 0.01, 0.1, 0.2, 0.5, 1, 2, 5, 10, 20, 40, 60, 80, 90, 95, 99])  # percent
+# In percent. Where labels lack room, the earlier ones stay.
+TICKS = (1, 10, 0.1, 0.01, 0.001, 0.0001, 40, 80, 20, 5, 60, 0.5, 2, 95, 99, 90, 0.2, 0.05, 0.02, 0.005, 0.002)
 DRAWN = 1e-7  # rates of 0 and 1 have no place on the axes, so they go this near, beyond the frame
 STEPS = 600  # points along each axis
 AROUND_EER = 0.7  # how much the axes show on each side of an EER, in standard deviations
@@ -63,7 +64,8 @@ def det_figure(
                 Line2D(*probit(rates)[:, None], marker=marker, c=COLOURS[colour], mfc=face, ms=4.5, zorder=3)
             )
 
-    (false_alarms, misses), equal = np.array(cheapest).T, np.array([*eers.values()])
+    equal = np.array([*eers.values()])
+    false_alarms, misses = np.array([point for point in cheapest if point[1] <= HIGHEST] or [equal[[0, 0]]]).T
     _probit_axes(
         axes,
         chosen.x_range or followed(equal, false_alarms, max(curve.false_alarms[0] for curve in curves.values())),
@@ -80,12 +82,13 @@ def followed(eers: np.ndarray, cheapest: np.ndarray, trials: int) -> Range:
     It ends near the rate of one error in so many `trials`, since no curve has a point below that.
     """
     least = min(1 / trials, 0.1)
-    marks = [(probit(eers.clip(least)), AROUND_EER), (probit(cheapest.clip(least, HIGHEST)), AROUND_DCF)]
+    marks = [(probit(eers.clip(least)), AROUND_EER), (probit(cheapest.clip(least)), AROUND_DCF)]
     low = max(min(places.min() - around for places, around in marks), probit(least))
     high = max(places.max() + around for places, around in marks)
-    places = probit(TICKS / 100)
+    ticks = np.sort(TICKS)
+    places = probit(ticks / 100)
     first, last = np.searchsorted(places, low, side="right") - 1, np.searchsorted(places, high)
-    return float(TICKS[max(first, 0)]), float(TICKS[min(last, len(TICKS) - 1)])
+    return float(ticks[max(first, 0)]), float(ticks[min(last, len(ticks) - 1)])
 
 
 def _thinned(curve: Roc) -> tuple[np.ndarray, np.ndarray]:
@@ -109,9 +112,9 @@ def _probit_axes(axes: Axes, x_range: Range, y_range: Range) -> None:
 
 def _ticks(low: float, high: float) -> list[float]:
     """Both ends, and the round rates between them whose labels have room."""
-    end = probit(high / 100)
-    room, ticks = (end - probit(low / 100)) / 18, [low]
-    for tick, place in zip(TICKS.tolist(), probit(TICKS / 100), strict=True):
-        if min(place - probit(ticks[-1] / 100), end - place) > room:
-            ticks.append(tick)
-    return [*ticks, high]
+    places = {end: probit(end / 100) for end in (low, high)}
+    room = (places[high] - places[low]) / 16
+    for tick, place in zip(TICKS, probit(np.array(TICKS) / 100), strict=True):
+        if low < tick < high and min(abs(place - other) for other in places.values()) > room:
+            places[tick] = place
+    return sorted(places)
