@@ -24,7 +24,9 @@ Later wins: the default, the section, the system, the flag. Arguments and other 
 | `--threads N` | stages that write an archive, and heavy ones | by default, all usable cores; it changes no result |
 | `--force` | stages that write an archive | run even if up to date, and replace any file at the output |
 | `--skip` | the same | do not run, but fail if the output's settings or input archives have changed |
-| `--reuse DIR` | the same | take a matching archive from another experiment |
+| `--exp DIR` | the same, and `prepare` and `export` | work in [this experiment](recipes.md#without-a-recipe) |
+| `--plugin FILE` | every stage, and `svk` itself | first run [a Python file of yours](extending.md) |
+| `--reuse DIR` | stages that write an archive | take a matching archive from another experiment |
 | `--cluster FILE` | where it is listed | work on [a Dask cluster](cluster.md) |
 
 ## Config files
@@ -32,7 +34,9 @@ Later wins: the default, the section, the system, the flag. Arguments and other 
 Beside a section for each stage, a config has three keys. `extends` names the configs that it changes, beside it or
 in the shipped `conf/`; without that key it extends `default.yaml`. `recipe` takes:
 """
-SYSTEMS = "Each entry of `systems` is a name with these keys, and with any stage sections that it overrides:\n"
+SYSTEMS = """Each entry of `systems` is a name with these keys, any stage sections that it overrides, and perhaps
+[a `sweep`](recipes.md#sweeps):
+"""
 
 
 def table(titles: Iterable[str], rows: Iterable[Iterable[str]]) -> str:
