@@ -8,6 +8,7 @@ more. A condition is applied to both sides, and shares no code with the degradat
 """
 
 import argparse
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -66,7 +67,7 @@ def clips(speech, samples, count):
 
 
 def scored(bundle, given):
-    """What `table` takes: the raw scores, each side's speech, and each side's speaker, gender and cell."""
+    """What `cells` takes: the raw scores, each side's speech, and each side's speaker, gender and cell."""
     rate, rng, enrolments, tests, rows, columns = bundle.graph.rate, np.random.default_rng(0), [], [], [], []
     enroll, test = (read_data_dir(folder, given.audio_root) for folder in (given.enroll, given.test))
 
@@ -90,17 +91,24 @@ def scored(bundle, given):
     )
 
 
-def table(calibration, scores, enrolled, tests, rows, columns):
+def cells(calibration, scores, enrolled, tests, rows, columns):
+    """By enrolment and then by length of test: the ratios of the targets, and those of the impostors."""
     ratios, is_target = calibration.ratios(scores, enrolled, tests), rows[:, :1] == columns[:, 0]
-    tried = (rows[:, 1:2] == columns[:, 1]) & np.outer(
-        enrolled.seconds >= LEAST_SECONDS, tests.seconds >= LEAST_SECONDS
-    )
-    lengths = list(dict.fromkeys(columns[:, 2]))
+    enough = np.outer(enrolled.seconds >= LEAST_SECONDS, tests.seconds >= LEAST_SECONDS)
+    tried, found = (rows[:, 1:2] == columns[:, 1]) & enough, {}
+    for label, length in product(dict.fromkeys(rows[:, 2]), dict.fromkeys(columns[:, 2])):
+        cell = tried & np.outer(rows[:, 2] == label, columns[:, 2] == length)
+        found.setdefault(label, {})[length] = ratios[cell & is_target], ratios[cell & ~is_target]
+    return found
+
+
+def print_table(found):
+    lengths = next(iter(found.values()))
     print("| Recordings |", " | ".join(lengths), "|\n|---|" + "--:|" * len(lengths))
-    for label in dict.fromkeys(rows[:, 2]):
-        cells = [tried & np.outer(rows[:, 2] == label, columns[:, 2] == length) for length in lengths]
-        classes = [(ratios[cell & is_target], ratios[cell & ~is_target]) for cell in cells]
-        print(f"| {label} |", " | ".join(f"{cllr(*own):.2f}, {np.mean(own[1] >= BOLD):.1%}" for own in classes), "|")
+    for label, row in found.items():
+        print(
+            f"| {label} |", " | ".join(f"{cllr(*own):.2f}, {np.mean(own[1] >= BOLD):.1%}" for own in row.values()), "|"
+        )
 
 
 def arguments(words=None):
@@ -118,4 +126,4 @@ if __name__ == "__main__":
     given = arguments()
     bundle = Bundle.read(Archive.open(given.bundle, "bundle"))
     with threadpool_limits(1):
-        table(bundle.calibration, *scored(bundle, given))
+        print_table(cells(bundle.calibration, *scored(bundle, given)))

@@ -13,10 +13,11 @@ import numpy as np
 from svkit.backend.calibration.logistic import RIDGE, CrossEntropy, minimise, regress
 
 LEAST_AMOUNT = 0.01
+REACH = 8.0  # times the largest fitted amount; with still more speech, scores are taken to have settled
 SPREAD_STEPS = 8
 # How firmly the coefficients of the constant, linear and square terms hold to zero, counted in speakers.
 IMPOSTOR_PRECISION = np.array([0.0, 0.2, 2.0])
-RATIO_PRECISION = np.array([0.0, 0.05, 0.5])
+RATIO_PRECISION = np.array([0.0, 0.1, 1.5])
 MOST_LOG_SLOPE = 10.0
 
 
@@ -38,7 +39,7 @@ class AmountModel:
             scores: one per trial.
             amounts: trials × amounts, as in `fit`.
         """
-        amounts = np.maximum(amounts, LEAST_AMOUNT)
+        amounts = np.clip(amounts, LEAST_AMOUNT, REACH * self.most)
         within, beyond = _terms(amounts, self.least, self.most)
         # Outside the range, impostors' scores may go on rising and spreading, but are not trusted to fall or narrow.
         mean = np.maximum(within @ self.mean, beyond @ self.mean)
