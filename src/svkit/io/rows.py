@@ -88,8 +88,11 @@ class Rows:
                 return _form_of(lines[1:], separator, header, body[0][0] + 1) if lines[1:] else None
             if notes and (header := _header(notes[-1], lines, separator)):  # as NumPy writes it
                 return _form_of(lines, separator, header, body[0][0])
-        separator = max((";", ",", None), key=lambda mark: _usual_width([_split(line, mark) for line in lines]))
-        separator = separator if any(separator in line for line in lines if separator) else None
+        marks: Sequence[str | None] = {".csv": (";", ","), ".tsv": ("\t",)}.get(
+            self.path.suffix.lower(), (";", ",", None)
+        )
+        separator = max(marks, key=lambda mark: _usual_width([_split(line, mark) for line in lines]))
+        separator = separator if separator and _usual_width([_split(line, separator) for line in lines]) > 1 else None
         return _form_of(lines, separator, None, next(n for n, line in head if not COMMENT.match(line.lstrip())))
 
 

@@ -1,20 +1,25 @@
 """What the stages that write and check data directories share."""
 
-from collections.abc import Iterable
+import math
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from svkit.corpora.protocol import Protocol
+import numpy as np
+
+from svkit.corpora.protocol import Protocol, recording
 from svkit.corpora.splits import Limits
 from svkit.engine.arguments import Location
 from svkit.engine.job import Job
 from svkit.engine.settings import setting
 from svkit.errors import UserError
-from svkit.io.audio import AudioOptions
+from svkit.io.audio import AudioOptions, read_blocks
 from svkit.io.datadir import DataDir
 from svkit.io.prepared import data_files, write_files
 from svkit.passes.feature_settings import AudioSettings
 
+WIDE_RATE = 16000
+BAND_SAMPLE = 40  # files
 OUT = Location("out", "the folder to write")
 ROOTS = Location(
     "root", "A folder of the corpus, searched at any depth; repeatable.", many=True, option=True, required=True
@@ -51,6 +56,22 @@ def audio_options(job: Job, given: CheckSettings | None = None) -> AudioOptions:
     values, given = read_config(job.config).values("extract-features", job.system), given or CheckSettings()
     audio = AudioSettings(given.channel or values["channel"], given.raw or values["raw"])
     return AudioOptions(given.sample_rate or values["sample-rate"], audio.channel, audio.raw, values["speed"])
+
+
+def is_wide_band(rates: dict[Path, int]) -> bool:
+    """Whether files with these `rates` all reach 16 kHz, and a sample of them was not resampled up from telephones."""
+    from svkit.frontend.band import is_narrow
+
+    if min(rates.values(), default=0) < WIDE_RATE:
+        return False
+    paths = list(rates)[:: math.ceil(len(rates) / BAND_SAMPLE)]
+    streams = read_blocks([recording(path.name, "", path) for path in paths], AudioOptions(WIDE_RATE, "mix"))
+    return sum(is_narrow(next(blocks, np.zeros(0)), WIDE_RATE) for blocks in streams) <= len(paths) // 10
+
+
+def local_map(job: Job, label: str) -> Callable[..., Iterator]:
+    """Like `map`, on the threads of a `job`, under a progress bar with this `label`."""
+    return lambda function, tasks: job.map(lambda _, task: function(task), None, tasks, label, local=True)
 
 
 def save_protocol(job: Job, out: Path, protocol: Protocol) -> str:
