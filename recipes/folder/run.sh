@@ -4,16 +4,22 @@ source "$(dirname "$0")/../steps/common.sh"
 
 usage="Usage: $0 FOLDER [options]
 
-Runs an experiment on your own recordings. FOLDER holds one folder for each speaker, for six speakers or more.
-The models are sized to the data, unless the config gives their sizes."
+Runs an experiment on your own recordings, of six speakers or more. By default FOLDER holds a folder for each speaker.
+The models are sized to the data, unless the config gives their sizes.
+
+  --pattern TEXT     where a path has the speaker and the session, as in '{speaker}_{session}_*'
+  --csv FILE         or a table with the columns path and speaker, and perhaps session and gender"
 config=$root/conf/folder.yaml
+pattern=
+csv=
+options+=" pattern csv"
 parse_options "$@"
 expect_arguments 1
 
 own_split=true
 start_experiment --defaults "$exp/data/sizes.yaml"
 if in_range 0; then
-  prepare folder --root "${positional[0]}" --ignore "$exp"
+  prepare folder --root "${positional[0]}" --ignore "$exp" ${pattern:+--pattern "$pattern"} ${csv:+--csv "$csv"}
   stage=1 stop_stage=7 start_experiment --defaults "$exp/data/sizes.yaml" # again, with the sizes that it chose
 fi
 run_systems

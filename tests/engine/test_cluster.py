@@ -99,6 +99,78 @@ def test_queued_jobs_start_from_a_folder_with_spaces(tmp_path):
     assert not list(folder.glob(".*"))
 
 
+def mock_queue(folder, monkeypatch, settings="start: slurm", **scripts):
+    """Scripts in place of the queue's commands. None of a real queue's can be reached."""
+    for name, script in (
+        dict.fromkeys(["scancel", "bkill", "qdel", "squeue", "bjobs", "qstat"], "exit 1") | scripts
+    ).items():
+        (folder / name).write_text(f"#!/bin/bash\n{script}\n")
+        (folder / name).chmod(0o755)
+    monkeypatch.setenv("PATH", f"{folder}:{os.environ['PATH']}")
+    monkeypatch.chdir(folder)
+    (folder / "queue.yaml").write_text(f"{{{settings}, workers: 2, host: 127.0.0.1, wait: 60}}")
+    return folder / "queue.yaml"
+
+
+def failure_of(cluster_file):
+    job = Job("test", cluster=cluster_file)
+    with pytest.raises(UserError) as error, job.cleanup:
+        list(job.map(refuse, None, range(2)))
+    return str(error.value)
+
+
+RUN_IT = 'bash -c "$(cat "$1")" >/dev/null 2>&1 & echo Submitted batch job $!'
+BROKEN_PYTHON = "start: slurm, job: {python: /no/such/python}"
+
+
+@pytest.mark.parametrize(("kind", "command"), [("slurm", "sbatch"), ("lsf", "bsub"), ("sge", "qsub"), ("pbs", "qsub")])
+def test_a_refusal_is_reported_in_the_queues_words(tmp_path, monkeypatch, capfd, kind, command):
+    file = mock_queue(tmp_path, monkeypatch, f"start: {kind}", **{command: "echo error: Invalid account >&2; exit 1"})
+    assert f"{command} exited with status 1, and said: error: Invalid account" in failure_of(file)
+    assert capfd.readouterr().err == ""
+    assert not list(tmp_path.glob(".*"))
+
+
+def test_jobs_that_die_at_their_start_are_reported_with_their_output(tmp_path, monkeypatch):
+    said = failure_of(mock_queue(tmp_path, monkeypatch, BROKEN_PYTHON, sbatch=RUN_IT))
+    assert "exited with status 127" in said
+    assert "/no/such/python: No such file" in said
+
+
+def test_jobs_that_never_run_are_reported_by_the_queue(tmp_path, monkeypatch):
+    file = mock_queue(tmp_path, monkeypatch, sbatch="echo $$", squeue="echo FAILED JobLaunchFailure")
+    assert "The queue says: FAILED JobLaunchFailure" in failure_of(file)
+
+
+def test_a_stage_hears_why_a_shared_cluster_failed(tmp_path, monkeypatch):
+    file = mock_queue(tmp_path, monkeypatch, sbatch="echo $$", squeue="[ -e dead ] && echo NODE_FAIL || echo PENDING")
+    command = [sys.executable, "-m", "svkit", "start-cluster", "--with-parent", file, "running.yaml"]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+        assert "the scheduler is at" in process.stderr.readline()
+        Path("dead").touch()
+        assert "NODE_FAIL" in failure_of(Path("running.yaml"))
+        assert "NODE_FAIL" in process.stderr.read()
+    assert process.returncode == 2
+
+
+@pytest.mark.parametrize(
+    ("kind", "lines"),
+    [
+        ("slurm", ["#SBATCH -t 04:00:00", "#SBATCH --cpus-per-task=4", "#SBATCH --mem=8G", "#SBATCH -A my-project"]),
+        ("lsf", ["#BSUB -W 04:00", "#BSUB -n 4", '#BSUB -P "my-project"']),
+        ("sge", ["#$ -l h_rt=04:00:00", "#$ -pe smp 4", "#$ -l mem_free=1908M", "#$ -S /bin/bash", "#$ -P my-project"]),
+        ("pbs", ["#PBS -l walltime=04:00:00", "#PBS -l select=1:ncpus=4:mem=7630MB", "#PBS -A my-project"]),
+    ],
+)
+def test_the_shipped_file_gives_each_queue_its_own_script(tmp_path, monkeypatch, kind, lines):
+    show = 'cat ${1:+"$1"} >script; exit 1'
+    file = mock_queue(tmp_path, monkeypatch, sbatch=show, bsub=show, qsub=show)
+    text = (ROOT / "conf/cluster/slurm.yaml").read_text().replace("start: slurm", f"host: 127.0.0.1\nstart: {kind}")
+    file.write_text(text.replace("workers: 16", "workers: 1").replace("# account", "account"))
+    failure_of(file)
+    assert set(lines) <= set(Path("script").read_text().splitlines())
+
+
 @pytest.mark.parametrize(
     ("text", "message"),
     [

@@ -49,9 +49,14 @@ def find_takes(sketches: Sequence[Sketch]) -> Iterator[tuple[int, int]]:
             if (
                 len(loudness[0]) >= LEAST_SHARED * min(len(ours.loudness), len(theirs.loudness))
                 and row.max() > ALIKE * _norms(*loudness)
-                and _wave_likeness(*_shared(ours.wave, theirs.wave, lag * HOP)) > ALIKE
+                and _wave_likeness(*_shared(ours.wave, theirs.wave, lag * HOP)) > _least(len(loudness[0]))
             ):
                 yield first, second
+
+
+def _least(steps: int) -> float:
+    """One vowel can be much like another of the same speaker."""
+    return ALIKE if steps * HOP > RATE / 2 else (3 + ALIKE) / 4
 
 
 def _shared(first: np.ndarray, second: np.ndarray, lag: int) -> tuple[np.ndarray, np.ndarray]:

@@ -2,38 +2,66 @@
 
 import io
 import pickle
+import time
 import uuid
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from svkit import __version__
-from svkit.engine.launch import ClusterFile, running_scheduler  # first: it says so when Dask is missing
+from svkit.engine.launch import ClusterFile, Scheduler, running_scheduler  # first: it says so when Dask is missing
 from svkit.engine.parallel import Result, Shared, Task, in_order
 from svkit.errors import UserError
+from svkit.registry import load_plugins
 
 import distributed  # isort: skip
 
 TASKS_PER_THREAD = 4
+LOST = (distributed.client.FutureCancelledError, distributed.client.ClosedClientError, distributed.comm.CommClosedError)
+
+
+@dataclass(frozen=True)
+class Watched:
+    """A task's future. Dask would wait for ever after the last worker has gone."""
+
+    future: distributed.Future
+    check: Callable[[], object]
+
+    def result(self) -> Any:
+        while not self.future.done():
+            with suppress(TimeoutError):
+                return self.future.result(timeout=1)
+            self.check()
+        return self.future.result()
+
+    def cancel(self) -> None:
+        with suppress(*LOST, OSError, RuntimeError):
+            self.future.cancel()
 
 
 class Cluster:
-    def __init__(self, client: distributed.Client, expected_threads: int) -> None:
-        self._client = client
+    def __init__(self, client: distributed.Client, expected_threads: int, check: Callable[[], object]) -> None:
+        self._client, self._check = client, check
         self._expected_threads = expected_threads  # queued workers may join in mid-pass
 
     def map(
         self, function: Callable[[Shared, Task], Result], shared: Shared, tasks: Sequence[Task]
     ) -> Iterator[Result]:
         client, name = self._client, f"svkit-{uuid.uuid4().hex}"
-        window = TASKS_PER_THREAD * max(self._expected_threads, sum(client.nthreads().values()))
-        client.register_plugin(Work(_pickled((function, shared))), name=name)
+
+        def submit(task: Task) -> Watched:
+            return Watched(client.submit(_run, name, _pickled(task), pure=False), self._check)
+
         try:
-            yield from in_order(lambda task: client.submit(_run, name, _pickled(task), pure=False), tasks, window)
+            window = TASKS_PER_THREAD * max(self._expected_threads, sum(client.nthreads().values()))
+            client.register_plugin(Work(_pickled((function, shared))), name=name)
+            yield from in_order(submit, tasks, window)
         except distributed.KilledWorker as error:
             raise UserError(f"A task killed every worker that tried it. Give them more memory. ({error})") from None
-        except distributed.client.FutureCancelledError as error:
+        except LOST as error:
+            self._check()
             raise UserError(f"The cluster dropped a task. Check its scheduler, and run again. ({error})") from None
         finally:
             with suppress(Exception):  # the scheduler may be gone, and then that is the error to report
@@ -53,27 +81,33 @@ class Work(distributed.WorkerPlugin):
         if self.version != __version__:
             raise UserError(f"A worker has svkit {__version__}, and this is {self.version}. Install the same one.")
         threadpool_limits(1)
+        load_plugins()
         self.function, self.shared = pickle.loads(self.payload)
         self.payload = b""
 
 
 @contextmanager
 def connect(path: Path) -> Iterator[Cluster]:
-    """The cluster that the file names, or one that is started as it describes and stopped afterwards."""
+    """The cluster that the file at `path` names, or one that is started as it describes and stopped afterwards."""
     wanted = ClusterFile.read(path)
-    with running_scheduler(wanted) as (address, security):
+    with running_scheduler(wanted) as scheduler, ExitStack() as cleanup:
+        address, timeout = scheduler.address, min(wanted.wait, 30)
         try:
-            client = distributed.Client(address, security=security, set_as_default=False, timeout=min(wanted.wait, 30))
-        except (OSError, ValueError, RuntimeError) as error:
+            client = distributed.Client(address, security=scheduler.security, set_as_default=False, timeout=timeout)
+            _wait_for_a_worker(cleanup.enter_context(client), scheduler, wanted)
+        except (OSError, ValueError, RuntimeError, *LOST) as error:
+            scheduler.check()
             raise UserError(f"{path}: no Dask scheduler answers at {address} ({error}). Start it first.") from None
-        with client:
-            try:
-                client.wait_for_workers(1, timeout=wanted.wait)
-            except TimeoutError:
-                raise UserError(
-                    f"{path}: no worker came in {wanted.wait:g} s. Check the queue and the jobs' logs, or raise `wait`."
-                ) from None
-            yield Cluster(client, wanted.workers * wanted.threads)
+        yield Cluster(client, wanted.workers * wanted.threads, scheduler.check)
+
+
+def _wait_for_a_worker(client: distributed.Client, scheduler: Scheduler, wanted: ClusterFile) -> None:
+    deadline = time.monotonic() + wanted.wait
+    while not client.nthreads():
+        scheduler.check()
+        if time.monotonic() > deadline:
+            raise UserError(f"{wanted.path}: no worker came in {wanted.wait:g} s. Look at the queue, or raise `wait`.")
+        time.sleep(0.2)
 
 
 def _run(name: str, task: bytes) -> Any:

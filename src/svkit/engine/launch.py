@@ -5,7 +5,7 @@ import shlex
 import socket
 import sys
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -24,10 +24,10 @@ try:
 except ImportError:
     raise UserError("A cluster needs Dask. Install svkit's `cluster` extra; in a checkout: bin/setup cluster") from None
 
+from svkit.engine.queues import QUEUES, WORKER_TLS, Jobs, job_options
+
 LOOPBACK = "127.0.0.1"
-QUEUES = {"slurm": "SLURMCluster", "pbs": "PBSCluster", "sge": "SGECluster", "lsf": "LSFCluster"}
 TLS = {"ca": "tls_ca_file", "cert": "tls_client_cert", "key": "tls_client_key"}
-WORKER_TLS = ("tls_ca_file", "tls_worker_cert", "tls_worker_key")
 KEYS = {
     "address": Setting("", "A running scheduler."),
     "start": Setting("", "The kind of cluster to start.", choices=("local", *QUEUES)),
@@ -55,7 +55,9 @@ class ClusterFile:
     @classmethod
     def read(cls, path: Path) -> Self:
         root = Node.read(path)
-        entries, values = root.mapping([*KEYS, "tls", "job"]), dict[str, Any]()
+        entries, values = root.mapping([*KEYS, "tls", "job", "failure"]), dict[str, Any]()
+        if failure := entries.get("failure"):  # start-cluster leaves it for the stages
+            raise UserError(failure.text())
         if tls := entries.pop("tls", None):
             values["tls"] = {key: node.text() for key, node in tls.mapping(TLS).items()}
         if job := entries.pop("job", None):
@@ -66,31 +68,44 @@ class ClusterFile:
         return cls(path, **values)
 
 
+@dataclass(frozen=True)
+class Scheduler:
+    address: str
+    security: distributed.Security  # a client's credentials
+    check: Callable[[], object]  # raises a UserError once it is known that no worker will come
+
+
 @contextmanager
-def running_scheduler(wanted: ClusterFile) -> Iterator[tuple[str, distributed.Security]]:
-    """The scheduler's address, and a client's credentials."""
+def running_scheduler(wanted: ClusterFile) -> Iterator[Scheduler]:
+    """The scheduler that is `wanted`. One that has to be started is stopped afterwards."""
     if wanted.address:
-        yield wanted.address, distributed.Security(**{TLS[key]: value for key, value in wanted.tls.items()})
+        security = distributed.Security(**{TLS[key]: value for key, value in wanted.tls.items()})
+        yield Scheduler(wanted.address, security, lambda: wanted.path.is_file() and ClusterFile.read(wanted.path))
     elif wanted.start == "local":
         with _start_local(wanted) as cluster:
-            yield cluster.scheduler_address, cluster.security
+            yield Scheduler(cluster.scheduler_address, cluster.security, lambda: None)
     else:
         # The jobs read their keys from the shared file system, in a folder that only this user can open.
-        with (
-            tempfile.TemporaryDirectory(
-                prefix=".svkit-keys-", dir=wanted.job.get("shared_temp_directory", ".")
-            ) as keys,
-            _start_jobs(wanted, Path(keys).resolve()) as cluster,
-        ):
-            cluster.scale(jobs=wanted.workers)
-            yield cluster.scheduler_address, cluster.security
+        shared = wanted.job.get("shared_temp_directory", ".")
+        with tempfile.TemporaryDirectory(prefix=".svkit-keys-", dir=shared, ignore_cleanup_errors=True) as keys:
+            jobs = Jobs(QUEUES[wanted.start], Path(keys).resolve(), wanted.path)
+            with _start_jobs(wanted, jobs) as cluster:
+                cluster.scale(jobs=wanted.workers)
+                jobs.wait_for_answers(wanted.workers, wanted.wait)
+                workers = cluster.scheduler.workers
+                yield Scheduler(cluster.scheduler_address, cluster.security, lambda: jobs.check(bool(workers)))
 
 
-def connection_file(wanted: ClusterFile, address: str, security: distributed.Security) -> str:
-    """The text of a cluster file that names a scheduler which is now running."""
-    tls = {key: getattr(security, name) for key, name in TLS.items()}
+def connection_file(wanted: ClusterFile, scheduler: Scheduler) -> str:
+    """The text of a cluster file that names the `scheduler`, which is now running as `wanted`."""
+    address, tls = scheduler.address, {key: getattr(scheduler.security, name) for key, name in TLS.items()}
     sizes = {"workers": wanted.workers, "threads": wanted.threads, "wait": wanted.wait}
     return yaml.safe_dump({"address": address, **sizes, "tls": {key: value for key, value in tls.items() if value}})
+
+
+def failure_file(error: UserError) -> str:
+    """The text of a cluster file that gives this `error` to whoever reads it."""
+    return yaml.safe_dump({"failure": str(error)})
 
 
 def _start_local(wanted: ClusterFile) -> distributed.LocalCluster:
@@ -108,21 +123,21 @@ def _start_local(wanted: ClusterFile) -> distributed.LocalCluster:
     )
 
 
-def _start_jobs(wanted: ClusterFile, keys: Path) -> Any:
+def _start_jobs(wanted: ClusterFile, jobs: Jobs) -> Any:
     worker_arguments = ["--no-dashboard", "--dashboard-address", NO_DASHBOARD["dashboard_address"]]
     if wanted.host == LOOPBACK:
         worker_arguments += ["--host", LOOPBACK]
     options: dict[str, Any] = {"cores": wanted.threads, "processes": 1, "memory": "4GB", **wanted.job}
     options.setdefault("python", shlex.quote(sys.executable))
     options["worker_extra_args"] = worker_arguments + options.get("worker_extra_args", [])
-    queue = getattr(dask_jobqueue, QUEUES[wanted.start])
+    queue = getattr(dask_jobqueue, jobs.queue.cluster)
     try:
         return queue(
-            job_cls=_quoting_keys(queue.job_cls),
-            security=_stored_keys(keys),
+            job_cls=jobs.watched(queue.job_cls),
+            security=_stored_keys(jobs.folder),
             protocol="tls://",
             scheduler_options={"host": wanted.host or socket.gethostname(), **NO_DASHBOARD},
-            **options,
+            **job_options(wanted.start, options),
         )
     except (TypeError, ValueError, RuntimeError) as error:
         raise UserError(f"{wanted.path}: dask-jobqueue could not start the cluster: {error}") from None
@@ -135,14 +150,3 @@ def _stored_keys(folder: Path) -> distributed.Security:
         (folder / name).write_text(getattr(security, name))
         setattr(security, name, str(folder / name))
     return security
-
-
-def _quoting_keys(job: Any) -> type:
-    """dask-jobqueue pastes the keys' paths into a shell script as they are."""
-
-    class QuotingJob(job):
-        def __init__(self, *arguments: Any, security: distributed.Security, **options: Any) -> None:
-            quoted = distributed.Security(**{name: shlex.quote(getattr(security, name)) for name in WORKER_TLS})
-            super().__init__(*arguments, security=quoted, **options)
-
-    return QuotingJob

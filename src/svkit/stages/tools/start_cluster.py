@@ -8,6 +8,7 @@ Example:
 """
 
 import os
+import sys
 import time
 from pathlib import Path
 
@@ -15,6 +16,7 @@ from svkit.engine.arguments import ReadsFile, Switch, WritesFile
 from svkit.engine.job import Job
 from svkit.engine.settings import NoSettings
 from svkit.engine.stage import stage
+from svkit.errors import UserError
 from svkit.io.atomic import replacing
 
 
@@ -26,14 +28,25 @@ from svkit.io.atomic import replacing
 )
 def run(job: Job, settings: NoSettings, file: Path, out: Path, with_parent: bool) -> None:
     parent = os.getppid()
-    from svkit.engine.launch import ClusterFile, connection_file, running_scheduler
+    from svkit.engine.launch import ClusterFile, connection_file, failure_file, running_scheduler
 
     wanted = ClusterFile.read(file)
-    with running_scheduler(wanted) as (address, security):
-        with replacing(out) as temporary:
-            temporary.touch(mode=0o600)
-            temporary.write_text(connection_file(wanted, address, security))
-        job.cleanup.callback(out.unlink, missing_ok=True)
-        job.note(f"the scheduler is at {address}; give stages --cluster {out}")
-        while not with_parent or os.getppid() == parent:
-            time.sleep(1)
+    with running_scheduler(wanted) as scheduler:
+        _write_private(out, connection_file(wanted, scheduler))
+        job.note(f"the scheduler is at {scheduler.address}; give stages --cluster {out}")
+        try:
+            while not with_parent or os.getppid() == parent:
+                scheduler.check()
+                time.sleep(0.5)
+        except UserError as error:
+            _write_private(out, failure_file(error))  # the stages that wait read it
+            raise
+        finally:
+            if not isinstance(sys.exception(), UserError):
+                out.unlink(missing_ok=True)
+
+
+def _write_private(path: Path, text: str) -> None:
+    with replacing(path) as temporary:
+        temporary.touch(mode=0o600)
+        temporary.write_text(text)
