@@ -5,6 +5,7 @@ extends:
   - systems/kernel.yaml
   - systems/ivector.yaml
   - systems/best.yaml
+  - systems/neural.yaml
 
 recipe:
   systems: [anchor, kernel]

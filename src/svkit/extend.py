@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from svkit.backend.norm import LINKS, Development, LinkKind, Norm
-from svkit.backend.scorers import Scorer
+from svkit.backend.scorers import Scorer, Seconds
 from svkit.engine.arguments import ENROLL, SAME, TEST, TRIALS, ReadsArchive, WritesArchive
 from svkit.engine.job import Job
 from svkit.engine.settings import NoSettings
@@ -115,7 +115,13 @@ def _named(run: Run, command: str, function: Callable[..., Any]) -> Run:
 
 
 def _score_pairs(
-    function: PairFunction, chain: Norm, models: np.ndarray, tests: np.ndarray, rows: np.ndarray, columns: np.ndarray
+    function: PairFunction,
+    chain: Norm,
+    models: np.ndarray,
+    tests: np.ndarray,
+    seconds: Seconds,
+    rows: np.ndarray,
+    columns: np.ndarray,
 ) -> np.ndarray:
     tests, step = chain(tests), block_rows(models.shape[1])
     blocks = (slice(start, start + step) for start in range(0, len(rows), step))

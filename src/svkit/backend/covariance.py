@@ -14,6 +14,10 @@ MAX_DIMENSION = 4096
 SINGULAR = 1e-12  # an eigenvalue this far below the largest is rounding error
 
 
+class NoVariation(UserError):
+    """The development vectors do not show how a speaker varies."""
+
+
 def within_speaker_contrasts(vectors: np.ndarray, speakers: np.ndarray) -> np.ndarray:
     """Utterances − speakers uncorrelated rows whose scatter is the within-speaker scatter (Helmert contrasts).
 
@@ -31,7 +35,7 @@ def within_speaker_contrasts(vectors: np.ndarray, speakers: np.ndarray) -> np.nd
             result[filled : filled + len(contrasts)] = contrasts
             filled += len(contrasts)
     if len(result) < 2 or max(result.max(), -result.min()) <= SINGULAR * max(vectors.max(), -vectors.min()):
-        raise UserError(
+        raise NoVariation(
             f"{len(vectors):,} development vectors of {len(starts):,} speakers do not show how a speaker varies. "
             "Give several different utterances per speaker, with the true speakers in utt2spk."
         )
@@ -85,6 +89,16 @@ def inverse_root(covariance: np.ndarray) -> np.ndarray:
     """Σ^(−1/2) of a `covariance`. It is symmetric, since C after VZ depends on the rotation. Flat directions go."""
     values, axes = principal_axes(covariance)
     return (axes / np.sqrt(values)) @ axes.T
+
+
+def capping(covariance: np.ndarray, cap: float) -> np.ndarray:
+    """The matrix that scales each axis of a `covariance` down to at most `cap` times the mean variance.
+
+    Whitening would also raise the weak axes, which a small background estimates worst. This leaves them alone.
+    """
+    values, axes = np.linalg.eigh(covariance)
+    most = cap * values.mean()
+    return (axes * np.sqrt(most / np.maximum(values, most))) @ axes.T
 
 
 def principal_axes(scatter: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -7,16 +7,19 @@ from typing import Self
 import numpy as np
 
 from svkit.backend.checks import require_speakers, require_vectors
-from svkit.backend.covariance import ESTIMATES, inverse_root, within_speaker_covariance
+from svkit.backend.covariance import ESTIMATES, NoVariation, capping, inverse_root, within_speaker_covariance
 from svkit.backend.subspace import discriminant_directions, nuisance_directions
 from svkit.errors import UserError, suggestion
-from svkit.gmm.checks import require_choice
+from svkit.gmm.checks import require_choice, require_positive
 from svkit.registry import Registry
 
 ROUNDING = 1e-12  # a difference this small, relative to its terms, is a null vector
 STEP_VALUES = 1 << 22
 NAP_RANK = 16
 LDA_RANK = 150
+MEAN_CAP = 0.3
+WITHIN_CAP = 2.5
+TOTAL_CAP = 5.0
 
 
 @dataclass(frozen=True)
@@ -40,6 +43,9 @@ class Development:
     covariance: str
     nap_rank: int
     lda_rank: int
+    mean_cap: float = MEAN_CAP
+    within_cap: float = WITHIN_CAP
+    total_cap: float = TOTAL_CAP
 
 
 class LinkKind:
@@ -96,18 +102,25 @@ class Norm:
         *,
         nap_rank: int = NAP_RANK,
         lda_rank: int = LDA_RANK,
+        mean_cap: float = MEAN_CAP,
+        within_cap: float = WITHIN_CAP,
+        total_cap: float = TOTAL_CAP,
         overwrite: bool = False,
     ) -> Self:
         """Learn a `chain`, as text or as a list of links, from development `vectors` and their `speakers`.
 
-        `covariance` is `shrunk` or `plain`. The ranks are those of NAP and LDA. With `overwrite`, float64 vectors are
-        normalised in their own memory.
+        `covariance` is `shrunk` or `plain`. The ranks are those of NAP and LDA, and the caps those of MCAP, WCAP and
+        TCAP. With `overwrite`, float64 vectors are normalised in their own memory.
         """
         require_choice(covariance, "covariance", ESTIMATES)
+        require_positive(mean_cap, "mean_cap")
+        require_positive(within_cap, "within_cap")
+        require_positive(total_cap, "total_cap")
+        settings = covariance, nap_rank, lda_rank, mean_cap, within_cap, total_cap
         vectors = require_vectors(vectors if overwrite else np.array(vectors, np.float64), "vectors")
         speakers, links, mean = require_speakers(speakers, vectors), [], vectors.mean(axis=0)
         for name in parse_chain(chain if isinstance(chain, str) else ",".join(chain)):
-            kind, development = LINKS[name](), Development(vectors, speakers, covariance, nap_rank, lda_rank)
+            kind, development = LINKS[name](), Development(vectors, speakers, *settings)
             links.append(Link(name, kind.shift(development), kind.matrix(development)))
             vectors = cls((links[-1],)).overwrite(vectors)
         return cls(tuple(links), mean)
@@ -180,6 +193,40 @@ class Nap(LinkKind):
     def apply(self, vectors: np.ndarray, shift: np.ndarray | None, matrix: np.ndarray | None) -> np.ndarray:
         assert matrix is not None
         return project_out(vectors, matrix)
+
+
+@LINKS.add("MCAP")
+class MeanCap(LinkKind):
+    def shift(self, development: Development) -> np.ndarray:
+        """What the mean has beyond its cap. A short mean is mostly the chance of who is in the background."""
+        vectors = development.vectors
+        mean = vectors.mean(axis=0)
+        spread = np.sqrt(max(0, np.vecdot(vectors, vectors).mean() - mean @ mean))
+        return unit_length(mean) * max(0, np.linalg.norm(mean) - development.mean_cap * spread)
+
+
+@LINKS.add("WCAP")
+class WithinCap(LinkKind):
+    def matrix(self, development: Development) -> np.ndarray | None:
+        """None, which changes nothing, where no speaker is seen to vary."""
+        try:
+            within = within_speaker_covariance(development.vectors, development.speakers, development.covariance)
+        except NoVariation:
+            return None
+        return capping(within, development.within_cap)
+
+
+@LINKS.add("TCAP")
+class TotalCap(LinkKind):
+    def matrix(self, development: Development) -> np.ndarray | None:
+        vectors = development.vectors
+        try:
+            total = within_speaker_covariance(vectors, np.zeros(len(vectors)), development.covariance)
+        except NoVariation:
+            return None
+        # Among few speakers, each one's own direction is this strong by chance.
+        chance = vectors.shape[1] / len(np.unique(development.speakers))
+        return capping(total, max(development.total_cap, chance))
 
 
 def parse_chain(text: str) -> list[str]:

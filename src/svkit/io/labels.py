@@ -1,5 +1,6 @@
 """Who speaks in each row of an archive, and which rows make up each model."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import compress, pairwise
 from typing import Any, Self
@@ -25,6 +26,12 @@ class Labels:
 
     def __getitem__(self, rows: Any) -> Self:
         return type(self)(**{name: values[rows] for name, values in vars(self).items() if values is not None})
+
+    @classmethod
+    def join(cls, parts: Sequence[Self]) -> Self:
+        """The rows of the `parts`, whose ids must already be in order. Seconds are kept if all have them."""
+        columns = {name: [vars(part)[name] for part in parts] for name in vars(parts[0])}
+        return cls(**{name: np.concatenate(own) for name, own in columns.items() if all(v is not None for v in own)})
 
     def find(self, ids: np.ndarray, what: str, where: object) -> np.ndarray:
         """The row of each id. `what` and `where` word the error, as 'models in trials' and a path."""

@@ -31,6 +31,10 @@ class Vectors:
     def read(self) -> np.ndarray:
         return self.archive.read("vectors").astype(np.float64)
 
+    def seconds(self, rows: np.ndarray | slice) -> np.ndarray | None:
+        """The seconds of speech of these `rows`, if they are known."""
+        return None if self.labels.seconds is None else self.labels.seconds[rows]
+
     def blocks(self) -> list[slice]:
         """Ranges of rows, as tasks for the parallel map."""
         step = block_rows(self.dimension)

@@ -7,7 +7,7 @@ import numpy as np
 from xxhash import xxh3_64_intdigest
 
 from svkit.backend.cohort import Cohort, CohortMoments, Top, cohort_moments
-from svkit.backend.scorers import Scorer
+from svkit.backend.scorers import Scorer, Seconds
 from svkit.engine.job import Job
 from svkit.errors import UserError, counted, examples
 from svkit.io.archive import Archive
@@ -86,11 +86,11 @@ class Measure:
         moments = self.cohort.moments(terms, self.top, self.scorer.from_dots)
         return np.column_stack([moments.means, moments.deviations])
 
-    def of_tests(self, task: tuple[Archive, slice, np.ndarray]) -> np.ndarray:
-        """The same for a `task`: an archive of raw vectors, a range of its rows, and those wanted in that range."""
-        archive, block, rows = task
+    def of_tests(self, task: tuple[Archive, slice, np.ndarray, Seconds]) -> np.ndarray:
+        """The same for a `task`: raw vectors, a range of their rows, those wanted in that range, and their seconds."""
+        archive, block, rows, seconds = task
         vectors = archive.read("vectors", block)[rows].astype(np.float64)
-        return self.of_terms(self.scorer.test_terms(self.scorer.normalise(vectors)))
+        return self.of_terms(self.scorer.test_terms(self.scorer.normalise(vectors, seconds)))
 
 
 def vector_moments(
@@ -133,7 +133,7 @@ def vector_moments(
 
 
 def _of_tests(job: Job, measure: Measure, tests: Vectors, rows: np.ndarray) -> np.ndarray:
-    tasks = [(tests.archive, block, own) for block, own in tests.split(rows)]
+    tasks = [(tests.archive, block, own, tests.seconds(block.start + own)) for block, own in tests.split(rows)]
     return np.concatenate(list(job.map(Measure.of_tests, measure, tasks, "tests against the cohort")))
 
 
@@ -159,7 +159,9 @@ def _digests(archive: Archive) -> np.ndarray:
     count, dimension = archive.shape("vectors")
     step = block_rows(dimension)
     blocks = (archive.read("vectors", slice(start, start + step)) for start in range(0, count, step))
-    return np.array([xxh3_64_intdigest(row.tobytes()) for block in blocks for row in block], np.uint64)
+    digests = np.array([xxh3_64_intdigest(row.tobytes()) for block in blocks for row in block], np.uint64)
+    seconds = archive.find("seconds")
+    return digests if seconds is None else digests ^ seconds.astype(np.float64).view(np.uint64)
 
 
 def _with_speech(cohort: Archive, speech: np.ndarray) -> np.ndarray:

@@ -10,7 +10,7 @@ import numpy as np
 
 from svkit.backend.distance import paired_dots
 from svkit.backend.plda import Plda
-from svkit.backend.scorers import DistanceScorer, PldaScorer, Scorer, SvmScorer
+from svkit.backend.scorers import PldaScorer, Scorer, Seconds, SvmScorer, distance_scorer
 from svkit.engine.job import Job
 from svkit.errors import UserError
 from svkit.io.archive import Archive
@@ -21,8 +21,8 @@ from svkit.passes.vectors import load_norm
 
 MANY_TERMS = 1 << 24  # more than these are held in the scorer's own precision, to save memory
 
-# Takes raw test vectors, and each trial's model row and row among those vectors. It can be pickled.
-PairScorer = Callable[[np.ndarray, np.ndarray, np.ndarray], np.ndarray]
+# Takes raw test vectors, their seconds, and each trial's model row and row among those vectors. It can be pickled.
+PairScorer = Callable[[np.ndarray, Seconds, np.ndarray, np.ndarray], np.ndarray]
 
 
 @dataclass(frozen=True)
@@ -63,7 +63,7 @@ def scorer_of(scores: Archive, trained: Archive | None, *inputs: Archive) -> Sco
     """
     vectors, svms = ([archive for archive in inputs if archive.kind == kind] for kind in ("vectors", "svms"))
     if scores.stage == "score-distance":
-        return DistanceScorer(load_norm(trained, *vectors), **scores.settings)
+        return distance_scorer(load_norm(trained, *vectors), **scores.settings)
     if scores.stage == "score-plda" and trained:
         return PldaScorer(load_norm(trained, *vectors), plda=trained.get(Plda, "plda"))
     chains = [load_norm(archive, *vectors) for archive in svms]
@@ -74,9 +74,12 @@ def scorer_of(scores: Archive, trained: Archive | None, *inputs: Archive) -> Sco
 
 def pooled_vectors(scorer: Scorer, vectors: Archive, runs: Runs) -> Iterator[tuple[slice, np.ndarray]]:
     """Ranges of the `runs` of rows of `vectors`, each with the one vector that `scorer` makes of every run."""
-    raw = vectors.read("vectors")
+    raw, seconds = vectors.read("vectors"), vectors.find("seconds")
     for own, rows in runs.batches(block_rows(raw.shape[1])):
-        yield own, scorer.pool(raw[rows].astype(np.float64), runs.sizes[own])
+        yield (
+            own,
+            scorer.pool(raw[rows].astype(np.float64), runs.sizes[own], None if seconds is None else seconds[rows]),
+        )
 
 
 def score_trials(job: Job, scorer: Scorer, enroll: Archive, test: Archive, trials: Path | None) -> Scores:
@@ -101,7 +104,7 @@ def score_vectors(
     order, blocks = np.argsort(plan.test_rows, kind="stable"), tests.blocks()
     members = np.split(order, np.searchsorted(plan.test_rows[order], [rows.start for rows in blocks[1:]]))
     tasks = [
-        (rows, plan.model_rows[own], plan.test_rows[own] - rows.start)
+        (rows, tests.seconds(rows), plan.model_rows[own], plan.test_rows[own] - rows.start)
         for rows, own in zip(blocks, members, strict=True)
         if len(own)
     ]
@@ -110,12 +113,12 @@ def score_vectors(
     return plan.scored(values, silent, tests.no_speech)
 
 
-def _score_block(shared: tuple[PairScorer, Archive], task: tuple[slice, np.ndarray, np.ndarray]) -> np.ndarray:
-    (scorer, test), (rows, model_rows, test_rows) = shared, task
-    return scorer(test.read("vectors", rows).astype(np.float64), model_rows, test_rows)
+def _score_block(shared: tuple[PairScorer, Archive], task: tuple[slice, Seconds, np.ndarray, np.ndarray]) -> np.ndarray:
+    scorer, test = shared
+    return scorer(test.read("vectors", task[0]).astype(np.float64), *task[1:])
 
 
 def _score_pairs(
-    scorer: Scorer, terms: np.ndarray, tests: np.ndarray, model_rows: np.ndarray, test_rows: np.ndarray
+    scorer: Scorer, terms: np.ndarray, tests: np.ndarray, seconds: Seconds, models: np.ndarray, rows: np.ndarray
 ) -> np.ndarray:
-    return scorer.from_dots(paired_dots(terms, scorer.test_terms(scorer.normalise(tests)), model_rows, test_rows))
+    return scorer.from_dots(paired_dots(terms, scorer.test_terms(scorer.normalise(tests, seconds)), models, rows))

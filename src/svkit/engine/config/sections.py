@@ -37,6 +37,9 @@ class SystemKeys:
         "model", "Enrol one vector from a model's pooled frames, or one per utterance.", choices=("model", "utterance")
     )
     score_norm: str = setting("none", "Normalise the scores against a cohort.", choices=("none", "z", "t", "s"))
+    needs_background: bool = setting(
+        True, "If false and the corpus has no background, `distance` scores the raw vectors, with no correction."
+    )
     fuse: str = setting("", "The systems whose scores `fusion` calibrates and combines.")
 
 

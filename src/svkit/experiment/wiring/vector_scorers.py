@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from svkit.engine.config import words
 from svkit.experiment.graph import Input, Node
 from svkit.experiment.system import SCORERS, Comparison, Part, System
 from svkit.experiment.wiring.vectors import enrolment_vectors, vectors
@@ -26,6 +27,13 @@ def svm(system: System, task: Comparison) -> Node:
 
 @SCORERS.add("distance")
 def distance(system: System, task: Comparison) -> Node:
+    optional = not system.setting("needs-background")
+    unused = words(system.setting("chain", "estimate-norm").lower()) in ([], ["none"])
+    if optional and (unused or not system.has(task.negatives.data)):
+        system.may_ignore("estimate-norm", "augment-embeddings")
+        corrected = system.setting("metric", "score-distance") == "corrected"  # that needs centred vectors
+        plain = {"metric": "cosine", "average": "normalised"} if corrected else {}
+        return system.node("score-distance", task.path, **_sides(system, task), **plain)
     return system.node("score-distance", task.path, norm=norm(system, task.negatives), **_sides(system, task))
 
 

@@ -41,10 +41,14 @@ def embeddings(system: System, part: Part, per: str) -> Input:
     if part.split:
         whole = embeddings(system, part.whole, per)
         return system.node("select-cohort", f"vectors/network{{}}/{part.name}.h5", background=whole, part=part.split)
+    data = system.data(part.data)
     if (imported := system.corpus / f"{part.data}.h5").is_file():
-        system.may_ignore("extract-embeddings")
+        system.may_ignore("extract-embeddings", "augment-embeddings")
         return imported
-    return system.node("extract-embeddings", f"vectors/network{{}}/{part.data}.h5", data=system.data(part.data))
+    plain = system.node("extract-embeddings", f"vectors/network{{}}/{part.data}.h5", data=data)
+    if part.data != "background" or not system.enabled("augment-embeddings"):
+        return plain
+    return system.node("augment-embeddings", "background-augmented{}.h5", beside=plain, data=data, vectors=plain)
 
 
 def _extract(system: System, model: Node, part: Part, per: str) -> Node:

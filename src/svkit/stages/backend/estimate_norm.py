@@ -8,14 +8,17 @@ WCCN   whiten with the within-speaker covariance
 VZ     SHIFT, then WCCN
 NAP    remove the directions in which a speaker varies most
 LDA    SHIFT, then keep the directions that best separate speakers
+MCAP   shorten the development mean, if it is long
+WCAP   weaken the directions in which a speaker varies most
+TCAP   weaken the directions in which all the vectors vary most
 
 Example:
   svk estimate-norm exp/vectors/background.h5 exp/norm.h5 --chain VZ,C,E
 """
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 
-from svkit.backend.norm import LDA_RANK, NAP_RANK, Link, Norm, parse_chain
+from svkit.backend.norm import LDA_RANK, MEAN_CAP, NAP_RANK, TOTAL_CAP, WITHIN_CAP, Link, Norm, parse_chain
 from svkit.engine.arguments import ReadsArchive, WritesArchive
 from svkit.engine.job import Job
 from svkit.engine.settings import setting
@@ -34,6 +37,9 @@ class Settings:
     )
     nap_rank: int = setting(NAP_RANK, "Directions that NAP removes; fewer if the data show few.", minimum=1)
     lda_rank: int = setting(LDA_RANK, "Directions that LDA keeps; always fewer than the speakers.", minimum=1)
+    mean_cap: float = setting(MEAN_CAP, "The longest mean that MCAP leaves, over the vectors' spread.", above=0)
+    within_cap: float = setting(WITHIN_CAP, "The most variance that WCAP leaves, over the mean variance.", above=0)
+    total_cap: float = setting(TOTAL_CAP, "The same for TCAP.", above=0)
 
 
 @stage(
@@ -46,8 +52,7 @@ def run(job: Job, settings: Settings, vectors: Archive, norm: Writer) -> str:
     if chain and "norm" in vectors.origin:
         raise UserError(f"{vectors.path} is normalised already. Give raw vectors; one chain can have several links.")
     matrix, labels = training_vectors(job, vectors)
-    ranks = {"nap_rank": settings.nap_rank, "lda_rank": settings.lda_rank}
-    estimate = Norm.estimate(chain, matrix, labels.speakers, settings.covariance, **ranks, overwrite=True)
+    estimate = Norm.estimate(vectors=matrix, speakers=labels.speakers, overwrite=True, **asdict(settings))
     norm.put("norm", estimate)
     links = ",".join(map(_describe, estimate.links)) or "no normalisation"
     speakers = counted(len(set(labels.speakers)), "speaker")
@@ -56,6 +61,6 @@ def run(job: Job, settings: Settings, vectors: Archive, norm: Writer) -> str:
 
 def _describe(link: Link) -> str:
     """With the rank that NAP or LDA ended with."""
-    return (
-        f"{link.name}({link.matrix.shape[1]})" if link.name in ("NAP", "LDA") and link.matrix is not None else link.name
-    )
+    if link.matrix is None:
+        return link.name + "(nothing to learn from)" * (link.name in ("WCAP", "TCAP"))
+    return link.name + f"({link.matrix.shape[1]})" * (link.name in ("NAP", "LDA"))

@@ -22,6 +22,7 @@ from svkit.io.archive import Archive
 from svkit.io.vectors import Vectors
 from svkit.io.writer import Writer
 from svkit.passes.margin import MarginSettings, warn_unconverged
+from svkit.passes.remembered import remembered
 from svkit.passes.speech import warn_silent
 from svkit.passes.vectors import NORM, load_norm, training_vectors
 
@@ -49,15 +50,16 @@ def run(job: Job, settings: Settings, enroll: Archive, background: Archive, svms
     silent = models.sizes == 0
     warn_silent(job, models.labels.ids, silent, "model", enroll.path)
 
-    if settings.negatives == "dev":
-        raw, labels = training_vectors(job, background)
-        speakers = labels.speakers
-        if len(set(speakers)) == 1 and speakers[0] in models.labels.speakers:
-            raise UserError(f"{background.path} has only {speakers[0]}, who is enrolled. Give other speakers.")
-    else:  # the mean is sent through the chain, not taken after it
-        raw = np.array([chain.mean if norm else training_vectors(job, background)[0].mean(axis=0)])
-        speakers = np.array([""])
-    negatives = svm.Negatives.of(chain.overwrite(raw), overwrite=True)
+    def prepared() -> tuple[svm.Negatives, np.ndarray]:
+        if settings.negatives == "dev":
+            raw, labels = training_vectors(job, background)
+            return svm.Negatives.of(chain.overwrite(raw), overwrite=True), labels.speakers
+        mean = chain.mean if norm else training_vectors(job, background)[0].mean(axis=0)
+        return svm.Negatives.of(chain(mean[None])), np.array([""])  # the mean is taken before the chain
+
+    negatives, speakers = remembered(background, ("negatives", settings.negatives, norm and norm.digest), prepared)
+    if (speakers == speakers[0]).all() and speakers[0] in models.labels.speakers:
+        raise UserError(f"{background.path} has only {speakers[0]}, who is enrolled. Give other speakers.")
     numbers = np.unique(np.concatenate([models.labels.speakers, speakers]), return_inverse=True)[1]
     trainer = Trainer(enroll, chain, negatives, numbers[len(models) :], settings.margin())
 
@@ -71,7 +73,7 @@ def run(job: Job, settings: Settings, enroll: Archive, background: Archive, svms
     svms.put("", models.labels)
     svms.put("no_speech", silent)
     svms.put("norm", chain)
-    return f"{counted(len(models), 'SVM')} against {counted(len(raw), 'negative')}"
+    return f"{counted(len(models), 'SVM')} against {counted(len(speakers), 'negative')}"
 
 
 @dataclass(frozen=True)

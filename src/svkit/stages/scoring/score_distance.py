@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from svkit.backend.distance import METRICS
-from svkit.backend.scorers import AVERAGES, DistanceScorer
+from svkit.backend.scorers import AVERAGES, distance_scorer
 from svkit.engine.arguments import ENROLL, TEST, TRIALS, ReadsArchive, WritesArchive
 from svkit.engine.job import Job
 from svkit.engine.settings import setting
@@ -23,7 +23,12 @@ from svkit.passes.vectors import NORM, load_norm
 
 @dataclass(frozen=True)
 class Settings:
-    metric: str = setting("dot", "The similarity; `euclidean` is minus the distance.", choices=METRICS)
+    metric: str = setting(
+        "dot",
+        "The similarity. `euclidean` is minus the distance. `corrected` is a cosine that allows for the amount of "
+        "speech on each side; it is for a network's vectors, after a chain with MCAP or SHIFT.",
+        choices=(*METRICS, "corrected"),
+    )
     average: str = setting(
         "raw", "Average a model's vectors as they are, or after --norm and the metric's scaling.", choices=AVERAGES
     )
@@ -47,7 +52,7 @@ def run(
     scores: Writer,
     norm: Archive | None,
 ) -> str:
-    scorer = DistanceScorer(load_norm(norm, enroll, test), settings.metric, settings.average)
+    scorer = distance_scorer(load_norm(norm, enroll, test), settings.metric, settings.average)
     result = score_trials(job, scorer, enroll, test, trials)
     scores.put("", result)
     return result.summary()

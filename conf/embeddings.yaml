@@ -1,0 +1,7 @@
+# Vectors from another toolkit, and a list like VoxCeleb's.
+extends: default.yaml
+
+recipe:
+  systems: [neural]
+
+evaluate: {costs: voxceleb}
