@@ -19,7 +19,16 @@ expect_files trials
 [ -n "$vectors" ] || die "--vectors FILE is required. See $0 --help."
 
 import_vectors() {
-  svk import vectors "$1" "$exp/data/$2.h5" --data "$exp/data/$2" --origin embeddings --exp "$exp"
+  svk import vectors "$1" "$exp/data/$2.h5" --data "$exp/data/$2" --origin "$(basename "$vectors")" --exp "$exp"
+}
+
+# leave_out REASON SYSTEM...: plan again without those of the config's systems that the background is too poor for.
+leave_out() {
+  local name kept=
+  for name in $chosen; do
+    if contains "${*:2}" "$name"; then echo "$recipe: leaving out $name: $1" >&2; else kept+=,$name; fi
+  done
+  systems=${kept#,} stage=$((stage > 0 ? stage : 1)) start_experiment
 }
 
 start_experiment
@@ -29,5 +38,12 @@ if in_range 0; then
   import_vectors "$vectors" enroll
   import_vectors "$vectors" test
   if [ -n "$background" ]; then import_vectors "$background" background; fi
+fi
+if [ -z "$systems" ] && [ "$stop_stage" -gt 0 ]; then
+  if [ ! -d "$exp/data/background" ]; then
+    leave_out "there is no --background." neural-asnorm neural-svm neural-plda
+  elif ! awk 'seen[$2]++ && ++again == 2 { exit } END { exit again < 2 }' "$exp/data/background/utt2spk"; then
+    leave_out "the background's speakers have one vector each." neural-plda
+  fi
 fi
 run_systems

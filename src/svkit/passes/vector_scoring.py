@@ -76,10 +76,8 @@ def pooled_vectors(scorer: Scorer, vectors: Archive, runs: Runs) -> Iterator[tup
     """Ranges of the `runs` of rows of `vectors`, each with the one vector that `scorer` makes of every run."""
     raw, seconds = vectors.read("vectors"), vectors.find("seconds")
     for own, rows in runs.batches(block_rows(raw.shape[1])):
-        yield (
-            own,
-            scorer.pool(raw[rows].astype(np.float64), runs.sizes[own], None if seconds is None else seconds[rows]),
-        )
+        lengths = None if seconds is None else seconds[rows]
+        yield own, scorer.pool(raw[rows].astype(np.float64), runs.sizes[own], lengths)
 
 
 def score_trials(job: Job, scorer: Scorer, enroll: Archive, test: Archive, trials: Path | None) -> Scores:
