@@ -32,7 +32,7 @@ def distance(system: System, task: Comparison) -> Node:
     if optional and (unused or not system.has(task.negatives.data)):
         system.may_ignore("estimate-norm", "augment-embeddings")
         corrected = system.setting("metric", "score-distance") == "corrected"  # that needs centred vectors
-        plain = {"metric": "cosine", "average": "normalised"} if corrected else {}
+        plain: dict[str, Any] = {"metric": "cosine", "average": "normalised"} if corrected else {}
         return system.node("score-distance", task.path, **_sides(system, task), **plain)
     return system.node("score-distance", task.path, norm=norm(system, task.negatives), **_sides(system, task))
 
