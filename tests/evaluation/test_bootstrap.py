@@ -5,6 +5,7 @@ from svkit.evaluation import bootstrap, metrics
 from svkit.evaluation.costs import PRESETS
 from svkit.evaluation.results import differences, measure
 from svkit.evaluation.roc import roc
+from svkit.evaluation.trials import Scored
 from tests.evaluation.simulation import coverage, simulated
 
 COSTS = PRESETS["sre06"]
@@ -54,3 +55,12 @@ def test_pairing_finds_a_difference_that_the_two_intervals_hide():
 
 def test_too_few_speakers_give_no_interval():
     assert bootstrap.resample(simulated(np.random.default_rng(0), 4, 10), COSTS, 100, seed=0) is None
+
+
+def test_the_threads_do_not_change_the_resamples():
+    rng = np.random.default_rng(0)
+    speakers = rng.integers(8, size=(2, 400))
+    trials = Scored(rng.normal(size=400) + (speakers[0] == speakers[1]), speakers[0] == speakers[1], speakers)
+    one, several = (bootstrap.resample(trials, PRESETS["sre06"], 1100, threads=threads) for threads in (1, 3))
+    assert len(one.eer) == 1100
+    assert np.array_equal(one.eer, several.eer)

@@ -4,6 +4,7 @@ Trials that share a speaker are not independent. So speakers are drawn with repl
 for each draw of its speaker, or for each pairing of the draws of its two speakers.
 """
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 import numpy as np
@@ -19,7 +20,8 @@ MIN_SPEAKERS = 5  # with target trials; fewer give no interval
 FEW_SPEAKERS = 30  # below this, intervals are too narrow
 MAX_THRESHOLDS = 1000
 BLOCK_RESAMPLES = 250
-BLOCK_VALUES = 1 << 23
+BLOCK_VALUES = 1 << 22
+MOST_THREADS = 4  # each holds a few blocks
 
 
 @dataclass(frozen=True)
@@ -35,7 +37,9 @@ def target_speakers(trials: Scored) -> int:
     return 0 if trials.speakers is None else int(np.count_nonzero(np.bincount(trials.speakers[0, trials.is_target])))
 
 
-def resample(trials: Scored, costs: Costs, resamples: int = RESAMPLES, seed: int = 0) -> Resampled | None:
+def resample(
+    trials: Scored, costs: Costs, resamples: int = RESAMPLES, seed: int = 0, threads: int = 1
+) -> Resampled | None:
     """The EER and minDCF under each draw of the speakers, or None where they are unknown or too few.
 
     Args:
@@ -43,6 +47,7 @@ def resample(trials: Scored, costs: Costs, resamples: int = RESAMPLES, seed: int
         costs: Those of minDCF.
         resamples: How many draws to make.
         seed: Systems that share it and their trials get the same draws.
+        threads: They share the draws, and do not change the result.
     """
     if trials.speakers is None or not trials.has_both_classes or target_speakers(trials) < MIN_SPEAKERS:
         return None
@@ -53,15 +58,20 @@ def resample(trials: Scored, costs: Costs, resamples: int = RESAMPLES, seed: int
     targets, nontargets = (
         _Tally(bins[rows], speakers[:, rows], len(thresholds), count) for rows in (trials.is_target, ~trials.is_target)
     )
-    rng = np.random.default_rng(seed)
-    values = []
-    block = int(np.clip(BLOCK_VALUES // max(len(targets.models), len(nontargets.models)), 1, BLOCK_RESAMPLES))
-    for start in range(0, resamples, block):
-        draws = rng.multinomial(count, np.full(count, 1 / count), min(block, resamples - start))
+
+    def measured(draws: np.ndarray) -> list[np.ndarray]:
         misses, rejected = targets.below(draws), nontargets.below(draws)
         usable = (misses[:, -1] > 0) & (rejected[:, -1] > 0)
         curves = Roc(thresholds, misses[usable], (rejected[:, -1:] - rejected)[usable])
-        values.append([eer(curves), min_dcf(curves, costs)])
+        return [eer(curves), min_dcf(curves, costs)]
+
+    rng = np.random.default_rng(seed)
+    values: list[list[np.ndarray]] = []
+    block = int(np.clip(BLOCK_VALUES // max(len(targets.models), len(nontargets.models)), 1, BLOCK_RESAMPLES))
+    with ThreadPoolExecutor(min(threads, MOST_THREADS)) as pool:
+        for start in range(0, resamples, RESAMPLES):
+            draws = rng.multinomial(count, np.full(count, 1 / count), min(RESAMPLES, resamples - start))
+            values += pool.map(measured, np.split(draws, range(block, len(draws), block)))
     return Resampled(*_widened(np.concatenate(values, axis=1), target_speakers(trials)))
 
 

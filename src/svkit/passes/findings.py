@@ -9,9 +9,8 @@ import numpy as np
 from xxhash import xxh3_128_hexdigest
 
 from svkit.engine.job import Job
-from svkit.engine.parallel import thread_map
 from svkit.evaluation.bayes import bayes_errors
-from svkit.evaluation.bootstrap import resample
+from svkit.evaluation.bootstrap import Resampled, resample
 from svkit.evaluation.costs import Costs
 from svkit.evaluation.finding import Finding, VectorMap
 from svkit.evaluation.histogram import histogram
@@ -33,7 +32,6 @@ from svkit.passes.vector_map import sampled_vectors, scored_vectors
 UNASKED = ("group", "gender", "duration", "enrolment")  # conditions that a report gives wherever there are several
 TOP = 10  # rows in each table of the error analysis
 MAPPED_SPEAKERS = 6
-MOST_THREADS = 2  # each holds several copies of a trial list
 
 
 @dataclass(frozen=True)
@@ -44,15 +42,16 @@ class Survey:
     resampling: Resampling
     data: Sequence[DataDir]
     by: Sequence[str]
+    threads: int
     audio_root: Path | None
     folder: Path  # of the report; archives are named from there
 
     def findings(self, job: Job, experiment: Experiment) -> Iterator[Finding]:
-        """A finding for each score file of the `experiment`, on the threads of `job`."""
+        """A finding for each score file of the `experiment`. `job` takes the warnings."""
         systems = read_systems(
             job, experiment.scores, experiment.trials, self.data, experiment.partitions, experiment.columns
         )
-        return thread_map(self._finding, experiment, systems, min(job.threads, MOST_THREADS))
+        return (self._finding(experiment, system) for system in systems)
 
     def with_files(self, finding: Finding, experiment: Experiment) -> Finding:
         """The `finding`, with the audio of its worst trials as its `experiment` lists it."""
@@ -61,7 +60,7 @@ class Survey:
 
     def _finding(self, experiment: Experiment, system: System) -> Finding:
         scored, name = system.scored, "/".join(filter(None, [experiment.name, system.name]))
-        resampled = resample(scored, self.costs, self.resampling.resamples, self.resampling.seed)
+        resampled = self._resample(scored)
         result = measure(name, scored, self.costs, resampled)
         arrays = [array for array in (*vars(system.key).values(), scored.speakers) if array is not None]
         kinds = dict.fromkeys([*filter(system.varies_by, UNASKED), *self.by])
@@ -86,10 +85,13 @@ class Survey:
             history=self._history(system.path),
         )
 
+    def _resample(self, trials: Scored) -> Resampled | None:
+        return resample(trials, self.costs, self.resampling.resamples, self.resampling.seed, self.threads)
+
     def _split_columns(self, parts: tuple[Scored, Scored] | None) -> Row:
         found: Row = {}
         if parts:
-            resampled = resample(parts[1], self.costs, self.resampling.resamples, self.resampling.seed)
+            resampled = self._resample(parts[1])
             found = {f"dev_{key}": value for key, value in brief(parts[0], self.costs).items()}
             found |= {f"eval_{key}": value for key, value in vars(measure("", parts[1], self.costs, resampled)).items()}
         return {key: found.get(key) for key in SPLIT_COLUMNS}

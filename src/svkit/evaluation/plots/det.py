@@ -65,7 +65,7 @@ def det_figure(
             )
 
     equal = np.array([*eers.values()])
-    false_alarms, misses = np.array([point for point in cheapest if point[1] <= HIGHEST] or [equal[[0, 0]]]).T
+    false_alarms, misses = np.array([point for point in cheapest if point[1] <= HIGHEST] or [(equal[0], equal[0])]).T
     _probit_axes(
         axes,
         chosen.x_range or followed(equal, false_alarms, max(curve.false_alarms[0] for curve in curves.values())),

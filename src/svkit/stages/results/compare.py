@@ -38,6 +38,7 @@ class Settings(Resampling, CostSettings):
     DATA,
     COLUMNS,
     Switch("json", "Print a list with an object per metric.", option=True),
+    threads=True,
 )
 def run(
     job: Job,
@@ -58,7 +59,7 @@ def run(
     measured = []
     for system in systems:
         scored = named.scored.with_scores(system.scored.scores)
-        if (resampled := resample(scored, costs, settings.resamples, settings.seed)) is None:
+        if (resampled := resample(scored, costs, settings.resamples, settings.seed, job.threads)) is None:
             raise UserError(f"{trials or first}: {speaker_warning(scored)} The test needs more.")
         measured.append((measure(system.name, scored, costs), resampled))
     rows = differences(*measured)

@@ -45,6 +45,7 @@ class Settings(Resampling):
     COLUMNS,
     Switch("json", "Print a list of objects with the keys of results.tsv.", option=True),
     Switch("tsv", "Print every column, between tabs.", option=True),
+    threads=True,
 )
 def run(
     job: Job,
@@ -65,7 +66,7 @@ def run(
             resampled = None
             if settings.intervals:
                 system.require_speakers("--intervals")
-                resampled = resample(scored, costs, settings.resamples, settings.seed)
+                resampled = resample(scored, costs, settings.resamples, settings.seed, job.threads)
                 warnings[condition] = speaker_warning(scored)
             names: Row = {"system": system.name, "condition": condition} if by else {}
             figures = vars(measure(system.name, scored, costs, resampled)) | other_eer(scored, settings.eer_rule)

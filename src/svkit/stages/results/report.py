@@ -99,7 +99,7 @@ def run(
         for own in experiments
     ]
 
-    survey = Survey(costs, settings, data, by, audio_root, out)
+    survey = Survey(costs, settings, data, by, job.threads, audio_root, out)
     findings = [finding for experiment in experiments for finding in survey.findings(job, experiment)]
     best = ranked(findings)
     best[0] = survey.with_files(best[0], next(own for own in experiments if own.name == best[0].experiment))
