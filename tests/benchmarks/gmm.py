@@ -78,6 +78,15 @@ def from_nothing(work, feats, held_out):
     compare(work_name, ours, "`gmm-global-init-from-feats`", kaldi)
 
 
+def shortlisted_passes(work, feats, held_out):
+    """Eight more passes with shortlists and without, and how well each model fits held-out speech."""
+    costs, fits = [], []
+    for flag in ("--shortlists", "--no-shortlists"):
+        costs.append(measure(f"{SVK} train-ubm {feats} {work}/new.h5 --init {work}/ubm.h5 --passes 8 {flag}"))
+        fits.append(log_likelihoods(Archive.open(work / "new.h5").get(Gmm, "ubm"), held_out).mean())
+    compare(f"Eight EM passes: held-out {fits[0]:.3f} against {fits[1]:.3f}", costs[0], "without shortlists", costs[1])
+
+
 def kaldi_costs(work):
     ark = f"ark:{work}/feats.ark"
     measure(f"{SVK} export {work}/feats.h5 {work}/feats.ark")
@@ -105,6 +114,8 @@ def main(feats, held_out, hours=2):
         save_features(work / "speakers.h5", cut(frames, len(frames) // ANCHORS - 1, len(frames) - ANCHORS))
         measure(f"{SVK} train-ubm {work}/speakers.h5 {work}/ubm.h5 --gaussians {GAUSSIANS} --passes 4", cores=None)
         measure(f"{SVK} train-anchors {work}/ubm.h5 {work}/speakers.h5 {work}/anchors.h5 --count {ANCHORS}")
+        exact = f"{work}/ubm.h5 {work}/speakers.h5 {work}/exact.h5 --count {ANCHORS} --no-shortlists"
+        measure(f"{SVK} train-anchors {exact}")
         ubm = Archive.open(work / "ubm.h5").get(Gmm, "ubm")
         write_kaldi_gmm(work / "ubm.dubm", ubm)
         write_kaldi_gmm(work / "anchor.dubm", replace(ubm, means=Archive.open(work / "anchors.h5").read("means", 0)))
@@ -124,9 +135,14 @@ def main(feats, held_out, hours=2):
                 print(f"| | | the bare product: {product:.2f} s | {product / ours.seconds:.0%} |")
                 ours = measure(f"{locate} {work}/a.h5 --force", repeats=repeats)
                 compare(f"Location vectors, {size}", ours, "Kaldi", vectors.scaled(factor))
+                if factor == 1:
+                    ours = measure(f"{SVK} extract-vectors {work}/exact.h5 {work}/feats.h5 {work}/a.h5 --force")
+                    compare("The same without shortlists", ours, "Kaldi", vectors)
         threads(f"One EM pass, {size}", em_pass, work)
         threads(f"Location vectors, {size}", locate, work)
-        from_nothing(work, feats, Archive.open(Path(held_out)).read("frames"))
+        unseen = Archive.open(Path(held_out)).read("frames")
+        shortlisted_passes(work, feats, unseen)
+        from_nothing(work, feats, unseen)
 
 
 if __name__ == "__main__":

@@ -7,7 +7,7 @@ world model has 1,000 Gaussians. Both sides are given the mixtures. scikit-learn
 like us, it maps each shared utterance through the world model only once.
 
 A second table gives the peak memory with few clients, with few tests, and with three times the background. It leaves
-out the scratch files, which the system caches only while it has room.
+out the scratch files of that last case, which the system caches only while it has room.
 """
 
 import argparse

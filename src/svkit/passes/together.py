@@ -20,7 +20,8 @@ def in_groups(
     """
 
     def together(runs: Sequence[Run]) -> list[str]:
-        groups, summaries = defaultdict(list), {}
+        groups = defaultdict(list)
+        summaries: dict[int, str] = {}
         for place, (_, settings, arguments) in enumerate(runs):
             groups[key(settings, **arguments)].append(place)
         for places in groups.values():
