@@ -147,7 +147,7 @@ def distorted(rng, signal):
 
 
 def scene(rng, material):
-    """The network's inputs, and the labels of each step's two frames."""
+    """Six seconds, as `heard_as` gives them."""
     tracks, labels = np.zeros((2, SAMPLES), np.float32), np.zeros(FRAMES, np.int8)
     shares = [(0.8, 0, 0.2), (0.45, 0.35, 0.2), (0, 0.8, 0.2), (0.5, 0, 0.5)][rng.choice(4, p=[0.17, 0.38, 0.27, 0.18])]
     longest, start, heard = rng.choice([70, 150, 600, 600]), rng.integers(2) * rng.integers(30), np.zeros(FRAMES, bool)
@@ -174,5 +174,49 @@ def scene(rng, material):
     labels[(labels == 0) & widened(labels == 1, 0, 8 * echoes)] = UNSURE
     labels[(labels == 1) & (ratio < HEARD_DB)] = UNSURE
     labels[ratio < MASKED_DB] = 0
-    signal = np.pad(distorted(rng, tracks.sum(0)).astype(np.float32), (LENGTH - STEP) // 2)
+    return heard_as(distorted(rng, tracks.sum(0)), labels)
+
+
+def word(rng, material):
+    """A short stretch of speech between two pauses, with a little of each, and its labels."""
+    while True:
+        signal, labels = material.speech[rng.integers(len(material.speech))]
+        spoken = np.flatnonzero(labels == 1)
+        runs = np.split(spoken, np.flatnonzero(np.diff(spoken) > rng.integers(2, 10)) + 1)
+        if short := [run for run in runs if len(run) and 18 <= run[-1] - run[0] <= 70]:
+            run = short[rng.integers(len(short))]
+            start, stop = max(0, run[0] - rng.integers(7)), min(len(labels), run[-1] + 1 + rng.integers(7))
+            speed = rng.choice([1, between(rng, 0.8, 1.2)])
+            piece = sounds.faster(signal[start * FRAME : stop * FRAME], speed)
+            rows = (start + (np.arange(len(piece) // FRAME) + 0.5) * speed).astype(int)
+            return piece[: len(rows) * FRAME], labels[np.minimum(rows, stop - 1)]
+
+
+def clips(rng, material):
+    """Like `scene`, for what is hardest: single words, synthetic voices and recorded sounds, each on its own."""
+    signal, labels, start = np.zeros(SAMPLES, np.float32), np.zeros(FRAMES, np.int8), rng.integers(2, 30)
+    while start < FRAMES - 30:
+        kind = rng.random()
+        if kind < 0.62:
+            piece, own = word(rng, material)
+        elif kind < 0.69:
+            piece, own = synthetic_speech(rng)
+        else:
+            recording = material.sounds[0][rng.integers(len(material.sounds[0]))]
+            piece = recording[max(0, np.abs(recording).argmax() - rng.integers(RATE // 2)) :][: rng.integers(RATE // 3, 2 * RATE)]
+            piece = np.pad(sounds.faster(piece, between(rng, 0.55, 1.3)), (0, FRAME))
+            own = np.zeros(len(piece) // FRAME, np.int8)
+        count = min(len(own), FRAMES - start, 200)
+        piece = piece[: count * FRAME]
+        piece = unit(sounds.coloured(rng, piece, 4, (-10, 10)) if rng.random() < 0.5 else piece)
+        piece += sounds.noise(rng, len(piece)) * gain(-rng.uniform(15, 70))
+        signal[start * FRAME :][: len(piece)], labels[start : start + count] = piece, own[:count]
+        start += count + rng.integers(15, 60)
+    signal += sounds.noise(rng, SAMPLES) * gain(-rng.uniform(15, 60)) * (rng.random() < 0.4)
+    return heard_as(distorted(rng, signal), labels)
+
+
+def heard_as(signal, labels):
+    """The network's inputs, and the labels of each step's two frames."""
+    signal = np.pad(signal.astype(np.float32), (LENGTH - STEP) // 2)
     return network_inputs(band_energies(signal * 1000)), labels.reshape(-1, 2)

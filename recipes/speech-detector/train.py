@@ -6,13 +6,15 @@ from pathlib import Path
 
 import numpy as np
 from material import instruments, labelled_speech, recordings
-from scenes import UNSURE, Material, scene
+from scenes import UNSURE, Material, clips, scene
 from scipy.special import expit
 from threadpoolctl import threadpool_limits
 
 from svkit.frontend.speech_network import BANDS, DILATIONS, INPUTS, WEIGHTS, SpeechNetwork
 
 UNITS = 40
+SCENES, CLIPS = 24_000, 8000
+UPDATES = 10_000, 30_000  # on the scenes, and then on the clips too
 BATCH = 8  # scenes
 LEARNING_RATE, WEIGHT_DECAY = 0.002, 0.05
 
@@ -63,7 +65,7 @@ def train(network, inputs, labels, updates, rng):
         # Most scenes soon become easy, so those that were hard last time are drawn more often.
         drawn = rng.integers(len(inputs), size=4 * BATCH)
         rows = drawn[np.argsort(rng.exponential(size=len(drawn)) / np.minimum(losses[drawn] + 0.001, 0.02))[:BATCH]]
-        batch = recoloured(np.stack([inputs[row] for row in rows], axis=1), rng).reshape(-1, INPUTS)
+        batch = recoloured(np.stack([inputs[row] for row in rows], axis=1, dtype=np.float32), rng).reshape(-1, INPUTS)
         losses[rows], gradient = loss_and_gradient(network, batch, labels[rows].swapaxes(0, 1).reshape(-1, 2), BATCH)
         rate = LEARNING_RATE * min(update / 500, 1 - update / updates)
         for name, array in vars(network).items():
@@ -75,9 +77,10 @@ def train(network, inputs, labels, updates, rng):
             print(f"update {update}: loss {BATCH * np.median(losses):.4f}", flush=True)
 
 
-def make_scenes(material, count):
-    inputs, labels = zip(*(scene(np.random.default_rng(number), material) for number in range(count)), strict=True)
-    return inputs, np.array(labels)
+def make_scenes(make, material, count):
+    made = (make(np.random.default_rng(number), material) for number in range(count))
+    inputs, labels = zip(*((inputs.astype(np.float16), labels) for inputs, labels in made), strict=True)
+    return list(inputs), np.array(labels)
 
 
 def save(network, path):
@@ -87,11 +90,9 @@ def save(network, path):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--speech", type=Path, nargs="+", required=True, help="data directories, CORPUS/protocol/NAME")
-    parser.add_argument("--sounds", type=Path, nargs="+", required=True, help="folders of recordings without speech")
+    parser.add_argument("--sounds", type=Path, nargs="+", required=True, help="folders without speech; everyday sounds first")
     parser.add_argument("--soundfont", type=Path, required=True, help="an .sf2 file")
     parser.add_argument("--silero", type=Path, required=True, help="silero_vad_16k_sequence.onnx")
-    parser.add_argument("--scenes", type=int, default=24_000)
-    parser.add_argument("--updates", type=int, default=48_000)
     parser.add_argument("--out", type=Path, default=WEIGHTS)
     given = parser.parse_args()
 
@@ -101,7 +102,10 @@ def main():
     rng = np.random.default_rng(0)
     network = first_network(rng)
     with threadpool_limits(1):
-        train(network, *make_scenes(material, given.scenes), given.updates, rng)
+        inputs, labels = make_scenes(scene, material, SCENES)
+        train(network, inputs, labels, UPDATES[0], rng)
+        more_inputs, more_labels = make_scenes(clips, material, CLIPS)
+        train(network, inputs + more_inputs, np.concatenate([labels, more_labels]), UPDATES[1], rng)
     save(network, given.out)
 
 

@@ -20,7 +20,7 @@ FRONT_ENDS = [
 
 
 def front_end(**settings):
-    return design_extractor(Settings(**settings), None)
+    return design_extractor(Settings(**{"vad": "energy"} | settings), None)
 
 
 @pytest.fixture(scope="module")
@@ -41,7 +41,8 @@ def test_the_default_cepstra_and_energy_are_those_of_python_speech_features():
 def test_an_utterance_does_not_depend_on_the_others(settings, mlp):
     signals = [speech(0.3 + 0.37 * seed, seed) for seed in range(6)]
     signals[2:2] = [np.zeros(0, "i2"), speech(50).astype("f4") / 3]
-    for extract in (front_end(**settings), replace(front_end(**settings), detector=mlp)):
+    shipped = front_end(**settings, vad="speech")
+    for extract in (front_end(**settings), replace(front_end(**settings), detector=mlp), shipped):
         np.testing.assert_array_equal(extract(signals).frames, np.vstack([extract([x]).frames for x in signals]))
 
 
@@ -54,14 +55,14 @@ def test_the_level_does_not_matter_even_beside_digital_silence(settings, gain):
 
 
 @pytest.mark.parametrize("settings", [*FRONT_ENDS, {"normalize": "heq"}, {"normalize": "warp"}])
-@pytest.mark.parametrize("vad", ["energy", "none"])
+@pytest.mark.parametrize("vad", ["speech", "energy", "none"])
 def test_edge_cases_are_finite(settings, vad):
     clipped = (speech() * 100.0).clip(-32768, 32767).astype("i2")
     click = np.r_[np.zeros(500), 32767, np.zeros(500)].astype("i2")
     signals = [np.zeros(4000, "i2"), speech()[:199], tone(440)[:200], clipped, click, tone(1000), tone(3999)]
     found = front_end(**settings, vad=vad)(signals)
     assert np.isfinite(found.frames).all()
-    assert found.counts[:3].tolist() == [48 if vad == "none" else 0, 0, 1]
+    assert found.counts[:3].tolist() == [48 if vad == "none" else 0, 0, vad != "speech"]
     assert front_end(**settings, vad=vad)([np.zeros(0, "i2")]).frames.shape == (0, found.frames.shape[1])
 
 

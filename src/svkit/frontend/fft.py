@@ -10,7 +10,7 @@ from typing import Self
 import numpy as np
 
 from svkit.jit import compiled, helper
-from svkit.jit.simd import LANES, Lanes, load, spread, store
+from svkit.jit.simd import LANES, Lanes, load, lower, spread, store
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,7 @@ class BandAnalysis:
             shift: the samples from one frame to the next.
             weights: bands × bins. The bins are those of an FFT whose size is a power of two.
             preemphasis: the a of y[n] = x[n] − a x[n − 1].
-            remove_offset: whether each frame loses its mean, weighted by the window.
+            remove_offset: whether the signal loses its mean. Digital silence does not count, and stays as it is.
         """
         half, order = weights.shape[1] - 1, np.zeros(1, int)
         while len(order) < half:
@@ -57,9 +57,20 @@ class BandAnalysis:
         self._run(samples, out, column)
 
     def _run(self, samples: np.ndarray, out: np.ndarray, column: int) -> None:
-        samples = np.require(samples, np.float32, "CW")  # one type, to be compiled once
-        framing = self.shift, np.float32(self.preemphasis), self.remove_offset, self.window
+        samples = np.array(samples, np.float32, copy=None if samples.flags.carray else True)  # one type to compile for
+        offset = np.float32(_mean(samples) if self.remove_offset else 0)
+        framing = self.shift, np.float32(self.preemphasis), offset, self.window
         _analyse(samples, *framing, self.order, self.turns, self.weights, self.spans, out, column)
+
+
+@compiled
+def _mean(samples: np.ndarray) -> float:
+    """Of the samples that are not 0."""
+    total, count = 0.0, 0
+    for n in range(len(samples)):
+        total += samples[n]
+        count += samples[n] != 0
+    return total / max(count, 1)
 
 
 @compiled
@@ -67,7 +78,7 @@ def _analyse(
     samples: np.ndarray,
     shift: int,
     preemphasis: np.float32,
-    remove_offset: bool,
+    offset: np.float32,
     window: np.ndarray,
     order: np.ndarray,
     turns: np.ndarray,
@@ -79,16 +90,12 @@ def _analyse(
     parts, power = _aligned(2 * len(order)), _aligned(len(order) + 1)
     columns = LANES + (len(window) - 1) // shift
     phases, places = np.zeros((shift, columns), np.float32), np.empty(len(window), np.intp)
-    mean, total = np.empty(len(window), np.float32), 0.0
-    for n in range(len(window)):
-        total += window[n]
     for n in range(len(window)):
         places[n] = n % shift * columns + n // shift
-        mean[n] = window[n] / total if remove_offset else 0
     for first in range(0, (len(samples) - len(window)) // shift + 1, LANES):
-        before = samples[max(first * shift - 1, 0)] if first or remove_offset else np.float32(0)
+        before = samples[first * shift - 1] if first else offset if samples[0] else np.float32(0)
         _preemphasise(samples[first * shift :], before, preemphasis, phases)
-        _frame(phases, places, window, mean, parts)
+        _frame(phases, places, window, offset - preemphasis * offset, parts)
         _transform(parts, order, turns)
         _power(parts, order, turns, power)
         for band in range(len(weights)):
@@ -121,13 +128,14 @@ def _preemphasise(samples: np.ndarray, previous: np.float32, coefficient: np.flo
 
 
 @helper
-def _frame(phases: np.ndarray, places: np.ndarray, window: np.ndarray, mean: np.ndarray, parts: np.ndarray) -> None:
+def _frame(phases: np.ndarray, places: np.ndarray, window: np.ndarray, offset: np.float32, parts: np.ndarray) -> None:
     """Windowed and padded frames. Even samples will be real parts, and odd ones imaginary parts."""
-    offset = spread(mean, 0) * load(phases, 0)
-    for n in range(1, len(window)):
-        offset = offset + spread(mean, n) * load(phases, places[n])
+    sounding = load(phases, 0) * 0
+    for n in range(0, len(window), 8):
+        sounding = sounding + load(phases, places[n]) * load(phases, places[n])
+    offsets = lower(sounding * 1e15, 1) * offset  # 0 in digital silence
     for n in range(len(window)):
-        store(parts, n * LANES, spread(window, n) * (load(phases, places[n]) - offset))
+        store(parts, n * LANES, spread(window, n) * (load(phases, places[n]) - offsets))
     padding = parts[len(window) * LANES :]
     for n in range(len(padding)):
         padding[n] = 0

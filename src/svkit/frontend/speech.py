@@ -12,7 +12,7 @@ from svkit.frontend.speech_network import LENGTH, RATE, REACH, STEP, odds_of
 FRAMES_A_SECOND = 100
 LEAST_SECONDS = 0.15  # of speech; the shortest words have about this much
 PAUSE = 25  # frames; speech with no longer gap in it is one phrase
-SURE_ODDS, LEAST_EVIDENCE = 1.5, 12.0  # a phrase's log odds must pass the first by the second, summed over its frames
+SURE_ODDS, LEAST_EVIDENCE = 1.5, 6.0  # a phrase's log odds must pass the first by the second, summed over its frames
 MARGIN = 6  # steps of silence that the network hears beyond each end
 CHUNK = 1500  # steps at a time, so that memory does not grow with the recording
 

@@ -49,7 +49,7 @@ class FeatureSettings(AudioSettings):
         before="keep",
     )
     remove_offset: bool = setting(
-        True, "Subtract each frame's mean, which removes a constant (DC) offset.", before=False
+        True, "Subtract the recording's mean, which removes a constant (DC) offset.", before=False
     )
     type: str = setting(
         "mfcc", "Mel or linear cepstra, or perceptual linear prediction.", choices=("mfcc", "lfcc", "plp")
@@ -69,7 +69,7 @@ class FeatureSettings(AudioSettings):
     deltas: int = setting(2, "The highest derivative.", minimum=0, maximum=3)
     delta_width: int = setting(2, "Frames on each side that a derivative uses.", minimum=1, maximum=10)
     vad: str = setting(
-        "energy",
+        "speech",
         "The speech detector. 'speech' keeps only a voice; 'energy' keeps any loud sound; 'mlp' comes from train-vad.",
         choices=("speech", "energy", "mlp", "none"),
     )

@@ -19,7 +19,7 @@ def work(tmp_path_factory):
         soundfile.write(folder / f"{id_}.wav", rng.normal(0, 0.1 * (id_ != "c-2"), 8000 + 900 * number), 8000)
     write_rows(folder / "wav.scp", [(id_, f"{id_}.wav") for id_ in IDS])
     write_rows(folder / "utt2spk", [(id_, id_[0]) for id_ in IDS])
-    svk("extract-features", ".", "feats.h5", "--cepstra", 7, cwd=folder)
+    svk("extract-features", ".", "feats.h5", "--cepstra", 7, "--vad", "energy", cwd=folder)
     return folder
 
 
@@ -37,7 +37,7 @@ def augment(work, name, *options):
 
 def test_copies_are_new_speakers_at_other_speeds_and_some_are_degraded(work):
     clean, mixed = augment(work, "clean.h5", "--degraded", 0), augment(work, "mixed.h5")
-    svk("extract-features", ".", "fast.h5", "--cepstra", 7, "--speed", 1.1, cwd=work)
+    svk("extract-features", ".", "fast.h5", "--cepstra", 7, "--vad", "energy", "--speed", 1.1, cwd=work)
     original, fast = frames(work / "feats.h5"), frames(work / "fast.h5")
     for id_ in IDS:
         np.testing.assert_array_equal(mixed[f"0-{id_}"], original[id_])

@@ -35,7 +35,7 @@ def frames_by_id(archive):
 def test_the_command_counts_resampled_files_and_names_silent_ones(tmp_path):
     soundfile.write(tmp_path / "wide.flac", tone(440, rate=16000), 16000)
     data = data_dir(tmp_path / "my data", {"a-1": speech(), "a-2": np.zeros(8000, "i2"), "b-1": "wide.flac"})
-    said = svk("extract-features", data, tmp_path / "f.h5", "--audio-root", tmp_path).stderr
+    said = svk("extract-features", data, tmp_path / "f.h5", "--audio-root", tmp_path, "--vad", "energy").stderr
     assert "no speech in 1 utterance: a-2" in said
     assert "1 resampled" in said
     found = frames_by_id(Archive.open(tmp_path / "f.h5"))
@@ -123,9 +123,9 @@ def test_the_fft_grows_with_the_frame_and_the_window_matters(tmp_path):
 
 def test_speed_is_no_part_of_the_front_end(tmp_path):
     data = data_dir(tmp_path, {"u": tone(440, 2)})
-    plain, fast = extract(data), extract(data, speed=1.25)
+    plain, fast = extract(data, vad="none"), extract(data, vad="none", speed=1.25)
     assert fast.shape("frames") == (158, 39)
-    assert plain.origin == fast.origin != extract(data, window="rectangular").origin
+    assert plain.origin == fast.origin != extract(data, vad="none", window="rectangular").origin
 
 
 def test_a_detector_learns_from_spans_and_enters_the_front_end(tmp_path):
