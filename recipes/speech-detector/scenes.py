@@ -203,7 +203,9 @@ def clips(rng, material):
             piece, own = synthetic_speech(rng)
         else:
             recording = material.sounds[0][rng.integers(len(material.sounds[0]))]
-            piece = recording[max(0, np.abs(recording).argmax() - rng.integers(RATE // 2)) :][: rng.integers(RATE // 3, 2 * RATE)]
+            piece = recording[max(0, np.abs(recording).argmax() - rng.integers(RATE // 2)) :][
+                : rng.integers(RATE // 3, 2 * RATE)
+            ]
             piece = np.pad(sounds.faster(piece, between(rng, 0.55, 1.3)), (0, FRAME))
             own = np.zeros(len(piece) // FRAME, np.int8)
         count = min(len(own), FRAMES - start, 200)

@@ -90,7 +90,9 @@ def save(network, path):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--speech", type=Path, nargs="+", required=True, help="data directories, CORPUS/protocol/NAME")
-    parser.add_argument("--sounds", type=Path, nargs="+", required=True, help="folders without speech; everyday sounds first")
+    parser.add_argument(
+        "--sounds", type=Path, nargs="+", required=True, help="folders without speech; everyday sounds first"
+    )
     parser.add_argument("--soundfont", type=Path, required=True, help="an .sf2 file")
     parser.add_argument("--silero", type=Path, required=True, help="silero_vad_16k_sequence.onnx")
     parser.add_argument("--out", type=Path, default=WEIGHTS)
