@@ -182,3 +182,12 @@ def test_a_download_that_fails_says_what_to_do(tmp_path, hub, name, message):
     done = svk("extract-embeddings", data, tmp_path / "o.h5", "--network", name, status=2, env=new_user(tmp_path, hub))
     assert message in done.stderr
     assert not (tmp_path / "o.h5").exists()
+
+
+def test_without_a_connection_it_says_which_file_to_fetch_and_how_to_give_it(tmp_path, hub):
+    hub.shutdown()
+    hub.server_close()
+    data = data_dir(tmp_path / "data", VOICES)
+    message = svk("extract-embeddings", data, tmp_path / "o.h5", status=2, env=new_user(tmp_path, hub)).stderr
+    assert f"give `--network {KNOWN['campplus'].location.file} --front-end 3d-speaker`" in message
+    assert "Retrying" not in message

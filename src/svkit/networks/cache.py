@@ -2,6 +2,7 @@
 
 import os
 import tempfile
+import threading
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
@@ -10,6 +11,7 @@ from xxhash import xxh3_128
 
 CHECKSUM_BYTES = 16
 KEPT = 16  # files; an upgrade leaves the old ones unused
+TURN = threading.Lock()  # a recipe's stages start side by side, and would each prepare the same network
 
 
 def cache_folder() -> Path:
@@ -24,14 +26,15 @@ def cached(key: str, make: Callable[[], bytes]) -> bytes:
         make: computes the result.
     """
     path = cache_folder() / xxh3_128(key.encode() + _code()).hexdigest()
-    with suppress(OSError), path.open("rb", buffering=0) as file:
-        checksum, content = file.read(CHECKSUM_BYTES), file.readall()
-        if xxh3_128(content).digest() == checksum:
-            return content
-    content = make()
-    with suppress(OSError):
-        _store(path, xxh3_128(content).digest() + content)
-    return content
+    with TURN:
+        with suppress(OSError), path.open("rb", buffering=0) as file:
+            checksum, content = file.read(CHECKSUM_BYTES), file.readall()
+            if xxh3_128(content).digest() == checksum:
+                return content
+        content = make()
+        with suppress(OSError):
+            _store(path, xxh3_128(content).digest() + content)
+        return content
 
 
 def _code() -> bytes:

@@ -73,9 +73,10 @@ def _download(location: HubFile, front_end: str | None) -> Path:
 
     if isinstance(cached := try_to_load_from_cache(*location), str):
         return Path(cached)
-    from huggingface_hub import errors, hf_hub_download
+    from huggingface_hub import errors, get_hf_file_metadata, hf_hub_download, hf_hub_url
 
     try:
+        get_hf_file_metadata(hf_hub_url(*location))  # without a connection, the download would retry for half a minute
         return Path(hf_hub_download(*location))
     except (errors.RepositoryNotFoundError, errors.RemoteEntryNotFoundError, errors.HFValidationError):
         raise UserError(
@@ -86,7 +87,7 @@ def _download(location: HubFile, front_end: str | None) -> Path:
         cause = str(error.__cause__ or error).strip().partition("\n")[0].rstrip(".")
         flags = f"--network {Path(location.file).name}" + (f" --front-end {front_end}" if front_end else "")
         raise UserError(
-            f"Cannot download the network: {cause}. Check the connection, or fetch\n"
+            f"Cannot download the network: {cause}. Check the connection and the free space, or fetch\n"
             f"  {constants.ENDPOINT}/{location.repository}/resolve/main/{location.file}\n"
             f"in another way, and give `{flags}`. In a config, these are settings of extract-embeddings."
         ) from None
