@@ -19,9 +19,10 @@ BELOW = {
     "engine": {"io"},
     "networks": {"frontend"},
     "passes": {"engine", "corpora", "io", "networks", "gmm", *MATHEMATICS},
-    "experiment": {"engine", "io", "evaluation"},
+    "experiment": {"engine", "io", "evaluation", "frontend"},
     "recognition": {"passes", "engine", "corpora", "io", "networks", "gmm", *MATHEMATICS},
     "stages": {"recognition", "experiment", "passes", "engine", "corpora", "io", "networks", "gmm", *MATHEMATICS},
+    "notebook": {"recognition", "experiment", "passes", "engine", "corpora", "io", "networks", "gmm", *MATHEMATICS},
     "cli": {"experiment", "engine"},
 }
 EVERYWHERE = {"errors", "registry", "jit", "shipped", "__version__"}
