@@ -2,8 +2,9 @@
 
 import io
 import wave
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -31,17 +32,22 @@ class Design:
             yield from ((f"{kind}{number + 1:02}", kind, "fm"[number % 2]) for number in range(count))
 
 
-def synthesise(design: Design) -> Iterator[File]:
-    for speaker, kind, gender in design.cast():
-        rng = np.random.default_rng([design.seed, *speaker.encode()])
-        voice = voices.Voice.draw(rng, gender)
-        for _, ids, seconds in _sessions(speaker, kind):
-            session = voices.Session.draw(rng)
-            for id_ in ids:
-                yield f"{speaker}/{id_}.wav", _wav(voices.speak(rng, voice, session, seconds))
+def synthesise(design: Design, mapper: Callable[..., Iterable[list[File]]] = map) -> Iterator[File]:
+    """The audio files of a `design`. `mapper` is like `map`, and may use several threads."""
+    return chain.from_iterable(mapper(lambda role: list(_recordings(design.seed, *role)), list(design.cast())))
+
+
+def _recordings(seed: int, speaker: str, kind: str, gender: str) -> Iterator[File]:
+    rng = np.random.default_rng([seed, *speaker.encode()])
+    voice = voices.Voice.draw(rng, gender)
+    for _, ids, seconds in _sessions(speaker, kind):
+        session = voices.Session.draw(rng)
+        for id_ in ids:
+            yield f"{speaker}/{id_}.wav", _wav(voices.speak(rng, voice, session, seconds))
 
 
 def protocol(design: Design, audio: Path) -> Protocol:
+    """The lists of a `design` whose files are in the folder `audio`."""
     genders = {speaker: gender for speaker, _, gender in design.cast()}
     rows = [
         (part, recording(id_, speaker, audio / speaker / f"{id_}.wav"))

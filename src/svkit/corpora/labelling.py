@@ -93,7 +93,8 @@ def _compiled(pattern: str) -> re.Pattern[str]:
 def _label(fields: dict[str, str], where: str) -> Label:
     if (gender := fields["gender"].lower()) and gender not in GENDERS:
         raise UserError(f"{where}: a gender is m or f, unlike '{gender}'. It may also be left empty.")
-    return Label(*(unicodedata.normalize("NFC", fields[name]) for name in FIELDS[:2]), GENDERS.get(gender, ""))
+    speaker, session = (unicodedata.normalize("NFC", fields[name]) for name in FIELDS[:2])
+    return Label(speaker, session, GENDERS.get(gender, ""))
 
 
 def _columns(rows: Rows) -> dict[str, int]:

@@ -70,7 +70,7 @@ class Session:
 
 
 def speak(rng: np.random.Generator, voice: Voice, session: Session, seconds: float) -> np.ndarray:
-    """Random phones with a pause at each end, as 16-bit samples."""
+    """So many `seconds` of phones from `rng`, in a `voice` and a `session`, as 16-bit samples between two pauses."""
     frames = round(seconds * RATE / HOP)
     phones = np.repeat(rng.integers(len(PHONES), size=frames), rng.integers(4, 10, frames))[: frames + 2]
     formants = _glide(voice.formants[phones]) * session.drift * rng.lognormal(0, 0.01, (frames, 4))
@@ -79,14 +79,15 @@ def speak(rng: np.random.Generator, voice: Voice, session: Session, seconds: flo
     level[:pause] = level[frames - pause :] = 0
 
     melody = np.interp(np.arange(frames + 1) / 15, np.arange(frames), rng.lognormal(0, 0.08, frames))
-    pulses = _pulse_train(np.repeat(voice.pitch * session.pitch * melody, HOP))
-    source = _spectra(pulses) * (voicing[:, None] * (1 + FREQUENCIES / 300) ** -voice.tilt * 2).astype(np.float32)
-    source += _noise(rng, frames) * (1 - voicing + voice.breath * 0.3)[:, None].astype(np.float32)
-    speech = source * _resonances(formants, voice.bandwidths)
-    speech *= (level / np.sqrt(np.mean(np.abs(speech) ** 2, axis=1)))[:, None].astype(np.float32)
-    line = speech * session.channel.astype(np.float32) + np.float32(session.noise) * _noise(rng, frames) / HOP**0.5
-    halves = np.fft.irfft(line)
+    pulses = _pulse_train(voice.pitch * session.pitch * melody)
+    source = _spectra(pulses) * np.outer(voicing, 2 * (1 + FREQUENCIES / 300) ** -voice.tilt).astype(np.float32)
+    source += _spectra(_noise(rng, frames)) * (1 - voicing + voice.breath * 0.3)[:, None].astype(np.float32)
+    source *= _resonances(formants, voice.bandwidths)
+    parts = source.view(np.float32)
+    gains = (level / np.sqrt(np.einsum("fb,fb->f", parts, parts) / len(FREQUENCIES))).astype(np.float32)
+    halves = np.fft.irfft(source * np.outer(gains, session.channel.astype(np.float32)))
     samples = (halves[1:, :HOP] + halves[:-1, HOP:]).ravel()
+    samples += np.float32(session.noise / HOP**0.5) * _noise(rng, frames)[HOP:-HOP]
     return (samples * (rng.uniform(8000, 24000) / np.abs(samples).max())).astype(np.int16)
 
 
@@ -96,21 +97,29 @@ def _glide(targets: np.ndarray) -> np.ndarray:
 
 
 def _pulse_train(pitch: np.ndarray) -> np.ndarray:
-    """A pulse at the start of each period, with unit power."""
-    return (np.diff(np.floor(np.cumsum(pitch / RATE)), prepend=0) * np.sqrt(RATE / pitch)).astype(np.float32)
+    """A pulse at the start of each period, with unit power, from the pitch in each hop."""
+    steps = pitch / RATE
+    phases = np.cumsum(np.r_[0, steps * HOP])
+    periods = np.arange(1, int(phases[-1]) + 1)
+    hops = np.searchsorted(phases, periods) - 1
+    places = hops * HOP + np.ceil((periods - phases[hops]) / steps[hops]).astype(int).clip(1, HOP) - 1
+    train = np.zeros(len(pitch) * HOP, np.float32)
+    train[places] = steps[hops] ** -0.5
+    return train
 
 
 def _spectra(samples: np.ndarray) -> np.ndarray:
-    return np.fft.rfft(np.lib.stride_tricks.sliding_window_view(samples, 2 * HOP)[::HOP] * WINDOW)
+    """Up to a factor: with `norm`, NumPy stays in single precision, which is several times quicker."""
+    hops = samples.reshape(-1, HOP)
+    return np.fft.rfft(np.hstack([hops[:-1], hops[1:]]) * WINDOW, norm="forward")
 
 
 def _noise(rng: np.random.Generator, frames: int) -> np.ndarray:
-    return _spectra(rng.standard_normal((frames + 1) * HOP, dtype=np.float32))
+    return rng.standard_normal((frames + 1) * HOP, dtype=np.float32)
 
 
 def _resonances(formants: np.ndarray, bandwidths: np.ndarray) -> np.ndarray:
     """The gain of parallel resonators at each frame and frequency."""
-    offsets = (FREQUENCIES - formants.T[:, :, None].astype(np.float32)) * (2 / bandwidths[:, None, None]).astype(
-        np.float32
-    )
-    return np.sqrt((1 / (1 + offsets**2)).sum(axis=0))
+    squares = (bandwidths[:, None, None].astype(np.float32) / 2) ** 2
+    offsets = FREQUENCIES - formants.T[:, :, None].astype(np.float32)
+    return np.sqrt((squares / (squares + offsets * offsets)).sum(axis=0))

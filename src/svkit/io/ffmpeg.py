@@ -61,7 +61,7 @@ class Ffmpeg(Decoded):
                 yield from (self._array(block) for block in converter.resample(frame))
             yield from (self._array(block) for block in converter.resample(None))
 
-    def _array(self, block: av.AudioFrame) -> np.ndarray:
+    def _array(self, block: Any) -> np.ndarray:
         values = np.frombuffer(block.planes[0], np.float32, block.samples * self.info.channels)
         return values.reshape(-1, self.info.channels)
 

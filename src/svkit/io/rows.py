@@ -11,6 +11,8 @@ from itertools import islice
 from pathlib import Path
 from typing import BinaryIO, NoReturn, Self
 
+import numpy as np
+
 from svkit.errors import UserError, counted
 from svkit.io.names import LABEL_WORDS, is_header, is_number, roles_of
 from svkit.io.text import COMMENT, decode_lines, require_one_spelling
@@ -66,7 +68,7 @@ class Rows:
         """The first column that the header names for a `role` of `names.COLUMNS`."""
         return next((place for place, name in enumerate(self.form.header or ()) if role in roles_of(name)), None)
 
-    def refuse(self, rows: Sequence[int], expected: str, remedy: str = "") -> NoReturn:
+    def refuse(self, rows: Sequence[int] | np.ndarray, expected: str, remedy: str = "") -> NoReturn:
         """Stop at these `rows`, counted from 0 as `lines` gives them, and say what was `expected` and the `remedy`."""
         wanted = {int(row) for row in rows[:3]}
         found = [line for row, line in enumerate(islice(self.lines(), max(wanted) + 1)) if row in wanted]

@@ -49,16 +49,14 @@ class Words:
 class Table(Rows):
     def columns(self, wanted: Collection[int], number: int | None = None) -> dict[int, Any]:
         """`Words` for each of the `wanted` columns, and floats (NaN if unreadable) for the column `number`."""
-        types: dict[int, Any] = dict.fromkeys(wanted, pl.Categorical) | ({} if number is None else {number: pl.Float64})
+        types: dict[int, Any] = {place: _coded() for place in wanted} | ({} if number is None else {number: pl.Float64})
         with suppress(pl.exceptions.PolarsError), self.open() as file:
             if (columns := self._as_written(file, types)) is not None:
                 return columns
         places = sorted(types)
         frame = _scan(self._tidied(places), dict.fromkeys(map(str, places), pl.String), "\t").collect().fill_null("")
         return {
-            place: _numbers(frame[str(place)])
-            if place == number
-            else self._words(frame[str(place)].cast(pl.Categorical))
+            place: _numbers(frame[str(place)]) if place == number else self._words(frame[str(place)].cast(_coded()))
             for place in places
         }
 
@@ -86,18 +84,15 @@ class Table(Rows):
         return columns
 
     def _words(self, series: pl.Series) -> Words:
-        codes = series.to_physical().to_numpy()
-        example = np.full(codes.max() + 1, -1, np.int32)  # a row for each code
-        example[codes] = np.arange(len(codes), dtype=np.int32)
-        used = np.flatnonzero(example >= 0)
-        text = series.gather(example[used]).cast(pl.String)
+        text = series.dtype.categories.to_series()  # type: ignore[attr-defined]
         if len(long := text.filter(text.str.len_chars() > MAX_ID)):
             raise UserError(f"{self.path}: '{long[0][:40]}...' is longer than {MAX_ID} characters.")
         if text.str.contains("\0", literal=True).any():
             raise not_text(self.path)
         order = text.arg_sort().to_numpy()
-        example[used[order]] = np.arange(len(order))
-        return Words(np.array(text.gather(order).to_list()), example.take(codes))
+        places = np.empty(len(order), np.int32)
+        places[order] = np.arange(len(order))
+        return Words(np.array(text.gather(order).to_list()), places.take(series.to_physical().to_numpy()))
 
     def _tidied(self, places: list[int]) -> bytes:
         """Those columns, between tabs. An id is one word, so the spaces that a spreadsheet allows in it become '_'."""
@@ -110,6 +105,11 @@ class Table(Rows):
         if uneven:
             self.refuse(uneven, f"{width} fields as in the other lines", "A title or a note must start with '# '.")
         return tidy.getvalue()
+
+
+def _coded() -> pl.Categorical:
+    """With codes of its own, so that they list just this column's values."""
+    return pl.Categorical(pl.Categories.random())
 
 
 def _scan(

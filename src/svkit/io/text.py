@@ -101,10 +101,3 @@ def as_listed(ids: np.ndarray, listed: np.ndarray) -> np.ndarray:
 def write_rows(path: Path, rows: Iterable[Iterable[object]]) -> None:
     with replacing(path) as temporary, temporary.open("w", encoding="utf-8") as file:
         file.writelines(" ".join(map(str, row)) + "\n" for row in rows)
-
-
-def read_categories(path: Path, layout: str) -> dict[str, str]:
-    """The former place of this name."""
-    from svkit.io import rows
-
-    return rows.read_categories(path, layout)

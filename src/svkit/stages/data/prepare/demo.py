@@ -16,7 +16,7 @@ from svkit.engine.settings import setting
 from svkit.engine.source import source_digest
 from svkit.engine.stage import stage
 from svkit.io.prepared import holds, write_files
-from svkit.passes.preparation import OUT, save_protocol
+from svkit.passes.preparation import OUT, local_map, save_protocol
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,12 @@ class Settings:
     seed: int = setting(0, "Another seed gives other voices.", minimum=0)
 
 
-@stage(Settings, OUT, Location("audio_from", "An earlier output, whose audio is used if it matches.", option=True))
+@stage(
+    Settings,
+    OUT,
+    Location("audio_from", "An earlier output, whose audio is used if it matches.", option=True),
+    threads=True,
+)
 def run(job: Job, settings: Settings, out: Path, audio_from: Path | None) -> str:
     from svkit.corpora import demo
 
@@ -38,5 +43,5 @@ def run(job: Job, settings: Settings, out: Path, audio_from: Path | None) -> str
     audio = next((folder for folder in folders if holds(folder, job.stage, key)), None)
     if audio is None:
         audio = folders[0]
-        write_files(audio, job.stage, demo.synthesise(design), key)
+        write_files(audio, job.stage, demo.synthesise(design, local_map(job, "synthesising")), key)
     return f"{save_protocol(job, out, demo.protocol(design, audio))} (synthetic speech)"

@@ -32,6 +32,7 @@ class Settings(SplitSettings):
     Location("root", "The folder that holds the recordings.", option=True, required=True),
     ReadsFile("csv", "A table with the columns path and speaker, and perhaps session and gender.", option=True),
     Location("ignore", "A folder inside it that holds no recordings; by default, OUT.", option=True),
+    threads=True,
 )
 def run(job: Job, settings: Settings, out: Path, root: Path, csv: Path | None, ignore: Path | None) -> str:
     from svkit.corpora import folder
