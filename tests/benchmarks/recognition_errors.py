@@ -14,7 +14,7 @@ import numpy as np
 from svkit.api import Recognizer
 from svkit.io.audio import AudioOptions
 from svkit.io.datadir import read_data_dir
-from svkit.recognition.decisions import default_threshold
+from svkit.recognition.decisions import default_thresholds
 from svkit.recognition.listening import hear, score_groups, speech_of
 from svkit.recognition.one_voice import other_voices
 
@@ -43,9 +43,8 @@ def identification(recognizer, enrolled, tested, crowd):
     rates = []
     for _ in range(DRAWS):
         chosen = rng.permutation(len(enrolled))[:ENROLLED]
-        named = np.where(
-            ratios[chosen].max(axis=0) >= default_threshold(ENROLLED), chosen[ratios[chosen].argmax(0)], -1
-        )
+        own = ratios[chosen]
+        named = np.where(own.max(axis=0) >= default_thresholds(own), chosen[own.argmax(axis=0)], -1)
         known = np.isin(owners, chosen)
         rates.append([np.mean(named[known] == owners[known]), np.mean(named[~known] >= 0)])
     low, mean, high = np.min(rates, axis=0), np.mean(rates, axis=0), np.max(rates, axis=0)
@@ -53,10 +52,14 @@ def identification(recognizer, enrolled, tested, crowd):
     print(f"{ENROLLED} speakers: {mean[1]:.1%} of strangers named ({high[1]:.1%} in the worst draw)")
 
     is_owner = np.arange(len(groups))[:, None] == owners
-    for count in (len(groups), CROWD):  # beyond the real speakers, each further one is as likely to match as they are
-        passed = ratios >= default_threshold(count)
-        strangers = np.mean(passed[~is_owner]) * count if count == CROWD else np.mean((passed & ~is_owner).any(axis=0))
-        print(f"{count} speakers: {passed[is_owner].mean():.1%} pass as themselves, {strangers:.1%} as someone else")
+    without_owner = np.where(is_owner, -np.inf, ratios)
+    for count in (len(groups), CROWD):
+        # Each speaker beyond the real ones raises the threshold, and adds as much chance of a match as a real one.
+        absent = np.full((count - len(groups), len(tests)), -np.inf)
+        found = (ratios >= default_thresholds(np.vstack([ratios, absent])))[is_owner].mean()
+        passed = without_owner >= default_thresholds(np.vstack([without_owner, absent]))
+        strangers = 1 - (1 - passed.any(axis=0).mean()) ** (count / len(groups))
+        print(f"{count} speakers: {found:.1%} pass as themselves, and {strangers:.1%} of strangers are named")
     return ratios, is_owner
 
 

@@ -10,7 +10,6 @@ from tests.support import ROOT
 
 CONFIG = """
 prepare-demo: {anchors: 4, background: 8, clients: 6}
-extract-features: {vad: speech}
 train-ubm: {gaussians: 8, passes: 1}
 train-clients: {gaussians: 2}
 train-ivector: {rank: 5, passes: 1}

@@ -11,7 +11,7 @@ import pytest
 import soundfile
 
 from svkit import api
-from svkit.recognition.decisions import default_threshold
+from svkit.recognition.decisions import default_thresholds
 from tests.support import svk
 
 
@@ -62,13 +62,16 @@ def test_a_data_directory_is_identified_by_its_ids(recognizer, exp, bundle):
     named = {entry["recording"]: entry["speaker"] for entry in entries if entry["speaker"] != "unknown"}
     assert named
     assert all(id_.startswith(speaker) for id_, speaker in named.items())
-    assert {entry["threshold"] for entry in entries} == {default_threshold(2)}
+    assert all((entry["llr"] >= entry["threshold"] > 0) == (entry["recording"] in named) for entry in entries)
 
 
-def test_the_default_threshold_allows_for_the_number_of_speakers():
-    """With true ratios, a stranger passes a threshold t in at most exp(-t) of the trials."""
-    assert default_threshold(1) == 0
-    assert all(count * math.exp(-default_threshold(count)) < 0.3 for count in (10, 100, 10_000))
+@pytest.mark.parametrize("speakers", [10, 100, 1000])
+@pytest.mark.parametrize("separation", [2, 4, 6])
+def test_the_default_threshold_keeps_strangers_out_of_any_crowd(speakers, separation):
+    """The true ratios of Gaussian scores whose two means lie so many standard deviations apart."""
+    strangers = np.random.default_rng(0).normal(-(separation**2) / 2, separation, (speakers, 2000))
+    assert np.mean(strangers.max(axis=0) >= default_thresholds(strangers)) < 0.05
+    assert not default_thresholds(strangers[:1]).any()
 
 
 def test_an_array_is_decided_like_its_file_and_nothing_touches_the_disk(recognizer, bundle, takes, monkeypatch):

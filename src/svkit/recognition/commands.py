@@ -29,11 +29,14 @@ class DecisionSettings(AudioSettings):
     )
 
 
-def threshold_note(recognizer: "Recognizer", threshold: float) -> str:
-    """The `threshold` in words, with a caution if the `recognizer`'s calibration hardly ever reaches it."""
+def warn_of_threshold(job: Job, recognizer: "Recognizer", thresholds: list[float]) -> None:
+    """Tell the `job` if most of the `thresholds` are higher than the `recognizer`'s calibration can vouch for."""
     highest = recognizer.bundle.calibration.bounds[1]
-    caution = f", above the {highest:.3g} that the calibration's speakers support, so true speakers will be missed"
-    return f"the threshold is {threshold:.3g}{caution if threshold > highest else ''}"
+    if 2 * sum(threshold > highest for threshold in thresholds) > len(thresholds):
+        job.warn(
+            f"the threshold is above {highest:.1f}, the highest ratio that the calibration's speakers support, so "
+            "true speakers will often be missed. Calibrate on more speakers."
+        )
 
 
 def open_recognizer(

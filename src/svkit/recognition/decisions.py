@@ -3,10 +3,13 @@
 import math
 from dataclasses import dataclass
 
+import numpy as np
+
 from svkit.errors import UserError
 
 UNKNOWN, ERROR = "unknown", "error"  # what tables show in place of a speaker
-STRANGER_COST = 4.0  # of naming the wrong speaker, against that of answering UNKNOWN
+LEAST_ODDS, MOST_ODDS = 0.05, 8.0  # that a recording must show for each further speaker
+LEAD = 6.0  # over the second speaker, with which less than the most will do
 
 
 @dataclass(frozen=True)
@@ -29,7 +32,7 @@ class Answer:
 
     recording: str  # its path, or its id in a data directory
     verdicts: list[Verdict]  # the likeliest first
-    threshold: float
+    threshold: float  # NaN after an error
     error: str | None = None  # why there is no verdict
 
     @property
@@ -41,12 +44,15 @@ class Answer:
         return bool(self.verdicts and self.verdicts[0])
 
 
-def default_threshold(speakers: int) -> float:
-    """For a recording that is tried against so many `speakers`.
+def default_thresholds(ratios: np.ndarray) -> np.ndarray:
+    """For each recording, from its `ratios` as speakers × recordings. Against one speaker it is 0.
 
-    Each further speaker is one more chance for a stranger, so the odds that we ask for grow with their number.
+    Each further speaker is one more chance for a stranger, so the odds that we ask for grow with their number. How
+    far depends on how alike the voices are, which no calibration knows, and the second highest ratio shows.
     """
-    return math.log1p(STRANGER_COST * (speakers - 1))
+    others = len(ratios) - 1
+    second = np.partition(ratios, others - 1, axis=0)[others - 1]
+    return np.asarray(np.clip(second + LEAD, math.log1p(LEAST_ODDS * others), math.log1p(MOST_ODDS * others)))
 
 
 def checked_threshold(threshold: float | str | None) -> float | None:

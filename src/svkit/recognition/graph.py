@@ -136,11 +136,13 @@ class Graph:
         data = DataDir(
             [Utterance(id_, f"?{id_}", id_, id_, samples=own) for id_, own in zip(ids, signals, strict=True)]
         )
-        made: dict[str, Archive] = {}
-        for name in self._by_recording:
-            if self.steps[name].sides[0] in sides and self.keys[name] not in made:  # the two sides share equal steps
+        wanted = [name for name in self._by_recording if self.steps[name].sides[0] in sides]
+        made: dict[str, Archive] = {}  # by key, so that the two sides share equal steps
+        for name in wanted:
+            if self.keys[name] not in made:
                 inputs = {own: made[self.keys[own]] for own in self._read_by([name])}
-                made[self.keys[name]] = self._run(job, name, inputs, data)
+                partners = {self.keys[own]: own for own in wanted if own == name or self._share_audio(own, name)}
+                made |= zip(partners, self._run(job, list(partners.values()), inputs, data), strict=True)
         tables = {self.keys[n]: Table.of(made[self.keys[n]]) for side in sides for n in self.recording_steps[side]}
         return [{key: table.take(np.array([row])) for key, table in tables.items()} for row in range(len(signals))]
 
@@ -158,7 +160,7 @@ class Graph:
             made |= {name: block.results[self.keys[name]].archive for name in self.model_steps}
             for name in self._by_trial:
                 if name not in made or ENROLL in self.steps[name].sides:
-                    made[name] = self._run(job, name, made)
+                    (made[name],) = self._run(job, [name], made)
             scores.append(np.stack([_matrix(made[name], len(block.names), len(tests)) for name in self.outputs], -1))
         return np.concatenate(scores)
 
@@ -166,7 +168,7 @@ class Graph:
         owners = np.repeat(list(speakers), [len(own) for own in speakers.values()])
         made = self._joined(ENROLL, [recording for own in speakers.values() for recording in own], owners)
         for name in self._by_speaker:
-            made[name] = self._run(job, name, made)
+            (made[name],) = self._run(job, [name], made)
         return Models(list(speakers), {self.keys[name]: Table.of(made[name]) for name in self.model_steps})
 
     def _joined(self, side: str, recordings: Sequence[Results], speakers: np.ndarray) -> dict[str, Archive]:
@@ -175,20 +177,35 @@ class Graph:
             for name in self.recording_steps[side]
         }
 
-    def _run(self, job: Job, name: str, made: Mapping[str, Archive], data: DataDir | None = None) -> Archive:
-        step, stage = self.steps[name], self._stages[name]
-        settings = from_values(stage.settings, self._values(name))
-        if step.stage == EMBED:
-            settings = with_network(settings, self._network(step.inputs["network"][0]))
-        inputs = {
-            argument: [made[own] if own in self.steps else self.kept_archive(own) for own in names]
-            for argument, names in step.inputs.items()
-            if (step.stage, argument) != (EMBED, "network")
-        }
-        if step.stage == CALIBRATE:
-            return _calibrated(step, inputs["fit"][0], inputs["scores"])
-        result = stage.in_memory(Job(step.stage, job.threads, quiet=True), settings, _arguments(stage, inputs, data))
-        return _as_recorded(result, step, [archive for own in inputs.values() for archive in own])
+    def _run(
+        self, job: Job, names: list[str], made: Mapping[str, Archive], data: DataDir | None = None
+    ) -> list[Archive]:
+        """The results of some steps of one stage."""
+        stage, steps = self._stages[names[0]], [self.steps[name] for name in names]
+        inputs = [
+            {
+                argument: [made[own] if own in self.steps else self.kept_archive(own) for own in listed]
+                for argument, listed in step.inputs.items()
+                if (step.stage, argument) != (EMBED, "network")
+            }
+            for step in steps
+        ]
+        if stage.name == CALIBRATE:
+            return [_calibrated(steps[0], inputs[0]["fit"][0], inputs[0]["scores"])]
+        runs = [
+            (Job(stage.name, job.threads, quiet=True), self._settings(name), _arguments(stage, own, data))
+            for name, own in zip(names, inputs, strict=True)
+        ]
+        return list(map(_as_recorded, [stage.in_memory(*run) for run in runs], steps, inputs))
+
+    def _share_audio(self, first: str, second: str) -> bool:
+        """Front ends that run together look for the speech only once."""
+        stage = self._stages[first]
+        return stage is self._stages[second] and bool(stage.together) and not self._read_by([first, second])
+
+    def _settings(self, name: str) -> Any:
+        step, settings = self.steps[name], from_values(self._stages[name].settings, self._values(name))
+        return with_network(settings, self._network(step.inputs["network"][0])) if step.stage == EMBED else settings
 
     def _network(self, name: str) -> "Network":
         with self._loading:
@@ -226,12 +243,12 @@ def _arguments(stage: Stage, inputs: Mapping[str, list[Archive]], data: DataDir 
     return given
 
 
-def _as_recorded(result: Archive, step: Step, inputs: list[Archive]) -> Archive:
+def _as_recorded(result: Archive, step: Step, inputs: Mapping[str, list[Archive]]) -> Archive:
     """Leave settings that are newer than the bundle out of the origin, which must agree with its kept archives'."""
     added = set(result.settings) - set(step.settings)
     origin = {
         part: values
-        if any(archive.origin.get(part) == values for archive in inputs)
+        if any(archive.origin.get(part) == values for own in inputs.values() for archive in own)
         else {key: value for key, value in values.items() if key not in added}
         for part, values in result.origin.items()
     }

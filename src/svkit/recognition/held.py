@@ -35,7 +35,7 @@ def held_network(vectors: Archive) -> Archive:
     from svkit.networks.network import Network
     from svkit.networks.sources import read_network
 
-    source, used = vectors.settings["network"], vectors.origin["model"]
+    source, used = vectors.get(str, "network"), vectors.origin["model"]
     content = read_network(source)
     network = Network.of(content, source, used["front-end"], used["precision"])
     if network.digest != used["digest"]:

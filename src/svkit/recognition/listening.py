@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import chain
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 from xxhash import xxh3_128_hexdigest
@@ -60,6 +60,42 @@ class Heard:
 Read = tuple[Heard, Samples | None]  # before the graph has seen it
 
 
+@dataclass(frozen=True)
+class Reader:
+    """Decodes recordings once for all the `front_ends`, and `screens` them if one of those needs it."""
+
+    options: AudioOptions
+    front_ends: list[dict[str, Any]]
+    screens: bool
+
+    def read(self, group: list[Utterance]) -> list[Read]:
+        """The recordings of one source."""
+        found = zip(group, read_signals(group, self.options), strict=True)
+        return [
+            (Heard(own.id, error=str(audio)), None) if isinstance(audio, UserError) else self._prepare(own.id, *audio)
+            for own, audio in found
+        ]
+
+    def _prepare(self, name: str, signal: np.ndarray, rate: int) -> Read:
+        narrow = self.options.sample_rate > TELEPHONE_RATE and (rate <= TELEPHONE_RATE or is_narrow(signal, rate))
+        for settings in self.front_ends:
+            if (needed := settings.get("sample-rate", TELEPHONE_RATE)) > rate:
+                problem = f"has a rate of {rate} Hz"
+            elif (
+                narrow
+                and settings.get("narrow-band") == "drop"
+                and is_narrow(signal, rate, settings["high-hz"] or needed / 2)
+            ):
+                problem = "was resampled up from a much lower rate"
+            else:
+                continue
+            remedy = "Give a wider recording, or use a bundle that was made for this band."
+            return Heard(name, error=f"{name} {problem}, and this bundle needs {needed} Hz. {remedy}"), None
+        digest = xxh3_128_hexdigest(np.ascontiguousarray(signal).data)
+        signal, seconds = screened(signal, rate) if self.screens else (signal, 0.0)
+        return Heard(name, digest, seconds, narrow), _samples(signal, rate)
+
+
 def hear(
     job: Job, graph: Graph, recordings: Sequence[Utterance], options: AudioOptions, sides: Sides
 ) -> Iterator[Heard]:
@@ -72,13 +108,14 @@ def hear(
         options: The channel and the raw coding; the graph gives the rate.
         sides: ENROLL, TEST or both.
     """
-    shared = replace(options, sample_rate=graph.rate), not all(map(finds_speech, graph.front_ends))
+    front_ends = graph.front_ends
+    reader = Reader(replace(options, sample_rate=graph.rate), front_ends, not all(map(finds_speech, front_ends)))
     # Tests get no progress bar: their rows show the progress, and a bar would take over the standard output.
     label = "listening" if ENROLL in sides and len(recordings) >= LEAST_FOR_PROGRESS else ""
-    read = chain.from_iterable(job.map(_read, shared, by_source(recordings), label, local=True))
+    read = chain.from_iterable(job.map(Reader.read, reader, by_source(recordings), label, local=True))
     least = BATCH_SAMPLES // BATCH_RECORDINGS
     for batch in batches(read, lambda own: max(least, own[1].info.frames if own[1] else 0), BATCH_SAMPLES):
-        yield from _described(job, graph, batch, sides, measured=shared[1])
+        yield from _described(job, graph, batch, sides, measured=reader.screens)
 
 
 def speech_of(groups: Sequence[Sequence[Heard]]) -> Speech:
@@ -110,8 +147,8 @@ def score_signals(
         distinct = {id(signal): signal for signal in signals}
         arrays = [Utterance("a signal", "", "", "", samples=_samples(own, rate)) for own in distinct.values()]
         found = dict(zip(distinct, hear(job, graph, arrays, AudioOptions(), (side,)), strict=True))
-        if error := next((own.error for own in found.values() if own.error), None):
-            raise UserError(error)
+        if found and all(errors := [own.error for own in found.values()]):  # a few count as having no speech
+            raise UserError(errors[0])
         return found
 
     enrolled, tested = heard(chain.from_iterable(enrolments), ENROLL), heard(tests, TEST)
@@ -146,21 +183,6 @@ def batches(items: Iterable[T], size: Callable[[T], int], limit: int) -> Iterato
         yield batch
 
 
-def _read(shared: tuple[AudioOptions, bool], group: list[Utterance]) -> list[Read]:
-    options, screen = shared
-    read: list[Read] = []
-    for recording, found in zip(group, read_signals(group, options), strict=True):
-        if isinstance(found, UserError):
-            read.append((Heard(recording.id, error=str(found)), None))
-            continue
-        signal, rate = found
-        digest = xxh3_128_hexdigest(np.ascontiguousarray(signal).data)
-        narrow = options.sample_rate > TELEPHONE_RATE and (rate <= TELEPHONE_RATE or is_narrow(signal, rate))
-        signal, seconds = screened(signal, rate) if screen else (signal, 0.0)
-        read.append((Heard(recording.id, digest, seconds, narrow), _samples(signal, rate)))
-    return read
-
-
 def _samples(signal: np.ndarray, rate: int) -> Samples:
     return Samples(signal / FULL_SCALE if len(signal) else np.zeros(1), rate)
 
@@ -169,12 +191,11 @@ def _described(job: Job, graph: Graph, batch: list[Read], sides: Sides, measured
     signals = [signal for _, signal in batch if signal]
     try:
         described = iter(graph.describe(job, signals, sides) if signals else [])
-    except UserError as error:  # such as too low a rate; find whose fault it is
+    except UserError as error:  # find whose fault it is
         if len(batch) > 1:
             halves = batch[: len(batch) // 2], batch[len(batch) // 2 :]
             return [own for half in halves for own in _described(job, graph, half, sides, measured)]
-        name, (id_,) = batch[0][0].name, numbered(1)
-        return [Heard(name, error=f"{name}: {str(error).rpartition(f'({id_}): ')[2]}")]
+        return [Heard(own.name, error=f"{own.name}: {error}") for own, _ in batch]
     heard = [replace(own, results=next(described)) if signal else own for own, signal in batch]
     return [own if measured or own.error else replace(own, seconds=_seconds(own.results)) for own in heard]
 

@@ -18,7 +18,7 @@ from svkit.networks.sources import DEFAULT
 from svkit.passes.feature_settings import AudioSettings
 from svkit.recognition.blas import one_blas_thread
 from svkit.recognition.bundles import Bundle, network_graph, note_folder
-from svkit.recognition.decisions import Answer, Verdict, checked_threshold, default_threshold
+from svkit.recognition.decisions import Answer, Verdict, checked_threshold, default_thresholds
 from svkit.recognition.enrolment import Enroller, Enrolment
 from svkit.recognition.listening import BATCH_RECORDINGS, Heard, batches, hear, score_groups, speech_of
 from svkit.recognition.recordings import Audio, File, Finder
@@ -213,31 +213,31 @@ class Recognizer:
         self, recordings: Sequence[Utterance], name: str | None, threshold: float | None, top: int | None
     ) -> Iterator[Answer]:
         enrolled = self._speakers.all() if name is None else self._speakers.one(name)
-        count = len(enrolled.names)
-        least = default_threshold(count) if threshold is None else threshold
-        smallest = BATCH_BYTES // max(1, min(BATCH_RECORDINGS, BATCH_TRIALS // count))
+        smallest = BATCH_BYTES // max(1, min(BATCH_RECORDINGS, BATCH_TRIALS // len(enrolled.names)))
         heard = (own.with_speech(self.bundle.least_seconds) for own in self._hear(recordings, TEST))
         stream = batches(heard, lambda own: max(smallest, own.size), BATCH_BYTES)
         while True:
             with one_blas_thread():  # not while the caller has its turn
                 if not (batch := next(stream, None)):
                     return
-                verdicts = iter(self._verdicts(enrolled, [own for own in batch if not own.error], least, top))
-            yield from (Answer(own.name, [] if own.error else next(verdicts), least, own.error) for own in batch)
+                answers = iter(self._scored(enrolled, [own for own in batch if not own.error], threshold, top))
+            yield from (Answer(own.name, [], np.nan, own.error) if own.error else next(answers) for own in batch)
 
-    def _verdicts(self, enrolled: Enrolled, tests: list[Heard], least: float, top: int | None) -> list[list[Verdict]]:
+    def _scored(self, enrolled: Enrolled, tests: list[Heard], threshold: float | None, top: int | None) -> list[Answer]:
         if not tests:
             return []
         scores = self.bundle.graph.score(self.job, enrolled.blocks, [own.results for own in tests])
         ratios = self.bundle.calibration.ratios(scores, enrolled.speech, speech_of([[own] for own in tests]))
-        return [
-            [
+        thresholds = default_thresholds(ratios).tolist() if threshold is None else [threshold] * len(tests)
+        answers = []
+        for test, (own, least) in enumerate(zip(tests, thresholds, strict=True)):
+            rows = _likeliest(ratios[:, test], top)
+            verdicts = [
                 Verdict(enrolled.names[row], llr, llr >= least, self._named(scores[row, test]), own.seconds)
-                for row in _likeliest(ratios[:, test], top)
-                for llr in [float(ratios[row, test])]
+                for row, llr in zip(rows, ratios[rows, test].tolist(), strict=True)
             ]
-            for test, own in enumerate(tests)
-        ]
+            answers.append(Answer(own.name, verdicts, least))
+        return answers
 
     def _hear(self, recordings: Sequence[Utterance], *sides: str) -> Iterator[Heard]:
         return hear(self.job, self.bundle.graph, recordings, self._options, sides)

@@ -1,8 +1,8 @@
 """Say which enrolled speaker is in each recording, or that it is a stranger.
 
 Each row has, with tabs between them: the recording, the speaker or `unknown`, the highest log-likelihood ratio, the
-seconds of speech, and the likeliest speaker even if not accepted. A recording that cannot be used has `error` and the
-cause. The exit status is then 2, and otherwise 0.
+threshold, the seconds of speech, and the likeliest speaker even if not accepted. A recording that cannot be used has
+`error` and the cause. The exit status is then 2, and otherwise 0.
 
 Example:
   svk identify best.h5 calls/
@@ -24,7 +24,7 @@ from svkit.recognition.commands import (
     SPEAKERS,
     DecisionSettings,
     open_recognizer,
-    threshold_note,
+    warn_of_threshold,
 )
 from svkit.recognition.decisions import ERROR, UNKNOWN, Answer, checked_threshold
 from svkit.recognition.printing import print_json, print_row
@@ -50,15 +50,21 @@ def run(
         print_json(map(_entry, answers))
     named, errors = sum(map(bool, answers)), sum(bool(answer.error) for answer in answers)
     job.status = FAILED if errors else 0
-    counts = f"{named:,} named, {len(answers) - named - errors:,} unknown, {counted(errors, 'error')}"
-    return f"{counts}; {threshold_note(recognizer, answers[0].threshold)}"
+    warn_of_threshold(job, recognizer, [answer.threshold for answer in answers])
+    return f"{named:,} named, {len(answers) - named - errors:,} unknown, {counted(errors, 'error')}"
 
 
 def _fields(answer: Answer) -> list[str]:
     if answer.error:
         return [ERROR, answer.error]
     (best,) = answer.verdicts
-    return [answer.speaker or UNKNOWN, f"{best.llr:.3f}", f"{best.seconds:.1f}", best.speaker]
+    return [
+        answer.speaker or UNKNOWN,
+        f"{best.llr:.3f}",
+        f"{answer.threshold:.3f}",
+        f"{best.seconds:.1f}",
+        best.speaker,
+    ]
 
 
 def _entry(answer: Answer) -> dict[str, Any]:

@@ -27,7 +27,7 @@ from svkit.recognition.commands import (
     SPEAKERS,
     DecisionSettings,
     open_recognizer,
-    threshold_note,
+    warn_of_threshold,
 )
 from svkit.recognition.decisions import ERROR, Answer, checked_threshold
 from svkit.recognition.printing import decision, print_json, print_row
@@ -56,19 +56,21 @@ def run(
     allow_pipes: bool,
 ) -> None:
     recognizer = open_recognizer(job, settings, bundle, speakers, audio_root, allow_pipes)
-    alone, entries = len(audio) == 1 and not Path(audio[0]).is_dir(), []
+    alone, entries, thresholds = len(audio) == 1 and not Path(audio[0]).is_dir(), [], []
     for answer in recognizer.decide(audio, speaker, threshold=checked_threshold(settings.threshold), top=None):
         job.status = max(job.status, FAILED if answer.error else 0 if answer else REJECTED)
+        thresholds.append(answer.threshold)
         if alone:
             if answer.error:
                 raise UserError(answer.error)
-            job.note(f"{answer.verdicts[0].seconds:.1f} s of speech; {threshold_note(recognizer, answer.threshold)}")
+            job.note(f"{answer.verdicts[0].seconds:.1f} s of speech; the threshold is {answer.threshold:.3g}")
         if json:
             entries += _entries(answer)
         else:
             _print(answer, alone)
     if json:
         print_json(entries)
+    warn_of_threshold(job, recognizer, thresholds)
 
 
 def _entries(answer: Answer) -> list[dict[str, Any]]:
