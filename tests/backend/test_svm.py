@@ -69,12 +69,12 @@ def test_a_positive_equal_to_the_negatives_gives_a_finite_svm(squared):
 
 
 @pytest.mark.parametrize("margin", [Margin(), Margin(2, squared=True), Margin(5, balanced=True)])
-def test_shortlists_reach_the_optimum_of_the_whole_gram_matrix(margin, monkeypatch):
+def test_candidates_reach_the_optimum_of_the_whole_gram_matrix(margin, monkeypatch):
     positives, negatives = problem(7, 500, 12, 0.8)
     models, barred = np.split(positives, [1, 1, 3]), [np.arange(0), np.arange(3), np.arange(250), np.arange(5, 500)]
     margin = replace(margin, tolerance=1e-9)
     whole = train(models, Negatives.of(negatives), margin, barred)
-    monkeypatch.setattr(svm, "SHORTLIST", 8)
+    monkeypatch.setattr(svm, "CANDIDATES", 8)
     short = train(models, replace(Negatives.of(negatives), gram=None), margin, barred)
     np.testing.assert_allclose(short.weights, whole.weights, atol=1e-6)
     np.testing.assert_allclose(short.biases, whole.biases, atol=1e-6)

@@ -1,9 +1,11 @@
-"""816 SVMs against 1,790 negatives, against scikit-learn; then start-up; then a million utterances.
+"""The back end: SVMs against scikit-learn, start-up, a million utterances, VoxCeleb's size, and a large background.
 
-Usage: python -m tests.benchmarks.backend
+Usage: python -m tests.benchmarks.backend [svms|start-up|million|voxceleb|background ...]
 
-The vectors are synthetic: 300 dimensions, of speakers who vary along fewer directions than their sessions do.
+The vectors are synthetic, of speakers who vary along fewer directions than their sessions do.
 """
+
+import sys
 
 import numpy as np
 
@@ -18,10 +20,23 @@ labels = [1] + [-1] * len(negatives)
 np.array([SVC(kernel="linear", C=1e4).fit(np.vstack([own, negatives]), labels).coef_ for own in positives])
 """
 
+# The least that adaptive S-norm can do: each vector meets the cohort once, and its highest scores are found.
+BARE = """
+import sys, numpy as np
+vectors, cohort = (np.load(path) for path in sys.argv[1:])
+for start in range(0, len(vectors), 1000):
+    np.partition(vectors[start : start + 1000] @ cohort.T, -300, axis=1)
+"""
+CALIBRATED = """
+extends: {root}/conf/embeddings.yaml
+systems:
+  calibrated: {{scorer: fusion, fuse: [neural-asnorm]}}
+"""
 
-def speakers(prefix, count, total, rng):
-    voices = rng.normal(size=(count, 300)) / (1 + np.arange(300)) ** 0.5 * 4
-    vectors = voices[np.arange(total) % count] + rng.normal(size=(total, 300))
+
+def speakers(prefix, count, total, rng, dimension=300):
+    voices = rng.normal(size=(count, dimension)) / (1 + np.arange(dimension)) ** 0.5 * 4
+    vectors = voices[np.arange(total) % count] + rng.normal(size=(total, dimension))
     vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
     return {f"{prefix}{index % count}-{index}": vector for index, vector in enumerate(vectors)}
 
@@ -71,8 +86,58 @@ def million(work):
         print(f"| `{command}` | {cost.seconds:.1f} s | {cost.megabytes:,.0f} MB |", flush=True)
 
 
+def save_embeddings(path, prefix, count, total, rng):
+    """As another toolkit would, with ids like VoxCeleb's. Row i is of the speaker i % count."""
+    np.save(path, np.array(list(speakers(prefix, count, total, rng, 192).values()), np.float32))
+    ids = [f"{prefix}{row % count:05}/{row // count // 8:011}/{row:06}.wav" for row in range(total)]
+    path.with_suffix(".ids").write_text("\n".join(ids) + "\n")
+    return ids
+
+
+def voxceleb(work):
+    """As in VoxCeleb1-E, nearly every utterance is both a model and a test, and half of the trials are targets."""
+    rng, count, total = np.random.default_rng(0), 1250, 150_000
+    ids = save_embeddings(work / "vectors.npy", "id", count, total, rng)
+    save_embeddings(work / "cohort.npy", "other", 3000, 6000, rng)
+    models = np.arange(590_000) % total
+    steps = np.where(rng.random(len(models)) < 0.5, count * rng.integers(1, 120, len(models)), 0)
+    tests = (models + np.where(steps, steps, rng.integers(1, total, len(models)))) % total
+    pairs = rng.permutation(np.unique(np.column_stack([models, tests]), axis=0))[:580_000].tolist()
+    (work / "list").write_text("".join(f"{int(a % count == b % count)} {ids[a]} {ids[b]}\n" for a, b in pairs))
+    (work / "calibrated.yaml").write_text(CALIBRATED.format(root=ROOT))
+    (work / "bare.py").write_text(BARE)
+
+    recipe = f"{ROOT}/recipes/embeddings/run.sh --vectors vectors.npy --trials list --background cohort.npy --exp exp"
+    cost = measure(f"cd {work}; {recipe} --config calibrated.yaml --systems calibrated", cores=None)
+    show("Import, cosine, adaptive S-norm, calibration and the report", cost)
+    norm = next((work / "exp/vectors/network").glob("norm*.h5"))
+    inputs = f"--enroll enroll.h5 --test test.h5 --norm {norm} --z-cohort background.h5 --t-cohort background.h5"
+    normalise = f"{SVK} normalize-scores ../score-norm/neural-asnorm/raw.h5 {work}/s.h5 {inputs} --top 300"
+    ours = measure(f"cd {work}/exp/data; {normalise}")
+    bare = measure(f"cd {work}; {PYTHON} bare.py vectors.npy cohort.npy")
+    compare("Adaptive S-norm alone", ours, "NumPy's product and partial sort", bare)
+    score = f"{SVK} score-distance enroll.h5 test.h5 trials {work}/c.h5 --metric cosine --norm {norm}"
+    show("The cosine alone", measure(f"cd {work}/exp/data; {score}"))
+
+
+def background(work):
+    rng = np.random.default_rng(0)
+    save_vectors(work / "large.h5", speakers("b", 6000, 100_000, rng, 192))
+    save_vectors(work / "models.h5", speakers("e", 1000, 1000, rng, 192))
+    commands = {
+        "NAP from 100,000 vectors": "estimate-norm large.h5 nap.h5 --chain SHIFT,E,NAP,E",
+        "1,000 SVMs against them": "train-svm models.h5 large.h5 large-svms.h5 --norm nap.h5",
+    }
+    for name, command in commands.items():
+        show(name, measure(f"cd {work}; {SVK} {command}"))
+
+
+def show(name, cost):
+    print(f"| {name} | {cost.seconds:.1f} s ({cost.cpu_seconds:.1f} s of processor time) | {cost.megabytes:,.0f} MB |")
+
+
 if __name__ == "__main__":
+    parts = {"svms": svms, "start-up": start_up, "million": million, "voxceleb": voxceleb, "background": background}
     with scratch() as folder:
-        svms(folder)
-        start_up(folder)
-        million(folder)
+        for part in sys.argv[1:] or parts:
+            parts[part](folder)

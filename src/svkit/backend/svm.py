@@ -11,7 +11,7 @@ from svkit.gmm.checks import require_positive
 
 SMALL_GRAM = 2048  # the Gram matrix of so many negatives is always formed
 MAX_GRAM = 20_000  # it then takes 3.2 GB
-SHORTLIST = 128  # without it, the nearest negatives that an SVM starts with
+CANDIDATES = 96  # without that matrix, the nearest negatives that an SVM starts with
 MAX_STEPS = 2_000_000
 NEWCOMERS = 32  # the least number of negatives that join the working set in a round
 NONE = np.zeros(0, int)
@@ -139,7 +139,7 @@ def train(
             planes.set(model, dual, own, negatives.vectors)
     else:
         nearest = {model: _nearest(crosses[model], negatives, barred[model]) for model in models}
-        _train_on_shortlists(planes, owns, negatives, margin, barred, nearest)
+        _train_on_candidates(planes, owns, negatives, margin, barred, nearest)
     return Hyperplanes(planes.weights, planes.biases - planes.weights @ negatives.centre, planes.converged)
 
 
@@ -150,42 +150,42 @@ def primal_weights(dual: Dual, positives: np.ndarray, negatives: np.ndarray) -> 
     return of_positives @ positives + of_negatives[support] @ negatives[support]
 
 
-def _train_on_shortlists(
+def _train_on_candidates(
     planes: Hyperplanes,
     positives: list[np.ndarray],
     negatives: Negatives,
     margin: Margin,
     barred: list[np.ndarray],
-    shortlists: dict[int, np.ndarray],
+    candidates: dict[int, np.ndarray],
 ) -> None:
     """The same optimum without the Gram matrix of all the negatives.
 
-    Each SVM is solved on its shortlist. One product then checks all the SVMs against all the negatives, and those
-    that violate a margin join its shortlist, until none does.
+    Each SVM is solved on its candidates. One product then checks all the SVMs against all the negatives, and those
+    that violate a margin join them, until none does.
     """
     trace = negatives.squares.sum()
-    while shortlists:
-        for model, rows in shortlists.items():
+    while candidates:
+        for model, rows in candidates.items():
             if len(rows) > MAX_GRAM:
                 raise UserError(f"An SVM needs more than {MAX_GRAM:,} negatives as support vectors. Raise c.")
             own, near = positives[model], negatives.vectors[rows]
             costs = _costs(len(own), len(negatives.vectors), trace + np.sum(own**2), margin)
             dual = _solve(np.hstack([own @ own.T, own @ near.T]), near @ near.T, costs, margin, NONE)
             planes.set(model, dual, own, near)
-        models = list(shortlists)
+        models = list(candidates)
         for model, outputs in zip(models, planes.weights[models] @ negatives.vectors.T, strict=True):
-            rows = shortlists.pop(model)
+            rows = candidates.pop(model)
             outputs[rows] = outputs[barred[model]] = -np.inf
             violators = np.flatnonzero(outputs > margin.tolerance - 1 - planes.biases[model])
             if len(violators) and planes.converged[model]:
-                shortlists[model] = np.concatenate([rows, violators[_largest(outputs[violators], len(rows))]])
+                candidates[model] = np.concatenate([rows, violators[_largest(outputs[violators], len(rows))]])
 
 
 def _nearest(cross: np.ndarray, negatives: Negatives, barred: np.ndarray) -> np.ndarray:
     """The negatives nearest to the mean of the positives whose products with them are `cross`."""
     nearness = 2 * cross.mean(axis=0) - negatives.squares
     nearness[barred] = -np.inf
-    rows = _largest(nearness, SHORTLIST)
+    rows = _largest(nearness, CANDIDATES)
     return rows[np.isfinite(nearness[rows])]
 
 

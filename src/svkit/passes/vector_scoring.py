@@ -42,18 +42,27 @@ class Models:
         return cls(archive, runs.labels, runs.sizes == 0, runs)
 
     def terms(self, scorer: Scorer, wanted: np.ndarray | None = None) -> np.ndarray:
-        """A row of terms for `scorer`, for the models numbered in `wanted`, or for all."""
-        if self.runs is None:
-            planes = np.column_stack([self.archive.read("weights"), self.archive.read("biases")])
-            return planes if wanted is None else planes[wanted]
-        runs, terms = self.runs if wanted is None else self.runs[wanted], np.zeros((0, 0))
-        for own, pooled in pooled_vectors(scorer, self.archive, runs):
-            block = scorer.model_terms(pooled, runs.sizes[own])
+        """A row of terms for `scorer`, for the models numbered in `wanted` (in order), or for all."""
+        count, terms = len(self.labels if wanted is None else wanted), np.zeros((0, 0))
+        for own, block in self._blocks(scorer, wanted):
             if not len(terms):
-                many = len(runs) * block.shape[1] > MANY_TERMS
-                terms = np.empty((len(runs), block.shape[1]), scorer.precision if many else np.float64)
+                many = count * block.shape[1] > MANY_TERMS
+                terms = np.empty((count, block.shape[1]), scorer.precision if many else np.float64)
             terms[own] = block
         return terms
+
+    def _blocks(self, scorer: Scorer, wanted: np.ndarray | None) -> Iterator[tuple[slice, np.ndarray]]:
+        if self.runs is not None:
+            runs = self.runs if wanted is None else self.runs[wanted]
+            for own, pooled in pooled_vectors(scorer, self.archive, runs):
+                yield own, scorer.model_terms(pooled, runs.sizes[own])
+            return
+        rows = np.arange(len(self.labels)) if wanted is None else wanted
+        biases, step = self.archive.read("biases"), block_rows(self.archive.shape("weights")[1])
+        for own in (slice(start, start + step) for start in range(0, len(rows), step)):
+            first, last = rows[own][[0, -1]]
+            weights = self.archive.read("weights", slice(first, last + 1))[rows[own] - first]
+            yield own, np.column_stack([weights, biases[rows[own]]])
 
 
 def scorer_of(scores: Archive, trained: Archive | None, *inputs: Archive) -> Scorer:
