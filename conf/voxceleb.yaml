@@ -5,7 +5,7 @@ recipe:
   systems: [anchor, ivector]
 
 prepare-voxceleb:
-  background: 16000 # the SVM stages take up to 20,000
+  background: 16000
 
 extract-features: {sample-rate: 16000, filters: 30, cepstra: 20}
 train-ubm: {gaussians: 1024}

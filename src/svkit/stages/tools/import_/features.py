@@ -21,7 +21,7 @@ from svkit.io.features import SLICE_FRAMES, write_features
 from svkit.io.foreign.arrays import Arrays
 from svkit.io.writer import Writer
 from svkit.passes.importing import DATA, IDS, SOURCE, Settings, listed_arrays, wrong_shape
-from svkit.stages._speech import warn_silent
+from svkit.passes.speech import warn_silent
 
 
 @stage(Settings, SOURCE, WritesArchive("feats", "the archive to write", kind="features"), DATA, IDS)

@@ -23,7 +23,7 @@ from svkit.io.foreign.arrays import Arrays
 from svkit.io.vectors import write_vector_index
 from svkit.io.writer import Writer
 from svkit.passes.importing import DATA, IDS, SOURCE, UTT2SPK, Settings, everything_in, listed_arrays, wrong_shape
-from svkit.stages._speech import warn_silent
+from svkit.passes.speech import warn_silent
 
 BLOCK_ROWS = 2048
 
