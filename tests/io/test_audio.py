@@ -153,6 +153,14 @@ def test_every_kind_of_problem_is_named_at_once(tmp_path, saved):
         assert cause in str(error.value)
 
 
+def test_a_changed_file_is_checked_again(tmp_path, saved):
+    data = read_data_dir(data_dir(tmp_path / "data", {"u": saved(encoded(speech()))}))
+    assert check_audio(data).seconds == check_audio(data).seconds == 2
+    saved(encoded(speech())[:9000])
+    with pytest.raises(UserError, match="cut short"):
+        check_audio(data)
+
+
 def test_a_segment_may_overshoot_only_a_little(saved):
     path = saved(encoded(speech()))
     assert len(read(path, None, 1.5, 2.4)) == 4000

@@ -45,6 +45,7 @@ def rows_of(trials, values=None):
         "1 zoé b-1\n0 a b-1\n1 a a-1\n",
         "zoé b-1 1\na b-1 0\na a-1 1\n",
         "# made today\n#by a script\n" + CLEAN.replace("\n", "\n# and so on\n", 1),
+        "Our trials,,\nexported,today,\n,,\nmodel,test,label\n" + CLEAN.replace(" ", ","),
         "enrol test label\n" + CLEAN,
         "model test target\n" + CLEAN,
         "# model test label\n" + CLEAN,
@@ -70,7 +71,9 @@ def test_ids_stay_text():
     assert rows_of(parse_trials(table(text))) == [("#a", "NaN", True), ("0", '"x', False), ("1", "007", True)]
 
 
-@pytest.mark.parametrize("first", ["utt1 utt2 target", "spk1 test target", "enroll1 test1 1", "utt1 utt2", "ann test"])
+@pytest.mark.parametrize(
+    "first", ["utt1 utt2 target", "spkA uttB target", "spk1 test target", "enroll1 test1 1", "utt1 utt2", "ann test"]
+)
 def test_a_first_trial_is_not_taken_for_a_header(first):
     assert len(parse_trials(table(f"{first}\nx{first}\n"))) == 2
 
@@ -84,6 +87,7 @@ def test_a_list_without_labels_is_no_key():
     ("text", "message"),
     [
         ("\n \n", "is empty"),
+        ("x target\ny nontarget\n", "ids is missing"),
         ("a\nb\n", "list:1: expected 'model test"),
         ("Our list\na x target\nb x target\n", "list:1: expected 3 fields .* must start with '# '"),
         ("a x target\n#a y target\n", "could be an id or a comment"),
@@ -148,6 +152,7 @@ def test_target_mask_follows_the_archive_and_needs_all_its_trials(tmp_path):
     [
         ("b-1 long\na-1 short\nunused x\n", ["short", "long", "long"]),
         ("Test,Condition,Model\na-1,x,a\nb-1,y,a\nb-1,z,zoe\u0301\n", ["x", "y", "z"]),
+        ("condition,note,test\nvery short,,a-1\nlong,x,b-1\n", ["very_short", "long", "long"]),
         ("a old\nzoé new\n", ["old", "old", "new"]),
         ("zoé b-1 z\na a-1 x\nunused b-1 u\na b-1 y\n", ["x", "y", "z"]),
     ],

@@ -1,9 +1,11 @@
 """PolyVar. Its layout is not public, so the user describes the recordings in a table."""
 
 import csv
+import unicodedata
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
+from difflib import get_close_matches
 from pathlib import Path
 
 from svkit.corpora.protocol import Protocol, Trial, data_dir, recording, unique_ids
@@ -32,6 +34,7 @@ class Entry:
 def read_table(table: Path, audio_root: Path) -> list[Entry]:
     entries = []
     for line, row in _rows(table):
+        row |= {name: unicodedata.normalize("NFC", row[name]) for name in ("speaker", "claims", "group")}
         if empty := [name for name in REQUIRED if not row[name]]:
             raise UserError(f"{line}: the {empty[0]} is empty. Fill it in.")
         for name, known in (("gender", GENDERS), ("role", ROLES)):
@@ -114,7 +117,7 @@ def _rows(table: Path) -> Iterator[tuple[str, dict[str, str]]]:
             separator = max("\t;,", key=line.count)
             names = [cell.lower() for cell in _cells(line, separator)]
             header = names if set(REQUIRED) <= set(names) else []
-            if unknown := [name for name in header if name and name not in REQUIRED + OPTIONAL]:
+            if unknown := [name for name in header if name not in REQUIRED + OPTIONAL and _is_misspelt(name)]:
                 raise UserError(
                     f"{table}:{number}: '{unknown[0]}' is no column. {suggestion(unknown[0], REQUIRED + OPTIONAL)}"
                 )
@@ -128,6 +131,11 @@ def _rows(table: Path) -> Iterator[tuple[str, dict[str, str]]]:
         raise UserError(
             f"{table} has no header line with {', '.join(REQUIRED)}. See recipes/polyvar/run.sh --template."
         )
+
+
+def _is_misspelt(name: str) -> bool:
+    """Any other unknown column is the user's own."""
+    return bool(get_close_matches(name, REQUIRED + OPTIONAL, 1))
 
 
 def _cells(line: str, separator: str) -> list[str]:

@@ -1,21 +1,24 @@
 """Audio: checking a data directory's files, and reading utterances. `sources.py` opens the files."""
 
+import os
 from collections.abc import Hashable, Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import groupby
 from pathlib import Path
 
 import numpy as np
 
 from svkit.errors import UserError, counted
-from svkit.io.datadir import CHANNELS, DataDir, Utterance
+from svkit.io.datadir import CHANNELS, DataDir, Utterance, file_and_offset
 from svkit.io.pcm import AudioInfo, Sound
 from svkit.io.sources import naming, open_audio
 
 MAX_SAMPLES = 1 << 27  # in one utterance, once resampled: 4.6 hours at 8 kHz
 MAX_OVERSHOOT = 0.5  # seconds by which a segment may pass the end of its recording, as in Kaldi
 SHOWN = 5
+REMEMBERED = 1 << 15  # headers
 
 
 @dataclass(frozen=True)
@@ -70,12 +73,15 @@ def check_audio(data: DataDir, options: AudioOptions | None = None, *, allow_pip
             by_source.setdefault(_source(utterance), []).append(row)
     for rows in by_source.values():
         try:
-            with _sound_of(utterances[rows[0]], options) as sound:
-                sound.check_end()
-                for row in rows:
-                    start, stop, _ = _locate(utterances[row], sound.info, options)
-                    survey.seconds[row], survey.rates[row] = (stop - start) / sound.info.rate, sound.info.rate
-                    survey.seekable[row] = sound.seekable
+            first = utterances[rows[0]]
+            if first.samples:
+                info, seekable = first.samples.info, True
+            else:
+                info, seekable = _header(first.source, options.raw, first.recording, _stamp(first.source))
+            for row in rows:
+                start, stop, _ = _locate(utterances[row], info, options)
+                survey.seconds[row], survey.rates[row] = (stop - start) / info.rate, info.rate
+                survey.seekable[row] = seekable
         except UserError as error:
             problems.append(f"\n  {error}")
     if problems:
@@ -107,6 +113,22 @@ def _mono_blocks(sound: Sound, utterance: Utterance, options: AudioOptions) -> I
         blocks = sound.blocks(*_locate(utterance, sound.info, options))
         mono = (block[:, 0] if block.shape[1] == 1 else block.mean(1, np.float32) for block in blocks)
         yield from _resampled(mono, sound.info.rate * options.speed, options.sample_rate)
+
+
+@lru_cache(REMEMBERED)
+def _header(source: str, raw: str, recording: str, stamp: Hashable) -> tuple[AudioInfo, bool]:
+    """And whether it can seek. An experiment asks again for each front end; the `stamp` shows a changed file."""
+    with open_audio(source, raw, recording) as sound:
+        sound.check_end()
+        return sound.info, sound.seekable
+
+
+def _stamp(source: str) -> Hashable:
+    try:
+        status = os.stat(file_and_offset(source)[0])  # noqa: PTH116 (building a Path costs more than the call)
+    except OSError:  # opening it will say why
+        return None
+    return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
 
 
 def _source(utterance: Utterance) -> Hashable:

@@ -45,6 +45,8 @@ def _trial_columns(table: Table) -> list[int]:
     header = table.form.header or ["unnamed"] * table.form.width
     filled = [place for place, cells in enumerate(zip(*table.form.sample, strict=True)) if any(cells) and header[place]]
     named = [place for role in ("model", "test") if (place := table.column(role)) is not None]
+    if len(named) == 1 and table.column("category") is not None:
+        return []
     if len(named) == 2:
         others = [place for place in filled if place not in named]
         filled = named + ([place for place in others if place == table.column("category")] or others)

@@ -78,7 +78,7 @@ def _named_by_user(table: Table, named: str) -> Places:
 
 
 def _named_by_header(table: Table, scored: bool) -> Places | None:
-    header = [name.lower() for name in table.form.header or ()]
+    header = ["_".join(name.lower().split()) for name in table.form.header or ()]
     if "probe_subject_id" in header:
         if missing := [names[0] for names in BOB_COLUMNS.values() if not set(names) & set(header)]:
             raise UserError(f"{table.path} has no column '{missing[0]}', which bob's score files have.")
@@ -167,6 +167,8 @@ def _roles(table: Table, words: list[Words], places: list[int], scored: bool) ->
 
     if len(words) == 1 and scored:
         return ["label"]
+    if len(words) == 2 and words[1].all_match("(non)?target"):
+        table.refuse([0], "'model test target|nontarget'", "One of the two ids is missing.")
     if len(words) == 2:
         return ["model", "test"]
     if len(words) >= 4 and words[-1].all_match(DECISION) and scored:  # a NIST submission, with or without a side

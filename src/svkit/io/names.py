@@ -55,8 +55,12 @@ def is_header(row: list[str], following: list[str]) -> bool:
         return False
     if any(name.lower() in LABEL_WORDS for name in names):  # 'target' is both a label and a name for the labels
         below = [cell for name, cell in zip(row, following, strict=False) if roles_of(name) & {"label", "score"}]
-        sides = [name for name in names if not name[-1].isdigit() and roles_of(name) & {"model", "test"}]
+        sides = [name for name in names if _sure_roles(name) & {"model", "test"}]
         return len(sides) > 1 or any(is_number(cell) or cell.lower() in ("true", "false") for cell in below)
-    # Ids such as utt1 and spk2 are not enough, and neither is one id such as 'test'.
-    known = [roles for name in names if not name[-1].isdigit() and (roles := roles_of(name))]
+    known = [roles for name in names if (roles := _sure_roles(name))]  # one is not enough: an id may be 'test'
     return len(known) > 1 or (len(names) > 2 and any(roles <= {"score", "label"} for roles in known))
+
+
+def _sure_roles(name: str) -> set[str]:
+    """Names such as utt1 and spk_b are also common as ids."""
+    return set() if name[-1].lower() in "12ab" else roles_of(name)

@@ -3,11 +3,12 @@
 import csv
 import io
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import islice
+from itertools import islice, product
 from pathlib import Path
 from typing import BinaryIO, NoReturn, Self
 
@@ -18,6 +19,15 @@ from svkit.io.names import LABEL_WORDS, is_header, is_number, roles_of
 from svkit.io.text import COMMENT, decode_lines, require_one_spelling
 
 SAMPLE = 200  # lines from which the form is told
+TITLE_LINES = 5  # that a spreadsheet may have above its header
+# The roles of names.COLUMNS that a word of a list's layout may have in a header.
+NAMED_AS: dict[str, Sequence[str]] = {
+    **dict.fromkeys(("utterance", "recording"), ("utterance", "path")),
+    **dict.fromkeys(("group", "condition", "channel"), ("category", "side")),
+    "id": ("test", "model", "utterance", "speaker"),
+    "m|f": ("gender",),
+    "A|B": ("side",),
+}
 EXCEL_HINT = re.compile(r'"?sep=.?"?')
 
 
@@ -85,10 +95,11 @@ class Rows:
             return None
         notes = [line.strip().lstrip("#") for number, line in head if number < body[0][0]]
         lines = [line for _, line in body]
-        for separator in (";", ",", "\t", None):
-            if header := _header(lines[0], lines[1:], separator):
-                return _form_of(lines[1:], separator, header, body[0][0] + 1) if lines[1:] else None
-            if notes and (header := _header(notes[-1], lines, separator)):  # as NumPy writes it
+        for top, separator in product(range(min(len(lines), TITLE_LINES + 1)), (";", ",", "\t", None)):
+            titles, below = lines[:top], lines[top + 1 :]
+            if (header := _header(lines[top], below, separator)) and _are_titles(titles, separator, header):
+                return _form_of(below, separator, header, body[top][0] + 1) if below else None
+            if notes and not top and (header := _header(notes[-1], lines, separator)):  # as NumPy writes it
                 return _form_of(lines, separator, header, body[0][0])
         marks: Sequence[str | None] = {".csv": (";", ","), ".tsv": ("\t",)}.get(
             self.path.suffix.lower(), (";", ",", None)
@@ -103,14 +114,16 @@ def read_map(path: Path, layout: str) -> dict[str, str]:
     rows, table = Rows.read(path), dict[str, str]()
     if rows.is_empty:
         return table
-    places = _two_columns(rows, layout)
+    places, spellings = _two_columns(rows, layout), dict[str, str]()  # an accent has two encodings
     for number, fields in rows.lines():
         pair = [fields[place] for place in places] if len(fields) == rows.form.width and places else fields
-        if len(pair) != 2 or (rows.form.separator and len(" ".join(pair).split()) != 2):
+        if rows.form.separator:  # an id is one word
+            pair = ["_".join(cell.split()) for cell in pair]
+        if len(pair) != 2 or not all(pair):
             raise UserError(f"{path}:{number}: expected '{layout}', found '{' '.join(fields)[:200]}'.")
         if pair[0] in table:
             raise UserError(f"{path}:{number}: '{pair[0]}' is listed twice. Give each id one line.")
-        table[pair[0]] = pair[1]
+        table[pair[0]] = spellings.setdefault(unicodedata.normalize("NFC", pair[1]), pair[1])
     return table
 
 
@@ -123,9 +136,10 @@ def read_categories(path: Path, layout: str) -> dict[str, str]:
 
 def _two_columns(rows: Rows, layout: str) -> list[int]:
     """By the header; or else the two that hold something; or none, if the list has another number of columns."""
-    key, value = layout.replace("m|f", "gender").split()[:2]
-    named = [rows.column(key), rows.column(value)]
-    named[0] = rows.column("path") if named[0] is None and key == "utterance" else named[0]
+    named = [
+        next((place for role in NAMED_AS.get(word, [word]) if (place := rows.column(role)) is not None), None)
+        for word in layout.replace("'", " ").split()[:2]
+    ]
     if None not in named and named[0] != named[1]:
         return [place for place in named if place is not None]
     filled = [place for place, cells in enumerate(zip(*rows.form.sample, strict=True)) if any(cells)]
@@ -171,6 +185,11 @@ def _header(line: str, below: list[str], separator: str | None) -> list[str] | N
     if separator and len(names) < width and not any(rows[0][len(names) :]):
         names = _padded(names, width)
     return names if len(names) == width and is_header(names, rows[0] if rows else []) else None
+
+
+def _are_titles(lines: list[str], separator: str | None, header: list[str]) -> bool:
+    """Only what cannot be a row is passed over."""
+    return all(sum(map(bool, _split(line, separator))) < sum(map(bool, header)) for line in lines)
 
 
 def _form_of(lines: list[str], separator: str | None, header: list[str] | None, start: int) -> Form:

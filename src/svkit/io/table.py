@@ -89,6 +89,8 @@ class Table(Rows):
             raise UserError(f"{self.path}: '{long[0][:40]}...' is longer than {MAX_ID} characters.")
         if text.str.contains("\0", literal=True).any():
             raise not_text(self.path)
+        if text.str.normalize("NFC").n_unique() < len(text):  # one id, with its accents in two encodings
+            return self._words(series.cast(pl.String).str.normalize("NFC").cast(_coded()))
         order = text.arg_sort().to_numpy()
         places = np.empty(len(order), np.int32)
         places[order] = np.arange(len(order))

@@ -66,7 +66,7 @@ def is_wide_band(rates: dict[Path, int]) -> bool:
         return False
     paths = list(rates)[:: math.ceil(len(rates) / BAND_SAMPLE)]
     streams = read_blocks([recording(path.name, "", path) for path in paths], AudioOptions(WIDE_RATE, "mix"))
-    return sum(is_narrow(next(blocks, np.zeros(0)), WIDE_RATE) for blocks in streams) <= len(paths) // 10
+    return sum(is_narrow(next(blocks, np.zeros(0)), WIDE_RATE) for blocks in streams) <= len(paths) // 25
 
 
 def local_map(job: Job, label: str) -> Callable[..., Iterator]:

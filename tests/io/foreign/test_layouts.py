@@ -131,9 +131,17 @@ def test_ids_that_only_look_alike_are_not_matched(tmp_path):
         "utterance,speaker\nu1,ann\nu2,bob\n",
         "Speaker ID;Age;File\nann;31;u1\nbob;40;u2\n",
         ",id,spk\n0,u1,ann\n1,u2,bob\n",
+        "Our speakers,\nutterance,speaker\nu1,ann\nu2,bob\n",
         "u1, ann,\nu2, bob,\n",
     ],
 )
 def test_small_lists_may_be_tables_too(tmp_path, text):
     (tmp_path / "utt2spk").write_text(text)
     assert read_map(tmp_path / "utt2spk", "utterance speaker") == {"u1": "ann", "u2": "bob"}
+
+
+def test_two_encodings_of_an_accent_are_one_name(tmp_path):
+    (tmp_path / "utt2spk").write_text("u1 zo\xe9\nu2 zoe\u0301\n", encoding="utf-8")
+    (tmp_path / "key").write_text("zo\xe9 x target\nzoe\u0301 y target\n", encoding="utf-8")
+    assert set(read_map(tmp_path / "utt2spk", "utterance speaker").values()) == {"zo\xe9"}
+    assert read_any_trials(tmp_path / "key").model_ids.tolist() == ["zo\xe9"]
