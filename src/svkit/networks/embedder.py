@@ -11,8 +11,9 @@ from svkit.networks.front_ends import RATE
 from svkit.networks.network import Network
 
 VADS = ("speech", "none")
-MARGIN = 10  # frames kept on each side of a phrase, for its weak first and last sounds
-LEVEL = 2000.0  # root mean square of ordinary speech. Far below it, bands sink to the floor of the logarithm
+MARGIN = 25  # frames on each side of a phrase
+DIGITAL_SILENCE, QUIET = 1e-9, 0.1  # what is louder beside a phrase is some other sound
+LEVEL = 2300.0  # root mean square of ordinary speech. Far below it, bands sink to the floor of the logarithm
 
 
 @dataclass(frozen=True)
@@ -51,10 +52,25 @@ class Embedder:
         if self.vad == "none":
             return (frames := filterbank(signal)), len(frames)
         speech = find_speech(signal, RATE)
-        step = RATE // FRAMES_A_SECOND
-        parts = [signal[max(0, start - MARGIN) * step : (stop + MARGIN) * step] for start, stop in phrases(speech)]
-        power = sum(len(part) * float(part.var()) for part in parts) / max(1, sum(map(len, parts)))
-        if not power:
+        if not speech.any():
             return filterbank(signal[:0]), 0
-        gain = np.float32(LEVEL / np.sqrt(power))
-        return np.concatenate([filterbank(part * gain) for part in parts]), int(speech.sum())
+        powers = signal[: len(speech) * filterbank.shift].reshape(len(speech), -1).var(axis=1, dtype=np.float32)
+        level = powers[speech].mean()
+        frames = filterbank(signal * np.float32(LEVEL / np.sqrt(level)))
+        kept = with_pauses(speech, powers / level)[1 : len(frames) + 1]  # a frame's middle is in the next 10 ms
+        return frames[kept], int(speech.sum())
+
+
+def with_pauses(speech: np.ndarray, powers: np.ndarray) -> np.ndarray:
+    """The phrases and the quiet around them. Networks were trained with pauses, and do worse without any.
+
+    Args:
+        speech: for each 10 ms, whether it is speech.
+        powers: the power of each, as a share of the speech's mean power.
+    """
+    kept, quiet = np.zeros_like(speech), (powers > DIGITAL_SILENCE) & (powers < QUIET)
+    for start, stop in phrases(speech):
+        around = slice(max(0, start - MARGIN), stop + MARGIN)
+        kept[around] |= quiet[around]
+        kept[start:stop] = True
+    return kept
