@@ -13,7 +13,8 @@ _MODULES = {
     **dict.fromkeys(["Calibration", "fit_calibration"], "backend.calibration"),
     "load": "notebook.archives",
     "FrontEnd": "notebook.front_end",
-    **dict.fromkeys(["GMM", "NormChain", "PLDA", "SVM"], "notebook.estimators"),
+    "GMM": "notebook.mixture",
+    **dict.fromkeys(["NormChain", "PLDA", "SVM"], "notebook.back_end"),
     **dict.fromkeys(["evaluate", "run_experiment"], "notebook.results"),
     **dict.fromkeys(["plot_det", "plot_vectors"], "notebook.figures"),
 }
@@ -39,9 +40,10 @@ if TYPE_CHECKING:
     from svkit.backend.calibration import Calibration, fit_calibration
     from svkit.errors import UserError
     from svkit.notebook.archives import load
-    from svkit.notebook.estimators import GMM, PLDA, SVM, NormChain
+    from svkit.notebook.back_end import PLDA, SVM, NormChain
     from svkit.notebook.figures import plot_det, plot_vectors
     from svkit.notebook.front_end import FrontEnd
+    from svkit.notebook.mixture import GMM
     from svkit.notebook.results import evaluate, run_experiment
     from svkit.recognition.recognizer import Recognizer
 

@@ -83,7 +83,7 @@ def test_the_blame_is_that_of_a_plain_loop(seed):
     found = confused_pairs(mistakes, trials, NAMES, 99)
     assert {(row["speaker"], row["other"]): row["false_alarms"] for row in found} == +pairs
     for among, sign in ((trials.is_target, 1), (~trials.is_target, -1)):
-        worst = sign * trials.scores[mistakes.rows[mistakes.worst(among, 3)]]
+        worst = sign * trials.scores[mistakes.rows[mistakes.worst(trials.is_target, sign > 0, 3)]]
         assert worst.tolist() == np.sort(sign * trials.scores[among])[: len(worst)].tolist()
 
 
@@ -93,7 +93,7 @@ def test_several_systems_rank_first_the_trial_that_all_get_wrong():
         Scored(np.array(scores, float), is_target) for scores in ([0, -1, 9, 9, 1, 2, 3, 4], [0, 9, 9, -1, 1, 2, 3, 4])
     ]
     mean = Mistakes.mean([Mistakes.of(trials) for trials in systems])
-    worst = mean.worst(is_target, 3)
+    worst = mean.worst(is_target, True, 3)
     assert (mean.rows[worst].tolist(), mean.weights[worst].tolist()) == ([0, 1, 3], [1, 0.5, 0.5])
 
 

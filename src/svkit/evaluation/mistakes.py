@@ -41,17 +41,11 @@ class Mistakes:
         rows = np.flatnonzero(weights)
         return cls(rows, weights[rows] / len(systems), severity[rows] / len(systems), None)
 
-    def worst(self, among: np.ndarray, top: int) -> np.ndarray:
-        """The places here of the `top` worst mistakes, of the trials that the mask `among` marks in the key."""
-        places = np.flatnonzero(among[self.rows])
-        ties = self.weights[places] if self.scores is None else np.abs(self.scores[places] - self._middle())
-        return places[np.lexsort((-ties, -self.severity[places]))[:top]]
-
-    def _middle(self) -> float:
-        """A score that the worst mistakes of either kind are furthest from."""
-        assert self.scores is not None
-        spoken = np.flatnonzero(self.scores > -np.inf)
-        return float(self.scores[spoken[self.severity[spoken].argmin()]]) if len(spoken) else 0.0
+    def worst(self, is_target: np.ndarray, misses: bool, top: int) -> np.ndarray:
+        """The places here of the `top` worst `misses`, or else false alarms. `is_target` is that of the key."""
+        places = np.flatnonzero(is_target[self.rows] == misses)
+        ties = -self.weights if self.scores is None else self.scores if misses else -self.scores
+        return places[np.lexsort((ties[places], -self.severity[places]))[:top]]
 
 
 def by_speaker(mistakes: Mistakes, trials: Scored, names: np.ndarray, top: int) -> list[Row]:

@@ -8,7 +8,7 @@ from svkit.io.archive import Archive
 from svkit.notebook.contents import Contents, LoadedClients, LoadedFeatures, LoadedVectors
 
 MAPPINGS = {"vectors": LoadedVectors, "features": LoadedFeatures, "clients": LoadedClients}
-MODELS = {"ubm": "GMM", "norm": "NormChain", "plda": "PLDA", "svms": "SVM"}
+MODELS = ("ubm", "norm", "plda", "svms")
 
 
 def load(path: str | PathLike[str]) -> Any:
@@ -31,9 +31,10 @@ def load(path: str | PathLike[str]) -> Any:
         return results_frame(path / "results.tsv" if path.is_dir() else path)
     archive = Archive.open(path)
     if archive.kind in MODELS:
-        from svkit.notebook import estimators
+        from svkit.notebook.back_end import PLDA, SVM, NormChain
+        from svkit.notebook.mixture import GMM
 
-        return getattr(estimators, MODELS[archive.kind]).stored(archive)
+        return dict(zip(MODELS, (GMM, NormChain, PLDA, SVM), strict=True))[archive.kind].stored(archive)
     if archive.kind == "scores":
         from svkit.notebook.scores import LoadedScores
 

@@ -14,8 +14,8 @@ from svkit.io.text import other_spelling
 from svkit.io.vectors import Vectors
 
 if TYPE_CHECKING:
-    from svkit.notebook.estimators import GMM
     from svkit.notebook.front_end import FrontEnd
+    from svkit.notebook.mixture import GMM
 
 HELD_VALUES = 1 << 25  # of a larger matrix, only the rows that are asked for are read
 
@@ -148,6 +148,6 @@ class LoadedClients(Rows):
         super().__init__(archive, self._index.labels, self._index.no_speech)
 
     def __getitem__(self, id_: str) -> "GMM":
-        from svkit.notebook.estimators import GMM
+        from svkit.notebook.mixture import GMM
 
         return GMM.of(self._index.models(np.array([self._row(id_)]))[0])

@@ -12,7 +12,7 @@ from svkit.evaluation.mistakes import Mistakes, by_speaker, confused_pairs
 from svkit.evaluation.results import Row
 from svkit.io.datadir import DataDir, Utterance, read_data_dir
 from svkit.passes.cautions import open_if_archive
-from svkit.passes.score_files import System
+from svkit.passes.scored_system import System
 
 Members = Mapping[str, Sequence[Utterance]]
 
@@ -21,7 +21,7 @@ def analyse(system: System, mistakes: Mistakes, top: int) -> Analysis:
     """The `top` rows of each table, for `mistakes` that were made on the trials of `system`."""
     scored, key = system.scored, system.key
 
-    def worst(among: np.ndarray) -> list[Row]:
+    def worst(misses: bool) -> list[Row]:
         return [
             {
                 "model": str(key.model_ids[key.model_index[mistakes.rows[i]]]),
@@ -30,13 +30,13 @@ def analyse(system: System, mistakes: Mistakes, top: int) -> Analysis:
                 "wrong_in": 100 * float(mistakes.weights[i]) if mistakes.scores is None else None,
                 "severity": 100 * float(mistakes.severity[i]),
             }
-            for i in mistakes.worst(among, top)
+            for i in mistakes.worst(scored.is_target, misses, top)
         ]
 
     speakers, pairs = (
         table(mistakes, scored, system.speakers, top) if system.sides else [] for table in (by_speaker, confused_pairs)
     )
-    return Analysis(speakers, pairs, worst(scored.is_target), worst(~scored.is_target))
+    return Analysis(speakers, pairs, worst(misses=True), worst(misses=False))
 
 
 def with_files(analysis: Analysis, scores: Path, folders: Sequence[Path], audio_root: Path | None) -> Analysis:

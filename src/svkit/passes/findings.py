@@ -26,7 +26,8 @@ from svkit.passes.cautions import cautions_of, open_if_archive
 from svkit.passes.error_analysis import analyse, folders_near, with_files
 from svkit.passes.reported import Experiment
 from svkit.passes.result_options import Resampling
-from svkit.passes.score_files import System, read_systems, speaker_warning
+from svkit.passes.score_files import read_systems, speaker_warning
+from svkit.passes.scored_system import System
 from svkit.passes.vector_map import sampled_vectors, scored_vectors
 
 UNASKED = ("group", "gender", "duration", "enrolment")  # conditions that a report gives wherever there are several

@@ -15,7 +15,7 @@ from svkit.io.atomic import replacing
 from svkit.io.datadir import DataDir
 from svkit.io.speakers import read_speakers
 from svkit.io.writer import digest_of
-from svkit.passes.score_files import OWN_CONDITIONS, System
+from svkit.passes.scored_system import OWN_CONDITIONS, System
 
 
 class ReadsSpeakers(Location):

@@ -1,11 +1,11 @@
-"""The models as scikit-learn's estimators, on plain arrays. The mathematics is that of the stages."""
+"""The normalisation chain, PLDA and the SVM as scikit-learn estimators, on plain arrays."""
 
 import warnings
-from typing import Self, TypeVar
+from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator, ClassifierMixin, DensityMixin, TransformerMixin, clone
+from sklearn.base import BaseEstimator, ClassifierMixin, TransformerMixin
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import check_is_fitted
 
@@ -15,107 +15,14 @@ from svkit.backend.norm import LDA_RANK, NAP_RANK, Norm, parse_chain
 from svkit.backend.plda import Plda
 from svkit.errors import UserError, counted
 from svkit.evaluation.metrics import eer
-from svkit.gmm.checks import require_matrix, require_whole
-from svkit.gmm.model import Gmm
+from svkit.gmm.checks import require_whole
 from svkit.io.archive import Archive
 from svkit.notebook.results import checked_trials
+from svkit.notebook.stored import with_settings
 from svkit.passes.margin import MarginSettings
 from svkit.recognition.blas import one_blas_thread
 
 MOST_PAIRED = 5000  # vectors whose pairs `PLDA.score` tries
-
-Estimator = TypeVar("Estimator", bound=BaseEstimator)
-
-
-class GMM(DensityMixin, BaseEstimator):
-    """A mixture of Gaussians with diagonal covariances, trained by EM as `svk train-ubm` does.
-
-    Once fitted, it has `weights_`, `means_` and `variances_`.
-
-    Args:
-        gaussians: The size of the model.
-        variance_floor: The least variance, as a fraction of that of the frames.
-        passes: EM passes over all the frames, after the model has grown to its size.
-        seed: The same seed and frames give the same model.
-    """
-
-    def __init__(self, gaussians: int = 64, *, variance_floor: float = 0.01, passes: int = 8, seed: int = 0) -> None:
-        self.gaussians, self.variance_floor, self.passes, self.seed = gaussians, variance_floor, passes, seed
-
-    @classmethod
-    def of(cls, model: Gmm) -> Self:
-        """An estimator that is fitted already, to this `model`."""
-        return cls(len(model))._holding(model)
-
-    @classmethod
-    def stored(cls, archive: Archive) -> Self:
-        """The UBM in an `archive` from train-ubm."""
-        return _with_settings(cls.of(archive.get(Gmm, "ubm")), archive)
-
-    @one_blas_thread()
-    def fit(self, X: ArrayLike, y: None = None) -> Self:
-        """Train on `X`, frames × dimensions. `y` is not used."""
-        from svkit.gmm import em
-
-        return self._holding(em.fit(X, self.gaussians, self.variance_floor, self.passes, self.seed))
-
-    @one_blas_thread()
-    def adapt(self, X: ArrayLike, relevance: float = 16.0) -> Self:
-        """A new mixture, whose means are moved by MAP towards a speaker's frames `X`.
-
-        `relevance` is the number of frames that move a Gaussian halfway to their mean.
-        """
-        from svkit.gmm.adaptation import adapt_means
-        from svkit.gmm.statistics import statistics
-
-        frames = self._frames(X)
-        means = adapt_means(self.model_, statistics(self.model_, frames, second=False), relevance)
-        adapted: Self = clone(self)
-        return adapted._holding(Gmm(self.weights_, means, self.variances_))
-
-    @one_blas_thread()
-    def score_samples(self, X: ArrayLike) -> np.ndarray:
-        """The log-likelihood of each frame of `X`."""
-        from svkit.gmm.alignment import log_likelihoods
-
-        frames = self._frames(X)
-        return log_likelihoods(self.model_, frames)
-
-    def score(self, X: ArrayLike, y: None = None) -> float:
-        """The mean log-likelihood of the frames `X`. `y` is not used."""
-        if not len(values := self.score_samples(X)):
-            raise UserError("X has no frames. A recording without speech has none.")
-        return float(values.mean(dtype=np.float64))
-
-    @one_blas_thread()
-    def predict_proba(self, X: ArrayLike) -> np.ndarray:
-        """The posterior of each Gaussian for each frame of `X`. Those 10 nats below a frame's best are 0."""
-        from svkit.gmm.alignment import STEP, align
-
-        frames = self._frames(X)
-        posteriors = np.zeros((len(frames), len(self.weights_)))
-        for start in range(0, len(frames), STEP):
-            found = align(self.model_, frames[start : start + STEP])
-            rows = start + np.repeat(np.arange(len(found.offsets) - 1), np.diff(found.offsets))
-            posteriors[rows, found.gaussians[: len(rows)]] = found.posteriors[: len(rows)]
-        return posteriors
-
-    def transform(self, X: ArrayLike) -> np.ndarray:
-        """The same as `predict_proba` of `X`, so that the mixture can be a step of a pipeline."""
-        return self.predict_proba(X)
-
-    def predict(self, X: ArrayLike) -> np.ndarray:
-        """The likeliest Gaussian for each frame of `X`."""
-        return np.asarray(self.predict_proba(X).argmax(axis=1))
-
-    def _holding(self, model: Gmm) -> Self:
-        self.model_, self.n_features_in_ = model, model.dimension
-        self.weights_, self.means_, self.variances_ = model.weights, model.means, model.variances
-        return self
-
-    def _frames(self, X: ArrayLike) -> np.ndarray:
-        check_is_fitted(self)
-        return require_matrix(X, "X", self.n_features_in_)
 
 
 class NormChain(TransformerMixin, BaseEstimator):
@@ -136,7 +43,7 @@ class NormChain(TransformerMixin, BaseEstimator):
     @classmethod
     def stored(cls, archive: Archive) -> Self:
         """The chain in an `archive` from estimate-norm."""
-        chain = _with_settings(cls(), archive)
+        chain = with_settings(cls(), archive)
         chain.norm_ = archive.get(Norm, "norm")
         chain.n_features_in_ = len(chain.norm_.mean)
         return chain
@@ -176,7 +83,7 @@ class PLDA(TransformerMixin, BaseEstimator):
     @classmethod
     def stored(cls, archive: Archive) -> Self:
         """The model in an `archive` from train-plda."""
-        plda = _with_settings(cls(), archive)
+        plda = with_settings(cls(), archive)
         plda.model_, plda.norm_ = archive.get(Plda, "plda"), archive.get(Norm, "norm")
         plda.n_features_in_ = len(plda.norm_.mean) or len(plda.model_.mean)
         return plda
@@ -245,7 +152,7 @@ class SVM(ClassifierMixin, TransformerMixin, BaseEstimator):
     @classmethod
     def stored(cls, archive: Archive) -> Self:
         """The SVMs in an `archive` from train-svm. Their classes are the ids of the models."""
-        svms = _with_settings(cls(), archive)
+        svms = with_settings(cls(), archive)
         svms.classes_, svms.coef_, svms.intercept_ = map(archive.read, ("ids", "weights", "biases"))
         svms.norm_ = archive.get(Norm, "norm")
         svms.n_features_in_ = len(svms.norm_.mean) or svms.coef_.shape[1]
@@ -299,10 +206,3 @@ class SVM(ClassifierMixin, TransformerMixin, BaseEstimator):
 def _normalised(estimator: NormChain | PLDA | SVM, vectors: ArrayLike, name: str) -> np.ndarray:
     check_is_fitted(estimator)
     return estimator.norm_(require_vectors(vectors, name, estimator.n_features_in_))
-
-
-def _with_settings(estimator: Estimator, archive: Archive) -> Estimator:
-    """The estimator's parameters, as far as the archive records them."""
-    stored = {name.replace("-", "_"): value for name, value in archive.settings.items()}
-    estimator.set_params(**{name: stored[name] for name in estimator.get_params() if name in stored})
-    return estimator
