@@ -1,4 +1,4 @@
-"""The tables of docs/anchor-models.md: the 17 systems and the paper's findings, over seeds and anchor counts.
+"""The tables of docs/anchor-study.md: the 17 systems and the paper's findings, over seeds and anchor counts.
 
     python -m tests.benchmarks.anchor_findings EXP TRIALS [SEEDS]
 

@@ -1,4 +1,4 @@
-"""The studies of docs/score-space.md: the defaults, when spherical normalisation helps, and the argument's bias.
+"""docs/score-space-study.md: the defaults, when spherical normalisation helps, and the argument's bias.
 
     python -m tests.benchmarks.score_space_findings EXP TRIALS [defaults|bias|sphere|durations ...]
 
