@@ -149,3 +149,10 @@ def test_the_map_is_scikit_learns_pca(shape):
 def test_wrong_values_are_refused(make):
     with pytest.raises(UserError):
         make()
+
+
+def test_a_thinned_curve_keeps_its_hull():
+    rng = np.random.default_rng(0)
+    curve = roc(rng.normal(1, 1, 30_000), rng.normal(0, 1, 50_000))
+    assert len(curve.thinned().thresholds) < len(curve.thresholds) / 10
+    assert curve.thinned().hull().same_as(curve.hull())

@@ -2,11 +2,14 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from statistics import NormalDist
 from typing import Any, Self
 
 import numpy as np
 
 from svkit.errors import UserError
+
+STEPS = 600  # points along each axis of a plot
 
 
 @dataclass(frozen=True)
@@ -35,6 +38,14 @@ class Roc:
         """Without the points that a neighbour beats on one kind of error and equals on the other."""
         beaten = (np.diff(self.misses)[1:] == 0) | (np.diff(self.false_alarms)[:-1] == 0)
         return self[np.concatenate([[True], ~beaten, [True]])]
+
+    def thinned(self) -> Self:
+        """No more points than a DET plot can show. The hull stays, and with it the EER and every minimum DCF."""
+        if len(self.thresholds) <= 2 * STEPS:
+            return self
+        rates = np.array([NormalDist().cdf(z) for z in np.linspace(-5, 5, STEPS)])
+        after = np.append(np.searchsorted(self.p_miss, rates), np.searchsorted(-self.p_fa, -rates))
+        return self[np.unique([*after, *(after - 1), *np.searchsorted(self.thresholds, self.hull().thresholds)])]
 
     def hull(self) -> Self:
         """The vertices of the convex hull: pool adjacent violators, all at once, until none is left."""

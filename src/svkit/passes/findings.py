@@ -79,7 +79,7 @@ class Survey:
             needs_key=_needs_key(system),
             resampled=resampled,
             conditions={by: {n: brief(part, self.costs) for n, part in system.conditions(by)} for by in kinds},
-            curve=scored.curve,
+            curve=scored.curve.thinned(),
             histogram=histogram(scored),
             bayes=bayes_errors(scored),
             analysis=analyse(system, Mistakes.of(scored), TOP),

@@ -17,7 +17,6 @@ from svkit.evaluation.roc import Roc
 # In percent. Where labels lack room, the earlier ones stay.
 TICKS = (1, 10, 0.1, 0.01, 0.001, 0.0001, 40, 80, 20, 5, 60, 0.5, 2, 95, 99, 90, 0.2, 0.05, 0.02, 0.005, 0.002)
 DRAWN = 1e-7  # rates of 0 and 1 have no place on the axes, so they go this near, beyond the frame
-STEPS = 600  # points along each axis
 AROUND_EER = 0.7  # how much the axes show on each side of an EER, in standard deviations
 AROUND_DCF = 0.2
 HIGHEST = 0.8  # a cheapest point that misses more than this is not followed
@@ -39,7 +38,7 @@ def det_figure(
         note: The text below it.
         chosen: The ranges and labels of the axes. A range that is not given follows the curves.
     """
-    chosen = chosen or DetAxes()
+    chosen, curves = chosen or DetAxes(), {name: curve.thinned() for name, curve in curves.items()}
     eers = {name: float(metrics.eer(curve)) for name, curve in curves.items()}
     twins = {name: next(first for first in curves if curves[first].same_as(curve)) for name, curve in curves.items()}
     labels = [
@@ -56,7 +55,9 @@ def det_figure(
         round_, colour = divmod(index, len(COLOURS))
         point = metrics.cheapest_point(curve, costs)
         cheapest.append((curve.p_fa[point], curve.p_miss[point]))
-        handles.append(Line2D(*probit(_thinned(curve)), c=COLOURS[colour], ls=DASHES[round_ % len(DASHES)], lw=1.3))
+        handles.append(
+            Line2D(*probit([curve.p_fa, curve.p_miss]), c=COLOURS[colour], ls=DASHES[round_ % len(DASHES)], lw=1.3)
+        )
         axes.add_artist(handles[-1])
         face = "white" if round_ % 2 else None
         for marker, rates in {"o": (eers[name], eers[name]), "s": cheapest[-1]}.items():
@@ -89,16 +90,6 @@ def followed(eers: np.ndarray, cheapest: np.ndarray, trials: int) -> Range:
     places = probit(ticks / 100)
     first, last = np.searchsorted(places, low, side="right") - 1, np.searchsorted(places, high)
     return float(ticks[max(first, 0)]), float(ticks[min(last, len(ticks) - 1)])
-
-
-def _thinned(curve: Roc) -> tuple[np.ndarray, np.ndarray]:
-    """The false-alarm and miss rates of no more points than a plot can show."""
-    if len(curve.thresholds) <= 2 * STEPS:
-        return curve.p_fa, curve.p_miss
-    rates = np.array([NormalDist().cdf(z) for z in np.linspace(-5, 5, STEPS)])
-    after = np.append(np.searchsorted(curve.p_miss, rates), np.searchsorted(-curve.p_fa, -rates))
-    points = np.union1d(after, after - 1)
-    return curve.p_fa[points], curve.p_miss[points]
 
 
 def _probit_axes(axes: Axes, x_range: Range, y_range: Range) -> None:
