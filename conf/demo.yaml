@@ -12,6 +12,4 @@ train-clients:
 # For --systems best.
 systems:
   best-mel: &small {train-ubm: {gaussians: 32}}
-  best-linear: *small
-  best-harmonic: *small
-  best-plp: *small
+  best-gmm: *small

@@ -66,3 +66,37 @@ def data_dir(folder, sources, segments=None):
     if segments:
         write_rows(folder / "segments", [(name, *span) for name, span in segments.items()])
     return folder
+
+
+def other_sounds(seconds, rate=RATE, seed=0):
+    """Sounds that are not speech, by name, with unit power. The detector's training shares no code with them."""
+    rng, time = np.random.default_rng(seed), np.arange(round(seconds * rate)) / rate
+
+    def sines(*hertz):
+        return sum(np.sin(2 * np.pi * own * time) for own in hertz)
+
+    def steps(values, length):
+        return rng.choice(values, 1 + int(seconds / length))[(time / length).astype(int)]
+
+    def organ(hertz):
+        return sum(np.sin(2 * np.pi * rank * np.cumsum(hertz) / rate) / rank for rank in range(1, 5))
+
+    white, notes = rng.normal(size=len(time)), 220 * 2 ** (np.array([0, 2, 4, 5, 7, 9, 11, 12]) / 12)
+    spectrum = np.fft.rfft(white)
+    sounds = {
+        "ring": sines(440, 480),
+        "dial": sines(350, 440),
+        "busy": sines(480, 620) * (time % 1 < 0.5),
+        "beep": sines(1000),
+        "keys": sines(steps([697, 770, 852, 941], 0.2), steps([1209, 1336, 1477], 0.2)) * (time % 0.2 < 0.1),
+        "sweep": np.sin(2 * np.pi * (200 + 1500 * time / seconds) * time),
+        "melody": organ(steps(notes, 0.25)) * np.exp(-4 * (time % 0.25)),
+        "chords": sum(organ(steps(notes, 0.5) * ratio) for ratio in (0.5, 1, 1)),
+        "hum": sum(sines(50 * rank) / rank for rank in range(1, 12)),
+        "white": white,
+        "pink": np.fft.irfft(spectrum / np.sqrt(np.arange(len(spectrum)) + 1), len(time)),
+        "fan": lfilter([1], [1, -0.95], white) * (1 + 0.3 * sines(22)) + sines(120),
+        "pulsing": white * (0.05 + sines(2) ** 2),
+        "typing": white * np.exp(-150 * (time % 0.17)) * steps([0.2, 0.5, 1], 0.17),
+    }
+    return {name: sound / sound.std() for name, sound in sounds.items()}

@@ -60,20 +60,19 @@ def test_lfcc_is_the_dct_of_evenly_spaced_triangles():
     np.testing.assert_allclose(lfcc(log_energies([speech()], framing, lfcc.bands).frames), expected, atol=0.005)
 
 
-def test_levinson_solves_the_toeplitz_system():
-    lags = plp.autocorrelation_matrix(17, 12) @ np.random.default_rng(0).uniform(0.1, 10, (17, 5))
-    coefficients, gain = plp.levinson(lags)
-    for frame, own in enumerate(lags.T):
-        np.testing.assert_allclose(coefficients[1:, frame], linalg.solve_toeplitz(own[:-1], -own[1:]))
-        assert gain[frame] == pytest.approx(own @ coefficients[:, frame])
+def test_the_all_pole_model_is_that_of_the_toeplitz_system():
+    lags = np.random.default_rng(0).uniform(0.1, 10, (21, 17)) @ plp.autocorrelation_matrix(17, 12).T
+    for own, found in zip(lags, plp.all_pole_cepstra(lags), strict=True):
+        model = np.r_[1, linalg.solve_toeplitz(own[:-1], -own[1:])]
+        spectrum = own @ model / np.abs(np.fft.rfft(model, 4096)) ** 2
+        np.testing.assert_allclose(found, np.fft.irfft(np.log(spectrum))[:13])
 
 
-def test_an_all_pole_spectrum_gives_back_its_model_and_its_cepstrum():
+def test_an_all_pole_spectrum_gives_back_its_cepstrum():
     model = np.poly([0.8 * np.exp(0.7j), 0.8 * np.exp(-0.7j), 0.6j, -0.6j, -0.5]).real
     spectrum = 3 / np.abs(np.fft.rfft(model, 512)) ** 2
-    coefficients, gain = plp.levinson(plp.autocorrelation_matrix(257, 8) @ spectrum[:, None])
-    np.testing.assert_allclose(coefficients[:, 0], np.pad(model, (0, 3)), atol=1e-9)
-    np.testing.assert_allclose(plp.all_pole_cepstra(coefficients, gain)[:, 0], np.fft.irfft(np.log(spectrum))[:9])
+    (found,) = plp.all_pole_cepstra(spectrum[None] @ plp.autocorrelation_matrix(257, 8).T)
+    np.testing.assert_allclose(found, np.fft.irfft(np.log(spectrum))[:9])
 
 
 def test_the_auditory_curves():

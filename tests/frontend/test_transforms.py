@@ -3,6 +3,7 @@ import pytest
 from scipy import linalg, stats
 
 from svkit.frontend import hlda, mapping
+from svkit.frontend.batch import Batch
 from svkit.gmm.model import Gmm
 from svkit.gmm.statistics import statistics
 
@@ -27,8 +28,9 @@ def test_feature_mapping_finds_the_channels_and_undoes_them():
     model = mapping.fit_map(ROOT, gathered, np.r_[channels[:-1], mapping.UNKNOWN], 16)
     for channel in range(3):
         said, heard = recording(channel, 100)
-        assert model.detect(heard) == channel
-        assert np.abs(model(heard) - said).mean() < 0.06 < np.abs(heard - said).mean() / 10
+        batch = Batch(heard.astype("f4"), np.array([0, len(heard)]))
+        assert model.detect(batch).tolist() == [channel]
+        assert np.abs(model(batch).frames - said).mean() < 0.06 < np.abs(heard - said).mean() / 10
 
 
 def test_a_channel_without_frames_keeps_the_root():

@@ -21,13 +21,21 @@ class Design:
     scores: list[Node]  # of each run
 
 
-def build(config: Config, systems: Iterable[str], exp: Path, corpus: Path, assigned: Iterable[str] = ()) -> Design:
+def build(
+    config: Config,
+    systems: Iterable[str],
+    exp: Path,
+    corpus: Path,
+    assigned: Iterable[str] = (),
+    audio_root: Path | None = None,
+) -> Design:
     """The graph of some `systems` of a `config`, on the data directories in `corpus`, with its archives in `exp`.
 
     An override that can have no effect is an error. So is such a key among those that --set has `assigned`.
+    Relative paths of audio start at `audio_root`.
     """
     graph = Graph()
-    runs = [System(config, run, graph, exp, corpus) for run in runs_of(config, systems)]
+    runs = [System(config, run, graph, exp, corpus, audio_root) for run in runs_of(config, systems)]
     outputs = [scores(run) for run in runs]
 
     own: dict[str, set[Key]] = {}  # what any run of a system has used

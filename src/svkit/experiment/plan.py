@@ -99,7 +99,7 @@ class Plan:
         return replace(self, redo_before=self._now(), redo_only=only)
 
     def design(self) -> Design:
-        return build(self.config, self.systems, self.folder.path, self.corpus, self.assigned)
+        return build(self.config, self.systems, self.folder.path, self.corpus, self.assigned, self.audio_root)
 
     def audio_arguments(self, options: Options) -> dict[str, Any]:
         """For the stages that read audio."""

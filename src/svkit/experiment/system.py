@@ -51,6 +51,7 @@ class System:
     graph: Graph
     exp: Path
     corpus: Path  # the folder of the data directories
+    audio_root: Path | None = None
     fusions: tuple[str, ...] = ()  # those that it is a part of
     used: set[Key] = field(default_factory=set)  # the settings that have had an effect
     parts: list[Self] = field(default_factory=list)
@@ -130,7 +131,9 @@ class System:
             k: v for k, v in self.run.swept.items() if k == SEED or split_key(k)[0] not in ("system", "calibrate")
         }
         fusions = (*self.fusions, self.run.system)
-        self.parts.append(type(self)(self.config, Run(name, passed), self.graph, self.exp, self.corpus, fusions))
+        self.parts.append(
+            type(self)(self.config, Run(name, passed), self.graph, self.exp, self.corpus, self.audio_root, fusions)
+        )
         return self.parts[-1]
 
     def with_parts(self) -> Iterator[Self]:

@@ -13,7 +13,7 @@ from svkit.frontend.mlp_vad import MlpDetector
 from svkit.frontend.normalise import normalise
 from svkit.frontend.plp import Plp
 from svkit.frontend.rasta import rasta
-from svkit.frontend.screen import Screen, speech_of
+from svkit.frontend.screen import Screen, speech_of, spoken_part
 from svkit.frontend.spectrum import Framing, log_energies
 
 
@@ -49,11 +49,13 @@ class Extractor:
             logs = log_energies(signals, self.framing, own)
             return logs, np.ones(len(logs.frames), bool)
         signals = [signal[:0] if vad.is_constant(signal) else signal for signal in signals]
-        logs = log_energies(signals, self.framing, np.vstack([own, self.detector.bands(self.framing)]))
+        speech = (speech or speech_of(signals, self.framing.rate)) if self.screen else []
+        spoken = [spoken_part(marks, self.framing.rate) for marks in speech]
+        logs = log_energies(signals, self.framing, np.vstack([own, self.detector.bands(self.framing)]), spoken)
         # The log of digital silence is arbitrary, and must not reach its neighbours through the filters.
         kept = voice = vad.levels(logs).frames > vad.DIGITAL_SILENCE
         if self.screen:
-            near, voice = self.screen(speech or speech_of(signals, self.framing.rate), logs.counts, self.framing)
+            near, voice = self.screen(speech, logs.counts, self.framing)
             kept = kept & near
         logs = logs.select(kept)
         chosen = voice[kept] & self.detector(logs.with_frames(logs.frames[:, len(own) :]), self.framing)

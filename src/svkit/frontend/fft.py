@@ -10,7 +10,7 @@ from typing import Self
 import numpy as np
 
 from svkit.jit import compiled, helper
-from svkit.jit.simd import LANES, Lanes, load, lower, spread, store
+from svkit.jit.simd import LANES, Lanes, at_least, load, lower, spread, store
 
 
 @dataclass(frozen=True)
@@ -18,8 +18,7 @@ class BandAnalysis:
     """|FFT|² of each frame, summed in bands."""
 
     shift: int
-    preemphasis: float
-    remove_offset: bool
+    preemphasis: np.float32
     window: np.ndarray
     order: np.ndarray  # the bit-reversed order, in which the transform leaves its bins
     turns: np.ndarray  # the cosine and sine of −2πk / size
@@ -27,9 +26,7 @@ class BandAnalysis:
     spans: np.ndarray  # each band's first bin, and the one after its last
 
     @classmethod
-    def design(
-        cls, window: np.ndarray, shift: int, weights: np.ndarray, preemphasis: float = 0, remove_offset: bool = False
-    ) -> Self:
+    def design(cls, window: np.ndarray, shift: int, weights: np.ndarray, preemphasis: float = 0) -> Self:
         """The tables for one kind of frame.
 
         Args:
@@ -37,7 +34,6 @@ class BandAnalysis:
             shift: the samples from one frame to the next.
             weights: bands × bins. The bins are those of an FFT whose size is a power of two.
             preemphasis: the a of y[n] = x[n] − a x[n − 1].
-            remove_offset: whether the signal loses its mean. Digital silence does not count, and stays as it is.
         """
         half, order = weights.shape[1] - 1, np.zeros(1, int)
         while len(order) < half:
@@ -46,39 +42,38 @@ class BandAnalysis:
         used = weights != 0
         spans = np.column_stack([used.argmax(axis=1), half + 1 - used[:, ::-1].argmax(axis=1)])
         quarters = np.ascontiguousarray(weights / 4, np.float32)  # `_power` gives 4 |X|²
-        return cls(shift, preemphasis, remove_offset, window.astype(np.float32), order, turns, quarters, spans)
+        return cls(shift, np.float32(preemphasis), window.astype(np.float32), order, turns, quarters, spans)
 
-    def by_frame(self, samples: np.ndarray, out: np.ndarray) -> None:
-        """Fill `out`, which has a row for each whole frame of the `samples` and a column for each band."""
-        self._run(samples, out, -1)
+    def by_frame(self, samples: np.ndarray, out: np.ndarray, offset: float = 0) -> None:
+        """Fill `out`, which has a row for each whole frame of the float32 `samples` and a column for each band.
+
+        The `offset` is subtracted from the samples, except in digital silence.
+        """
+        _analyse(samples, np.float32(offset), *vars(self).values(), out, -1)
 
     def by_band(self, samples: np.ndarray, out: np.ndarray, column: int) -> None:
         """The same with a row for each band, from this `column` on. Up to `LANES` further columns are overwritten."""
-        self._run(samples, out, column)
-
-    def _run(self, samples: np.ndarray, out: np.ndarray, column: int) -> None:
-        samples = np.array(samples, np.float32, copy=None if samples.flags.carray else True)  # one type to compile for
-        offset = np.float32(_mean(samples) if self.remove_offset else 0)
-        framing = self.shift, np.float32(self.preemphasis), offset, self.window
-        _analyse(samples, *framing, self.order, self.turns, self.weights, self.spans, out, column)
+        _analyse(samples, np.float32(0), *vars(self).values(), out, column)
 
 
 @compiled
-def _mean(samples: np.ndarray) -> float:
-    """Of the samples that are not 0."""
-    total, count = 0.0, 0
+def offset_of(samples: np.ndarray) -> float:
+    """The mean of float32 `samples` outside digital silence, which is found in blocks of sixteen."""
+    total, count = 0.0, len(samples)
     for n in range(len(samples)):
         total += samples[n]
-        count += samples[n] != 0
+    for start in range(0, len(samples) - LANES + 1, LANES):
+        own = load(samples, start)
+        count -= LANES * (at_least(own * 0, own * own) == (1 << LANES) - 1)
     return total / max(count, 1)
 
 
 @compiled
 def _analyse(
     samples: np.ndarray,
+    offset: np.float32,
     shift: int,
     preemphasis: np.float32,
-    offset: np.float32,
     window: np.ndarray,
     order: np.ndarray,
     turns: np.ndarray,

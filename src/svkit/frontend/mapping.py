@@ -7,10 +7,12 @@ from operator import add
 
 import numpy as np
 
-from svkit.gmm.adaptation import adapt_means
+from svkit.frontend.batch import Batch
+from svkit.gmm.adaptation import adapt_means, supervector
 from svkit.gmm.alignment import best_gaussians, log_likelihoods
 from svkit.gmm.model import Gmm
 from svkit.gmm.statistics import Statistics
+from svkit.jit import compiled
 
 DETECTION_FRAMES = 1000  # spread over the utterance
 UNKNOWN = -1
@@ -21,18 +23,35 @@ class FeatureMap:
     root: Gmm
     channels: tuple[Gmm, ...]
 
-    def detect(self, frames: np.ndarray) -> int:
-        """The channel under which an utterance is most likely."""
-        sample = np.ascontiguousarray(frames[:: -(-len(frames) // DETECTION_FRAMES)])
-        return int(np.argmax([log_likelihoods(channel, sample).sum() for channel in self.channels]))
+    def detect(self, batch: Batch) -> np.ndarray:
+        """For each utterance of a `batch` that has frames, the channel under which it is most likely."""
+        samples = [frames[:: -(-len(frames) // DETECTION_FRAMES)] for frames in batch.utterances()]
+        frames, starts = np.concatenate(samples), np.cumsum([0, *map(len, samples[:-1])])
+        return np.argmax([np.add.reduceat(log_likelihoods(own, frames), starts) for own in self.channels], axis=0)
 
-    def __call__(self, frames: np.ndarray) -> np.ndarray:
-        """y = (x − μ) σ_root / σ + μ_root, with the channel's best Gaussian for each frame."""
-        channel = self.channels[self.detect(frames)]
-        scales = np.sqrt(self.root.variances / channel.variances)
-        shifts = self.root.means - scales * channel.means
-        best = best_gaussians(channel, frames, 1)[0][:, 0]
-        return frames * scales.astype(np.float32).take(best, axis=0) + shifts.astype(np.float32).take(best, axis=0)
+    def __call__(self, batch: Batch) -> Batch:
+        """y = (x − μ) σ_root / σ + μ_root, with the channel's best Gaussian for each frame of the `batch`."""
+        if not len(batch.frames):
+            return batch
+        detected, mapped = batch.spread(self.detect(batch)), np.empty_like(batch.frames)
+        for number, channel in enumerate(self.channels):
+            if len(rows := np.flatnonzero(detected == number)):
+                scales = np.sqrt(self.root.variances / channel.variances)
+                shifts = self.root.means - scales * channel.means
+                frames = batch.frames if len(rows) == len(mapped) else batch.frames.take(rows, axis=0)
+                best = best_gaussians(channel, frames, 1)[0].ravel()
+                _move(frames, best, scales.astype(np.float32), shifts.astype(np.float32), rows, mapped)
+        return batch.with_frames(mapped)
+
+
+@compiled
+def _move(
+    frames: np.ndarray, best: np.ndarray, scales: np.ndarray, shifts: np.ndarray, rows: np.ndarray, out: np.ndarray
+) -> None:
+    for t in range(len(frames)):
+        row, gaussian = np.uint64(rows[t]), np.uint64(best[t])
+        for d in range(frames.shape[1]):
+            out[row, d] = frames[t, d] * scales[gaussian, d] + shifts[gaussian, d]
 
 
 def adapt_channel(root: Gmm, stats: Statistics, relevance: float) -> Gmm:
@@ -53,7 +72,6 @@ def cluster_recordings(root: Gmm, stats: Sequence[Statistics], count: int, relev
     """A channel number for each recording: k-means on the directions in which they move the root's means."""
     from sklearn.cluster import KMeans
 
-    scale = np.sqrt(root.weights[:, None] / root.variances)
-    moves = np.array([((adapt_means(root, own, relevance) - root.means) * scale).ravel() for own in stats], np.float32)
+    moves = np.array([supervector(root, own, relevance) for own in stats], np.float32)
     moves /= np.maximum(np.linalg.norm(moves, axis=1, keepdims=True), 1e-9)
     return KMeans(min(count, len(np.unique(moves, axis=0))), n_init=3, random_state=seed).fit_predict(moves)

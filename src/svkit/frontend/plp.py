@@ -1,4 +1,4 @@
-"""Perceptual linear prediction (Hermansky 1990). From the autocorrelation on, a frame is a column."""
+"""Perceptual linear prediction (Hermansky 1990)."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -6,11 +6,11 @@ from typing import Self
 import numpy as np
 from python_speech_features import lifter
 
-from svkit.frontend.batch import blockwise
 from svkit.frontend.product import product
 from svkit.frontend.spectrum import Framing
+from svkit.jit import compiled, helper
+from svkit.jit.simd import LANES, Lanes, higher, load, lower, store
 
-COLUMNS = 4096  # frames in one pass of the recursions
 MAX_REFLECTION = 0.9999  # rounding must not make the model unstable
 
 
@@ -35,27 +35,55 @@ def autocorrelation_matrix(points: int, order: int) -> np.ndarray:
     return np.fft.irfft(np.eye(points), axis=0)[: order + 1]
 
 
-def levinson(lags: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The coefficients 1, a₁, a₂... of the all-pole model g / |A|² with this autocorrelation, and g."""
-    coefficients, gain = np.zeros_like(lags), lags[0].copy()
-    coefficients[0] = 1
-    for order in range(1, len(lags)):
-        reflection = np.einsum("kt,kt->t", coefficients[:order], lags[order:0:-1]) / -gain
-        reflection = np.maximum(np.minimum(reflection, MAX_REFLECTION), -MAX_REFLECTION)
-        coefficients[1 : order + 1] += reflection * coefficients[order - 1 :: -1]
-        gain *= 1 - reflection**2
-    return coefficients, gain
-
-
-def all_pole_cepstra(coefficients: np.ndarray, gain: np.ndarray) -> np.ndarray:
-    """c₀ = log g, and n cₙ = −n aₙ − Σ k cₖ aₙ₋ₖ over 0 < k < n."""
-    ranks = np.arange(len(coefficients), dtype=coefficients.dtype)[:, None]
-    cepstra = -ranks * coefficients
-    for n in range(2, len(cepstra)):
-        cepstra[n] -= np.einsum("kt,kt->t", cepstra[1:n], coefficients[n - 1 : 0 : -1])
-    cepstra[1:] /= ranks[1:]
-    cepstra[0] = np.log(gain)
+def all_pole_cepstra(lags: np.ndarray) -> np.ndarray:
+    """The cepstra of the all-pole model g / |A|² that has each row of `lags` as its autocorrelation."""
+    cepstra = np.empty_like(lags)
+    _all_pole_cepstra(lags, np.ones((3, lags.shape[1], LANES), lags.dtype), cepstra)
+    cepstra[:, 0] = np.log(cepstra[:, 0])
     return cepstra
+
+
+@compiled
+def _all_pole_cepstra(lags: np.ndarray, work: np.ndarray, cepstra: np.ndarray) -> None:
+    """Sixteen frames at a time, each a column of `work`. The first cepstrum is left as g."""
+    columns, coefficients, sums = work[0], work[1], work[2]
+    for first in range(0, len(lags), LANES):
+        for lane in range(min(LANES, len(lags) - first)):
+            for n in range(lags.shape[1]):
+                columns[n, lane] = lags[first + lane, n]
+        store(sums, 0, _levinson(columns, coefficients))
+        _cepstral_recursion(coefficients, sums)
+        for lane in range(min(LANES, len(lags) - first)):
+            for n in range(lags.shape[1]):
+                cepstra[first + lane, n] = sums[n, lane]
+
+
+@helper
+def _levinson(lags: np.ndarray, a: np.ndarray) -> Lanes:
+    """Fill in the model's coefficients a₁, a₂..., and return its gain g."""
+    gain = load(lags, 0)
+    for order in range(1, len(lags)):
+        error = load(lags, order * LANES)
+        for k in range(1, order):
+            error = error + load(a, k * LANES) * load(lags, (order - k) * LANES)
+        reflection = higher(lower(0 - error / gain, MAX_REFLECTION), -MAX_REFLECTION)
+        for k in range(1, order // 2 + 1):
+            low, high = load(a, k * LANES), load(a, (order - k) * LANES)
+            store(a, k * LANES, low + reflection * high)
+            store(a, (order - k) * LANES, high + reflection * low)
+        store(a, order * LANES, reflection)
+        gain = gain * (1 - reflection * reflection)
+    return gain
+
+
+@helper
+def _cepstral_recursion(a: np.ndarray, c: np.ndarray) -> None:
+    """n cₙ = −n aₙ − Σ k cₖ aₙ₋ₖ over 0 < k < n."""
+    for n in range(1, len(a)):
+        total = load(a, n * LANES) * n
+        for k in range(1, n):
+            total = total + load(c, k * LANES) * k * load(a, (n - k) * LANES)
+        store(c, n * LANES, total * (-1 / n))
 
 
 @dataclass(frozen=True)
@@ -76,8 +104,5 @@ class Plp:
         return cls(bands, to_lags.astype(np.float32), lifter(np.ones((1, cepstra)), liftering).astype(np.float32))
 
     def __call__(self, log_bands: np.ndarray) -> np.ndarray:
-        return blockwise(self._cepstra, log_bands, COLUMNS)
-
-    def _cepstra(self, log_bands: np.ndarray) -> np.ndarray:
-        lags = product(np.exp(log_bands / 3), self.to_lags.T).T.copy()  # loudness is the cube root of intensity
-        return (all_pole_cepstra(*levinson(lags)) * self.lifter.T).T
+        loudness = np.exp(log_bands * np.float32(1 / 3))  # the cube root of intensity
+        return all_pole_cepstra(product(loudness, self.to_lags.T)) * self.lifter

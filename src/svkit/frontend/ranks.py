@@ -1,21 +1,30 @@
 """Giving each dimension a standard normal distribution, by rank. Equal values share their mean rank."""
 
 import numpy as np
-from scipy.special import ndtri
 
 from svkit.jit import compiled
+
+GROUP = 4  # dimensions whose keys stay in the cache
 
 
 def normal_scores(count: int) -> np.ndarray:
     """Φ⁻¹((rank − ½) / count), indexed by the number of smaller values plus the number that are not larger."""
+    from scipy.special import ndtri
+
     return ndtri(np.arange(2 * count) / (2 * count)).astype(np.float32)
 
 
 def equalise(frames: np.ndarray) -> np.ndarray:
     """Histogram equalisation: ranks within the whole utterance."""
-    columns = frames.T.copy()
-    _score_ranks(columns, np.argsort(columns), normal_scores(len(frames)))
-    return columns.T
+    # A value and its row make one integer, since NumPy sorts those several times faster than it finds an order.
+    keys, scores = np.empty((GROUP, len(frames)), np.int64), np.empty((frames.shape[1], len(frames)), np.float32)
+    bits, table = np.add(frames.T, np.float32(0), order="C").view(np.int32), normal_scores(len(frames))  # no −0
+    for first in range(0, len(scores), GROUP):
+        own = keys[: len(scores) - first]
+        _pack(bits[first:], own)
+        own.sort()
+        _score_ranks(own, table, scores[first:])
+    return scores.T
 
 
 def warp(frames: np.ndarray, window: int) -> np.ndarray:
@@ -26,16 +35,24 @@ def warp(frames: np.ndarray, window: int) -> np.ndarray:
 
 
 @compiled
-def _score_ranks(columns: np.ndarray, orders: np.ndarray, scores: np.ndarray) -> None:
-    for d in range(len(columns)):
-        values, order = columns[d], orders[d]
-        first = 0
-        while first < len(order):
+def _pack(bits: np.ndarray, keys: np.ndarray) -> None:
+    """The high half of a key rises with the float that has these bits, and the low half is its place."""
+    for d in range(len(keys)):
+        for t in range(keys.shape[1]):
+            value = np.int64(bits[d, t])
+            keys[d, t] = (value ^ (value >> 31 & 0x7FFF_FFFF)) << 32 | t
+
+
+@compiled
+def _score_ranks(keys: np.ndarray, table: np.ndarray, scores: np.ndarray) -> None:
+    for d in range(len(keys)):
+        own, first = keys[d], 0
+        while first < len(own):
             end = first + 1
-            while end < len(order) and values[order[end]] == values[order[first]]:
+            while end < len(own) and own[end] >> 32 == own[first] >> 32:
                 end += 1
             for tied in range(first, end):
-                values[order[tied]] = scores[first + end]
+                scores[d, np.uint32(own[tied])] = table[first + end]
             first = end
 
 

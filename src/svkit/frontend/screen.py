@@ -41,3 +41,11 @@ class Screen:
         firsts = np.cumsum(lengths + len(gap)) - lengths
         places = np.concatenate([first + centres[:count] for first, count in zip(firsts, counts, strict=True)])
         return np.cumsum(changes, dtype=np.int8)[places] > 0, joined[places]
+
+
+def spoken_part(speech: np.ndarray, rate: int) -> slice:
+    """The samples from the first `speech` to the last. A tone or a wait around them may have another offset."""
+    if not len(speech):
+        return slice(0)
+    first, end = int(speech.argmax()), len(speech) - int(speech[::-1].argmax())
+    return slice(first * rate // FRAMES_A_SECOND, end * rate // FRAMES_A_SECOND)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from svkit.frontend.batch import Batch
-from svkit.frontend.fft import BandAnalysis
+from svkit.frontend.fft import BandAnalysis, offset_of
 
 WINDOWS: dict[str, Callable[[int], np.ndarray]] = {"hamming": np.hamming, "hann": np.hanning, "rectangular": np.ones}
 FLOOR = 1e-6  # of a band's energy; far below the rounding noise of 16-bit samples, which is 0.08
@@ -42,19 +42,25 @@ def flat_weights(framing: Framing) -> np.ndarray:
     return np.divide(2 / (window @ window), emphasis, out=np.zeros_like(emphasis), where=frequencies >= HUM_HZ)
 
 
-def log_energies(signals: Sequence[np.ndarray], framing: Framing, bands: np.ndarray) -> Batch:
+def log_energies(
+    signals: Sequence[np.ndarray], framing: Framing, bands: np.ndarray, spoken: Sequence[slice] | None = None
+) -> Batch:
     """The log of each frame's power spectrum |FFT|² / N, summed in bands.
 
     Args:
         signals: the samples of each utterance.
         framing: how they are cut into frames.
         bands: the weights, bands × bins.
+        spoken: the part of each signal in which its offset is measured; by default, all.
     """
     window = WINDOWS[framing.window](framing.length)
     weights = bands / framing.fft_size
-    analysis = BandAnalysis.design(window, framing.shift, weights, framing.preemphasis, framing.remove_offset)
+    analysis = BandAnalysis.design(window, framing.shift, weights, framing.preemphasis)
     counts = framing.count(np.array([len(signal) for signal in signals]))
     energies = np.empty((counts.sum(), len(bands)), np.float32)
-    for signal, end, count in zip(signals, np.cumsum(counts).tolist(), counts.tolist(), strict=True):
-        analysis.by_frame(signal, energies[end - count : end])
+    parts = spoken or [slice(None)] * len(signals)
+    for signal, part, end, count in zip(signals, parts, np.cumsum(counts).tolist(), counts.tolist(), strict=True):
+        samples = signal.astype(np.float32)
+        offset = offset_of(samples[part]) if framing.remove_offset else 0
+        analysis.by_frame(samples, energies[end - count : end], offset)
     return Batch(np.log(np.maximum(energies, FLOOR, out=energies), out=energies), counts)

@@ -29,10 +29,11 @@ class Slice:
         """Where each stretch starts in what `read` returns, and where the last one ends."""
         return np.concatenate([[0], np.cumsum(self.stops - self.starts)])
 
-    def read(self) -> np.ndarray:
+    def read(self, dataset: str = "frames") -> np.ndarray:
+        """The stretches, end to end, from a `dataset` that has a row for each frame."""
         gaps = np.flatnonzero(self.starts[1:] != self.stops[:-1]) + 1
         with self.archive.file() as file:
-            frames = file["frames"]
+            frames = file[dataset]
             runs = [frames[self.starts[a] : self.stops[b - 1]] for a, b in pairwise([0, *gaps, len(self.rows)])]
         return runs[0] if len(runs) == 1 else np.concatenate(runs)
 

@@ -4,6 +4,7 @@ import subprocess
 import numpy as np
 import pytest
 import soundfile
+import soxr
 
 from svkit.engine.job import Job
 from svkit.errors import UserError
@@ -11,6 +12,7 @@ from svkit.io.archive import Archive
 from svkit.io.features import Features
 from svkit.io.text import write_rows
 from svkit.passes import extraction, frame_sample
+from svkit.stages.features import extract_features
 from tests.sounds import data_dir, speech, tone
 from tests.support import ROOT, save_features, svk, synthetic_speech
 
@@ -41,6 +43,32 @@ def test_the_command_counts_resampled_files_and_names_silent_ones(tmp_path):
     found = frames_by_id(Archive.open(tmp_path / "f.h5"))
     assert [found[name].shape for name in ("a-2", "b-1")] == [(0, 39), (98, 39)]
     np.testing.assert_allclose(found["a-1"].mean(axis=0), 0, atol=1e-4)
+
+
+def test_audio_that_was_resampled_up_gets_no_frames_and_too_much_of_it_is_an_error(tmp_path):
+    noise = np.random.default_rng(0).normal(0, 0.1, 16000)
+    soundfile.write(tmp_path / "wide.wav", noise, 16000)
+    soundfile.write(tmp_path / "narrow.wav", soxr.resample(noise, 8000, 16000), 16000)
+    mixed = data_dir(tmp_path / "mixed", {"a-1": tmp_path / "narrow.wav", "a-2": tmp_path / "wide.wav"})
+    for settings, count in [({}, 0), ({"narrow_band": "keep"}, 198), ({"high_hz": 3800}, 198)]:
+        found = frames_by_id(extract(mixed, sample_rate=16000, vad="none", **settings))
+        assert list(map(len, found.values())) == [count, 98]
+    with pytest.raises(UserError, match="resampled up from a much lower rate: a-1"):
+        extract(data_dir(tmp_path / "narrow", {"a-1": tmp_path / "narrow.wav"}), sample_rate=16000)
+
+
+def test_front_ends_that_share_their_audio_get_the_bits_of_runs_apart(tmp_path, monkeypatch):
+    monkeypatch.setattr(extraction, "TASK_SECONDS", 1.0)
+    files = data_dir(tmp_path / "files", {"x": speech(4, 1), "y": speech(4, 2)})
+    commands = {name: f"echo >>{tmp_path}/runs; cat {files}/{name}.wav |" for name in "xy"}
+    segments = {f"{who}-{name}": (name, at, at + 2) for name in "xy" for who, at in zip("ab", (2, 0), strict=True)}
+    data, stage = data_dir(tmp_path / "data", commands, segments), extract_features.run
+    settings = [{}, {"type": "plp", "cepstra": 9, "vad": "energy"}, {"speed": 1.1}]
+    given = [{"data": data, "feats": tmp_path / f"{number}.h5", "allow_pipes": True} for number in range(3)]
+    stage.make([(Job("x", 1, quiet=True), stage.settings(**own), at) for own, at in zip(settings, given, strict=True)])
+    assert len((tmp_path / "runs").read_text()) == 4  # two recordings at two speeds
+    for own, at in zip(settings, given, strict=True):
+        assert Archive.open(at["feats"]).digest == extract(data, **own).digest
 
 
 def test_a_command_in_wav_scp_runs_only_when_allowed(tmp_path):
@@ -143,6 +171,7 @@ def test_a_detector_learns_from_spans_and_enters_the_front_end(tmp_path):
     features = extract(data, vad="mlp", vad_model=detector.path, vad_screen=False, type="plp", frame_ms=32)
     assert len(frames_by_id(features)["u"]) == pytest.approx(100, abs=4)
     assert features.origin["front end"]["vad-model"] == detector.digest
+    assert not extract(data, vad="mlp", vad_model=detector.path).shape("frames")[0]  # by default, tones are screened
 
 
 @pytest.fixture

@@ -1,7 +1,9 @@
 """Features, with any trained part of the front end, and the UBM."""
 
 from svkit.experiment.graph import Node
+from svkit.experiment.names import Mark
 from svkit.experiment.system import Part, System
+from svkit.experiment.wiring.wideband import WIDE_RATE, is_wideband
 
 TRAINED = ("train-feature-map", "train-hlda")
 
@@ -35,8 +37,17 @@ def _extracted(system: System, part: Part) -> Node:
     # The folder follows the config's own sections, so that one system's transforms move nobody's features.
     usual = system.config.values
     raw = any(usual(stage)["enabled"] for stage in TRAINED) or usual("transform-features")["normalize"] != "none"
+    band = {"sample_rate": WIDE_RATE} if _widens(system) else {}
+    marks = (Mark("extract-features", "sample-rate", WIDE_RATE),) if band else ()
     path = f"{'raw-features' if raw else 'features'}{{}}/{part.name}.h5"
-    return system.node("extract-features", path, data=system.data(part.data), vad_model=detector)
+    return system.node(
+        "extract-features", path, marks=marks, data=system.data(part.data), vad_model=detector, wideband=False, **band
+    )
+
+
+def _widens(system: System) -> bool:
+    wanted, rate = (system.setting(key, "extract-features") for key in ("wideband", "sample-rate"))
+    return wanted and rate < WIDE_RATE and is_wideband(system)
 
 
 def _transformed(system: System, part: Part, folder: str, hlda: Node | None) -> Node:

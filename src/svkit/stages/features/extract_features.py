@@ -23,7 +23,8 @@ from svkit.io.features import FeatureWriter
 from svkit.passes.extraction import FrontEnds, extract_all, in_groups
 from svkit.passes.feature_settings import FeatureSettings as Settings
 
-NOT_FRONT_END = ("channel", "raw", "speed", "narrow-band")  # frames that differ only in these belong together
+# Frames that differ only in these belong together.
+NOT_FRONT_END = ("channel", "raw", "speed", "narrow-band", "wideband")
 
 Run = tuple[Job, Settings, dict[str, Any]]
 

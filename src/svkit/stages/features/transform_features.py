@@ -66,13 +66,13 @@ def run(job: Job, settings: Settings, feats: Archive, out: Writer, map: Archive 
 
 
 def transform(
-    shared: tuple[Transform | None, Settings, Transform | None], part: Slice
+    shared: tuple[Callable[[Batch], Batch] | None, Settings, Transform | None], part: Slice
 ) -> tuple[np.ndarray, np.ndarray]:
     from svkit.frontend.normalise import normalise
 
     mapping, settings, projection = shared
     batch = Batch(part.read(), part.stops - part.starts)
-    batch = normalise(batch.each(mapping) if mapping else batch, settings.normalize, settings.normalize_window)
+    batch = normalise(mapping(batch) if mapping else batch, settings.normalize, settings.normalize_window)
     return projection(batch.frames) if projection else batch.frames, batch.counts
 
 
