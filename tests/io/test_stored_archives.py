@@ -1,6 +1,7 @@
 """Archives of every released format go on working. A bundle and its speaker hold all the kinds but scores."""
 
 import json
+import shutil
 from pathlib import Path
 
 import pytest
@@ -11,8 +12,8 @@ from tests.support import svk
 
 
 @pytest.fixture(params=range(1, FORMAT_VERSION + 1))
-def stored(request):
-    return Path(__file__).with_name(f"format-{request.param}")
+def stored(request, tmp_path_factory):
+    return shutil.copytree(Path(__file__).with_name(f"format-{request.param}"), tmp_path_factory.mktemp("old") / "copy")
 
 
 def test_a_stored_bundle_gives_its_verdict(stored):
@@ -26,6 +27,16 @@ def test_a_stored_bundle_enrols_new_speakers(stored, tmp_path):
     api.enroll(stored / "bundle.h5", "new", stored / "take.flac", speakers=tmp_path)
     verdict = api.verify(stored / "bundle.h5", stored / "take.flac", "new", speakers=tmp_path)
     assert verdict.scores["lr-sph"] == pytest.approx(1, abs=1e-3)  # the only positive lies on the margin
+
+
+def test_stored_speakers_are_ranked_with_new_ones_and_cannot_be_added_to(stored):
+    (expected,), recognizer = json.loads((stored / "verdict.json").read_text()), api.Recognizer(stored / "bundle.h5")
+    recognizer.enroll("new", stored / "take.flac")
+    assert {v.speaker: v.llr for v in recognizer.rank(stored / "take.flac")}["client01"] == pytest.approx(
+        expected["llr"], abs=1e-3
+    )
+    with pytest.raises(api.UserError, match="kept nothing to add to"):
+        recognizer.enroll("client01", stored / "take.flac", add=True)
 
 
 def test_stored_scores_are_whole(stored, tmp_path):

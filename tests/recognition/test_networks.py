@@ -50,3 +50,9 @@ def test_the_default_network_tells_real_speakers_apart(tmp_path):
 
     recognizer.enroll_all({"own": own, "other": other})
     assert [answer.speaker for answer in recognizer.decide([again, stranger])] == ["own", None]
+
+    first, second, _ = (files[:3] for files in voices.values())
+    with pytest.raises(api.UserError, match="more than one person") as refusal:
+        recognizer.enroll("both", first + second[:2])
+    odd = str(refusal.value).partition("not match")[0]
+    assert [file.name in odd for file in first + second[:2]] == [False, False, False, True, True]

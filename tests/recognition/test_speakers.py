@@ -95,7 +95,7 @@ def test_the_index_follows_the_speakers_files(exp, bundles, takes, tmp_path, mon
 
 def test_an_enrolment_of_two_people_stops_unless_we_insist(bundle, takes):
     recognizer = api.Recognizer(bundle)
-    own, other = takes("enroll", "client01") + takes("test", "client01"), takes("enroll", "client02")[:3]
+    own, other = takes("enroll", "client01") + takes("test", "client01"), takes("enroll", "client02")[2:3]
     with pytest.raises(api.UserError, match="more than one person") as refusal:
         recognizer.enroll("a", own + other)
     odd = str(refusal.value).partition("not match")[0]

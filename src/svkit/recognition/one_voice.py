@@ -16,7 +16,8 @@ from svkit.recognition.listening import Heard, speech_of
 from svkit.recognition.tables import numbered
 
 MOST_COMPARED = 24  # recordings of a speaker in the first round; further ones are checked in further sets
-DOUBT = -2.5  # the ratio between two parts below which they are two people
+DOUBT = -0.3  # the ratio between two parts below which the second round is run
+LIMIT, LIMIT_FOR_ONE = -0.8, -2.6  # and below which they are then two people: for many odd recordings, and for one
 SHOWN = 12
 
 Trials = tuple[Sequence[Sequence[Heard]], Sequence[Heard]]  # enrolments, and the tests that all of them meet
@@ -74,16 +75,16 @@ def _split(recordings: list[Heard], ratios: np.ndarray) -> Split | None:
     """The likeliest two people, unless even models of one recording take them for one."""
     similarity = (ratios + ratios.T) / 2
     main = two_groups(similarity)
-    if similarity[np.ix_(main, ~main)].mean() > 0:
+    if similarity[np.ix_(main, ~main)].mean() > DOUBT:
         return None
     return [recordings[row] for row in np.flatnonzero(main)], [recordings[row] for row in np.flatnonzero(~main)]
 
 
 def _limit(bundle: Bundle, main: int, rest: int) -> float:
     """Several recordings that agree against the others are firmer evidence than one."""
-    limit = DOUBT * (1 + rest**-0.5) / 2
+    limit = LIMIT + (LIMIT_FOR_ONE - LIMIT) / rest
     # A calibration that ignores the amount of speech is too harsh on models of few recordings.
-    return limit if bundle.allows_for_length else limit - 0.5 - 3 / main
+    return limit if bundle.allows_for_length else limit - 1 - 3 / main
 
 
 def _ratios(job: Job, bundle: Bundle, trials: Sequence[Trials]) -> list[np.ndarray]:

@@ -11,10 +11,10 @@ import numpy as np
 from svkit.frontend.speech import FRAMES_A_SECOND, find_speech, phrases
 
 LEAST_OFFSET = 0.1  # of the speech's amplitude
-LONGEST_PAUSE, KEPT_PAUSE = 200, 50  # frames; of a longer pause, this much stays beside the speech
+LONGEST_PAUSE, KEPT_PAUSE = 450, 50  # frames; of a longer pause, this much stays beside the speech
 LOUD, LEAST_LOUD_FRAMES = 12.0, 30  # so much of a pause at this level is another sound
-QUIET = 20.0  # what stays of a pause must be below this level
-FADE = 3  # frames in which a phrase may die away
+FAINT, LEAST_FAINT_FRAMES, ABOVE_NOISE = 30.0, 120, 10.0  # and so much at this level, if it stands out from the noise
+LONGEST_FADE = 15  # frames in which a phrase may die away
 
 
 def finds_speech(front_end: dict[str, Any]) -> bool:
@@ -39,18 +39,22 @@ def screened(signal: np.ndarray, rate: int) -> tuple[np.ndarray, float]:
 
 
 def _kept_frames(speech: np.ndarray, depth: np.ndarray) -> np.ndarray:
-    kept = np.ones(len(speech), bool)
+    kept, faint = np.ones(len(speech), bool), min(FAINT, np.quantile(depth, 0.97) - ABOVE_NOISE)
     edges = [0, *(edge for phrase in phrases(speech) for edge in phrase), len(speech)]
     for start, stop in zip(edges[::2], edges[1::2], strict=True):
         pause = depth[start:stop]
-        if len(pause) > LONGEST_PAUSE or (pause < LOUD).sum() >= LEAST_LOUD_FRAMES:
-            first = start + _quiet_frames(pause) if start else start
-            last = stop - _quiet_frames(pause[::-1]) if stop < len(speech) else stop
+        has_sound = (pause < LOUD).sum() >= LEAST_LOUD_FRAMES or (pause < faint).sum() >= LEAST_FAINT_FRAMES
+        if has_sound or len(pause) > LONGEST_PAUSE:
+            other = pause < (max(faint, LOUD) if has_sound else LOUD)
+            first = start + _quiet_frames(other) if start else start
+            last = stop - _quiet_frames(other[::-1]) if stop < len(speech) else stop
             kept[first:last] = False
     return kept
 
 
-def _quiet_frames(depth: np.ndarray) -> int:
-    """How many frames of a pause, counted from the speech, come before any other sound."""
-    louder = np.flatnonzero(depth[FADE:KEPT_PAUSE] < QUIET)
-    return int(louder[0]) + FADE * bool(louder[0]) if len(louder) else KEPT_PAUSE
+def _quiet_frames(other: np.ndarray) -> int:
+    """How many frames of a pause, counted from the speech, come before the `other` sound starts."""
+    starts = np.flatnonzero(other[1:] & ~other[:-1]) + 1  # what is loud from the first frame on is the phrase's fading
+    if other[:LONGEST_FADE].all():
+        return 0
+    return min([KEPT_PAUSE, *starts.tolist()])
