@@ -4,7 +4,8 @@ source "$(dirname "$0")/../steps/common.sh"
 
 usage="Usage: $0 FOLDER... --trials FILE [options]
 
-Scores an official VoxCeleb trial list, such as veri_test2.txt. The folders hold VoxCeleb1's dev and test audio."
+Scores an official VoxCeleb trial list, such as veri_test2.txt. The folders hold VoxCeleb1's audio, and
+perhaps VoxCeleb2's."
 config=$root/conf/voxceleb.yaml
 trials=
 options+=" trials"

@@ -71,7 +71,8 @@ class Rows:
             return
         for number, line in decode_lines(self.open(), self.path, strip=False):
             fields = _split(line, form.separator)
-            if number >= form.start and any(fields) and fields != form.header and not _is_note(line, fields, form):
+            is_row = number >= form.start and any(fields) and fields != form.header
+            if is_row and not ("#" in line and _is_note(line, fields, form)):
                 yield number, fields if form.separator is None else _padded(fields, form.width)
 
     def column(self, role: str) -> int | None:
@@ -115,9 +116,10 @@ def read_map(path: Path, layout: str) -> dict[str, str]:
     if rows.is_empty:
         return table
     places, spellings = _two_columns(rows, layout), dict[str, str]()  # an accent has two encodings
+    width, separator = rows.form.width, rows.form.separator
     for number, fields in rows.lines():
-        pair = [fields[place] for place in places] if len(fields) == rows.form.width and places else fields
-        if rows.form.separator:  # an id is one word
+        pair = [fields[places[0]], fields[places[1]]] if len(fields) == width and places else fields
+        if separator:  # an id is one word
             pair = ["_".join(cell.split()) for cell in pair]
         if len(pair) != 2 or not all(pair):
             raise UserError(f"{path}:{number}: expected '{layout}', found '{' '.join(fields)[:200]}'.")

@@ -1,6 +1,6 @@
 """What the imports of features and of vectors share."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -61,13 +61,13 @@ def everything_in(source: Arrays, utt2spk: Path | None) -> DataDir:
     return DataDir([Utterance(name, speakers[name], name, "") for name in sorted(speakers)])
 
 
-def listed_arrays(job: Job, source: Arrays, data: DataDir) -> Iterator[tuple[str, np.ndarray]]:
-    """The array of each utterance of `data`, in order, from the `source`. The `job` hears of any others."""
+def listed_ids(job: Job, source: Arrays, data: DataDir) -> list[str]:
+    """The utterances of `data`, which must all be in the `source`. The `job` hears of any others."""
     ids = [utterance.id for utterance in data.utterances]
     require_listed(ids, source.places, "utterance", data.path / "utt2spk", source.path)
     if unlisted := len(source.places) - len(ids):
         job.note(f"left out {counted(unlisted, 'array')} of {source.path} that {data.path / 'utt2spk'} does not list")
-    return ((name, source.read(name)) for name in ids)
+    return ids
 
 
 def wrong_shape(source: Arrays, name: str, array: np.ndarray, expected: str) -> UserError:

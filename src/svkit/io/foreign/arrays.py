@@ -2,10 +2,11 @@
 
 import zipfile
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
+from itertools import groupby
 from pathlib import Path
 from tokenize import TokenError
 from typing import Any
@@ -34,15 +35,25 @@ class Arrays:
     places: dict[str, Any]
     load: Callable[[Any], np.ndarray]
     files: list[Path]  # all that hold its content
+    load_rows: Callable[[list[Any]], np.ndarray | None] = lambda _: None  # a quicker way for many vectors
+
+    def rows(self, names: Sequence[str]) -> np.ndarray | None:
+        """The vectors of these `names` as a matrix, or None if they must be read, and perhaps refused, one by one."""
+        matrix = self.load_rows([self.places[name] for name in names])
+        return matrix if matrix is not None and matrix.ndim == 2 and matrix.size and _is_usable(matrix) else None
 
     def read(self, name: str) -> np.ndarray:
         try:
             array = np.asarray(self.load(self.places[name]))
         except NUMPY_ERRORS as error:
             raise UserError(f"{self.path}: '{name}' is damaged, or no array of numbers ({error})") from None
-        if array.dtype.kind not in "fiu" or not float(np.abs(array).max(initial=0)) <= MAX_VALUE:
+        if not _is_usable(array):
             raise UserError(f"{self.path}: '{name}' holds NaN, inf, huge values or no numbers. Make it again.")
         return array
+
+
+def _is_usable(array: np.ndarray) -> bool:
+    return array.dtype.kind in "fiu" and float(np.abs(array).max(initial=0)) <= MAX_VALUE
 
 
 def open_arrays(path: Path, ids: Path | None = None) -> Arrays:
@@ -72,12 +83,20 @@ def open_arrays(path: Path, ids: Path | None = None) -> Arrays:
 
 def _open_kaldi(path: Path, entries: list[tuple[str, kaldi.Entry]]) -> Arrays:
     mapped = lru_cache(OPEN_FILES)(kaldi.mapped)
-    files = sorted({path, *(entry.path for _, entry in entries)})
-    return _arrays(path, entries, lambda entry: kaldi.read_entry(mapped(entry.path), entry), files)
+    files = sorted({path, *{id(entry.path): entry.path for _, entry in entries}.values()})  # a Path is slow to hash
+
+    def load_rows(wanted: list[kaldi.Entry]) -> np.ndarray | None:
+        runs = groupby(wanted, lambda entry: entry.path)
+        parts = [kaldi.read_vectors(mapped(file), [entry.offset for entry in run]) for file, run in runs]
+        found = [part for part in parts if part is not None]
+        return np.concatenate(found) if len(found) == len(parts) and len({p.shape[1] for p in found}) == 1 else None
+
+    arrays = _arrays(path, entries, lambda entry: kaldi.read_entry(mapped(entry.path), entry), files)
+    return replace(arrays, load_rows=load_rows)
 
 
 def export_arrays(archive: Archive, path: Path) -> str:
-    """An utterance without speech has no frames, or a vector of zeros. The result is a summary."""
+    """Write an `archive` to `path`, and return a summary. No speech means no frames, or a vector of zeros."""
     if path.suffix not in (".ark", ".npz"):
         raise UserError(f"{path}: {archive.kind} are exported to a name that ends in .ark or .npz.")
     count = counted(archive.shape("ids")[0], "array")
@@ -108,13 +127,18 @@ def _open_numpy(path: Path, ids: Path | None) -> Arrays:
         raise UserError(f"{path} is damaged, or no NumPy file of plain arrays. Pickled objects are not read.") from None
     if ids is None and not isinstance(content, np.ndarray):
         if table := _ids_and_matrix(content):
-            return _arrays(path, [(name, row) for row, name in enumerate(table[0])], table[1].__getitem__, [path])
+            return _matrix_rows(path, *table, [path])
         return _arrays(path, [(name, name) for name in content.files], content.__getitem__, [path])
     names = [line.split()[0] for _, line in read_lines(ids)] if ids else []
     if not (ids and isinstance(content, np.ndarray)) or content.shape[:1] != (len(names),):
         shape = getattr(content, "shape", "a zip file")
         raise UserError(f"{path} must have a row for each of the {len(names):,} lines of --ids, but is {shape}.")
-    return _arrays(path, [(name, row) for row, name in enumerate(names)], np.asarray(content).__getitem__, [path, ids])
+    return _matrix_rows(path, names, np.asarray(content), [path, ids])
+
+
+def _matrix_rows(path: Path, names: list[str], matrix: np.ndarray, files: list[Path]) -> Arrays:
+    arrays = _arrays(path, [(name, row) for row, name in enumerate(names)], matrix.__getitem__, files)
+    return replace(arrays, load_rows=matrix.__getitem__)
 
 
 def _ids_and_matrix(content: Any) -> tuple[list[str], np.ndarray] | None:

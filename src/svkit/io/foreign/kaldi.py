@@ -3,9 +3,9 @@
 import mmap
 import re
 import struct
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -18,14 +18,13 @@ KEY = re.compile(rb"(?:\xef\xbb\xbf)?\s*([^\s\0]{1,%d})[ \t]" % (4 * MAX_ID))
 END = re.compile(rb"\s*\Z")
 TYPE = re.compile(rb"\0B([FD][VM]|CM[23]?) ")
 TEXT = re.compile(rb"\s*\[([^\[\]]*)\]")
-SCP_VALUE = re.compile(r"(.+?)(?::(\d{1,18}))?")
+FLOAT_VECTOR = b"\0BFV \4"
 MAX_VALUES = 1 << 30  # in one entry
 
 Bytes = bytes | mmap.mmap
 
 
-@dataclass(frozen=True)
-class Entry:
+class Entry(NamedTuple):
     """Where one array starts."""
 
     path: Path
@@ -33,7 +32,7 @@ class Entry:
 
 
 def index_ark(path: Path) -> list[tuple[str, Entry]]:
-    """Walk the whole archive, so that a damaged one is refused before any of it is used."""
+    """Each id of the archive at `path`. All of it is walked, so that a damaged one is refused before any of it is used."""
     data, offset, entries = mapped(path), 0, []
     while not END.match(data, offset):
         try:
@@ -47,20 +46,22 @@ def index_ark(path: Path) -> list[tuple[str, Entry]]:
 
 
 def index_scp(path: Path) -> list[tuple[str, Entry]]:
-    """Relative paths start at the current folder, as in Kaldi, or else beside the list."""
+    """Each id of the list at `path`. Relative paths start at the current folder, as in Kaldi, or else beside it."""
     entries, files = [], {}
     for name, value in read_script(path, "id archive.ark:offset").items():
-        match = SCP_VALUE.fullmatch(value)
-        if not match or value.endswith(("|", "]")):
+        archive, _, offset = value.rpartition(":")
+        if not (archive and offset.isdecimal() and len(offset) < 19):
+            archive, offset = value, "0"
+        if value.endswith(("|", "]")):
             raise UserError(
                 f"{path}: '{name}' is a command or a range, '{value[:200]}', and svkit takes neither. "
                 "Write a plain archive with Kaldi's copy-feats or copy-vector, and import that."
             )
-        if match[1] not in files:
-            files[match[1]] = next((file for file in (Path(match[1]), path.parent / match[1]) if file.is_file()), None)
-        if (file := files[match[1]]) is None:
-            raise UserError(f"{path}: '{name}' is in {match[1]}, which is neither here nor beside the list.")
-        entries.append((name, Entry(file, int(match[2] or 0))))
+        if archive not in files:
+            files[archive] = next((file for file in (Path(archive), path.parent / archive) if file.is_file()), None)
+        if (file := files[archive]) is None:
+            raise UserError(f"{path}: '{name}' is in {archive}, which is neither here nor beside the list.")
+        entries.append((name, Entry(file, int(offset))))
     return entries
 
 
@@ -77,8 +78,20 @@ def read_entry(data: Bytes, entry: Entry) -> np.ndarray:
         raise _damaged(entry, error) from None
 
 
+def read_vectors(data: Bytes, offsets: Sequence[int]) -> np.ndarray | None:
+    """All at once, if the entries at these `offsets` of an archive's `data` are binary float vectors of one length."""
+    header = data[offsets[0] : offsets[0] + len(FLOAT_VECTOR) + 4]
+    size = len(header) + 4 * int.from_bytes(header[-4:], "little")
+    if not header.startswith(FLOAT_VECTOR) or max(offsets) + size > len(data):
+        return None
+    if any(data[offset : offset + len(header)] != header for offset in offsets):
+        return None
+    values = b"".join([data[offset + len(header) : offset + size] for offset in offsets])
+    return np.frombuffer(values, "<f4").reshape(len(offsets), (size - len(header)) // 4)
+
+
 def write_ark(path: Path, arrays: Iterable[tuple[str, np.ndarray]]) -> Path:
-    """A binary archive, and beside it the scp list, whose path is returned."""
+    """Write named `arrays` to `path` as a binary archive, and beside it the scp list, whose path is returned."""
     listing, rows, target = path.with_suffix(".scp"), [], path.resolve()
     if listing.exists() and not all(str(target) in value for value in read_script(listing, "id path").values()):
         raise UserError(f"{listing} lists other files than {path}, and would be lost. Choose another name.")

@@ -20,13 +20,13 @@ from svkit.io.datadir import DataDir
 from svkit.io.features import SLICE_FRAMES, write_features
 from svkit.io.foreign.arrays import Arrays
 from svkit.io.writer import Writer
-from svkit.passes.importing import DATA, IDS, SOURCE, Settings, listed_arrays, wrong_shape
+from svkit.passes.importing import DATA, IDS, SOURCE, Settings, listed_ids, wrong_shape
 from svkit.passes.speech import warn_silent
 
 
 @stage(Settings, SOURCE, WritesArchive("feats", "the archive to write", kind="features"), DATA, IDS)
 def run(job: Job, settings: Settings, source: Arrays, feats: Writer, data: DataDir, ids: Path | None) -> str:
-    arrays, labels = listed_arrays(job, source, data), data.labels()
+    arrays, labels = ((name, source.read(name)) for name in listed_ids(job, source, data)), data.labels()
     first = next((array for name in labels.ids.tolist() if (array := source.read(name)).size), None)
     if first is None:
         raise UserError(f"{source.path} has no frames for the utterances of {data.path}. Check the step that made it.")

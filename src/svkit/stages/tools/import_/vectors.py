@@ -9,7 +9,6 @@ Example:
 """
 
 from dataclasses import replace
-from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -22,7 +21,7 @@ from svkit.io.datadir import DataDir
 from svkit.io.foreign.arrays import Arrays
 from svkit.io.vectors import write_vector_index
 from svkit.io.writer import Writer
-from svkit.passes.importing import DATA, IDS, SOURCE, UTT2SPK, Settings, everything_in, listed_arrays, wrong_shape
+from svkit.passes.importing import DATA, IDS, SOURCE, UTT2SPK, Settings, everything_in, listed_ids, wrong_shape
 from svkit.passes.speech import warn_silent
 
 BLOCK_ROWS = 2048
@@ -48,13 +47,10 @@ def run(
     if data and utt2spk:
         raise UserError("Both --data and --utt2spk name the speakers. Give one of them.")
     data = data or everything_in(source, utt2spk)
-    arrays, silent, dimension = listed_arrays(job, source, data), [], 0
-    while block := list(islice(arrays, BLOCK_ROWS)):
-        dimension = dimension or block[0][1].size
-        for name, array in block:  # 1 × D is a vector too, as networks return it
-            if not 0 < dimension == array.size == max(array.shape, default=0):
-                raise wrong_shape(source, name, array, "a vector, as long as the others,")
-        rows = np.array([array.ravel() for _, array in block], np.float32)
+    names, silent = listed_ids(job, source, data), []
+    dimension = source.read(names[0]).size
+    for start in range(0, len(names), BLOCK_ROWS):
+        rows = _matrix(source, names[start : start + BLOCK_ROWS], dimension).astype(np.float32, copy=False)
         vectors.append("vectors", rows)
         silent.append(~rows.any(axis=1))
     labels, no_speech = data.labels(), np.concatenate(silent)
@@ -62,3 +58,13 @@ def run(
     vectors.origin["model"] = settings.describe(dimension)
     warn_silent(job, labels.ids, no_speech, "vector", source.path)
     return f"{counted(len(labels), 'vector')} of {counted(dimension, 'dimension')}"
+
+
+def _matrix(source: Arrays, names: list[str], dimension: int) -> np.ndarray:
+    if (matrix := source.rows(names)) is not None and matrix.shape[1] == dimension:
+        return matrix
+    arrays = [source.read(name) for name in names]
+    for name, array in zip(names, arrays, strict=True):  # 1 × D is a vector too, as networks return it
+        if not 0 < dimension == array.size == max(array.shape, default=0):
+            raise wrong_shape(source, name, array, "a vector, as long as the others,")
+    return np.array([array.ravel() for array in arrays])
