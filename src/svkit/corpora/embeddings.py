@@ -42,7 +42,10 @@ def check_labels(trials: Trials, models: dict[str, list[str]], speakers: dict[st
 
 
 def without_leaks(background: dict[str, str], evaluated: dict[str, str], warn: Warn) -> dict[str, str]:
-    """The `background` without the `evaluated` utterances and their speakers. Both map ids to speakers."""
+    """The `background` without the `evaluated` utterances and their speakers, of which `warn` hears.
+
+    Both map ids to speakers.
+    """
     clients = set(evaluated.values())
     leaked = {speaker for name, speaker in background.items() if speaker in clients or name in evaluated}
     kept = {name: speaker for name, speaker in background.items() if speaker not in leaked}

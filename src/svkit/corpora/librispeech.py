@@ -5,9 +5,9 @@ from collections.abc import Collection
 from dataclasses import dataclass, replace
 
 from svkit.corpora.protocol import Protocol, Warn, recording
-from svkit.corpora.rows import read_rows
 from svkit.corpora.search import Tree
 from svkit.corpora.splits import Limits, Speakers, by_session, split_protocol
+from svkit.corpora.tables import read_rows
 from svkit.errors import UserError, counted, examples
 from svkit.io.datadir import Utterance
 
@@ -69,7 +69,7 @@ def protocol(tree: Tree, training: list[str], evaluation: list[str], limits: Lim
 
 
 def read_parts(tree: Tree, names: list[str]) -> Speakers:
-    """Each reader's chapters, in the order of their ids as text, from the parts that `names` lists."""
+    """Each reader's chapters, in the order of their ids as text, from the parts of a `tree` that `names` lists."""
     parts = _find_parts(tree, lambda _: None)  # the tree holds other corpora too
     if missing := [name for name in names if name not in parts]:
         raise UserError(f"found no {missing[0]}/READER/CHAPTER/*.flac under {tree.where}. It is at openslr.org/12.")
@@ -109,6 +109,7 @@ def _readers(parts: Parts, names: list[str]) -> Speakers:
 
 
 def read_genders(tree: Tree, readers: Collection[str]) -> dict[str, str]:
+    """The genders in the SPEAKERS.TXT of a `tree`, which must have all these `readers`."""
     tables = tree.require("SPEAKERS.TXT", package=PACKAGE)
     rows = (row for path in tables for row in read_rows(path, "id | F|M | part | minutes | name", "|", ";"))
     genders = {f"ls{row[1]}": row.gender(2) for row in rows}

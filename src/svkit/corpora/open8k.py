@@ -10,8 +10,8 @@ import soundfile
 
 from svkit.corpora import librispeech
 from svkit.corpora.protocol import Protocol, all_trials, data_dir, recording
-from svkit.corpora.rows import read_rows
 from svkit.corpora.search import Tree
+from svkit.corpora.tables import read_rows
 from svkit.errors import UserError, counted, examples
 from svkit.io.audio import AudioOptions, read_utterances
 from svkit.io.datadir import DataDir, Utterance
@@ -24,7 +24,7 @@ SIZES = {"anchors": 251, "background": 1280, "enroll": 640, "test": 640}  # utte
 
 
 def protocol(tree: Tree) -> Protocol:
-    """Its utterances point at the downloads."""
+    """The benchmark from the downloads in a `tree`. Its utterances point at them."""
     readers = librispeech.read_parts(tree, ["train-clean-100"])
     anchors = data_dir((chapters[0][0] for chapters in readers.values()), librispeech.read_genders(tree, readers))
     adults = _read_adults(tree)
@@ -43,6 +43,7 @@ def protocol(tree: Tree) -> Protocol:
 
 
 def resample(utterances: list[Utterance]) -> Iterator[File]:
+    """The `utterances` as FLAC files at 8 kHz."""
     for utterance, samples in zip(utterances, read_utterances(utterances, AudioOptions(RATE)), strict=True):
         content = io.BytesIO()
         soundfile.write(content, np.clip(np.rint(samples), -32768, 32767).astype(np.int16), RATE, format="FLAC")
@@ -50,7 +51,7 @@ def resample(utterances: list[Utterance]) -> Iterator[File]:
 
 
 def resampled(data: DataDir, folder: Path) -> DataDir:
-    """The same lists, pointing at what `resample` has put in that folder."""
+    """The same `data`, pointing at what `resample` has put in that `folder`."""
     return replace(data, utterances=[u._replace(source=str(folder / _file_name(u))) for u in data.utterances])
 
 

@@ -60,7 +60,7 @@ class Overlap:
 
 
 def find_copies(sources: Iterable[str]) -> dict[str, str]:
-    """For each file that has the same bytes as an earlier one, that one. Few files have to be read whole."""
+    """For each of the `sources` that has the same bytes as an earlier one, that one. Few have to be read whole."""
     groups = [[source for source in dict.fromkeys(sources) if _is_file(source)]]
     for fingerprint in (os.path.getsize, _middle, _content):
         alike: dict[Hashable, list[str]] = {}

@@ -1,6 +1,5 @@
 """PolyVar. Its layout is not public, so the user describes the recordings in a table."""
 
-import csv
 import unicodedata
 from collections import Counter
 from collections.abc import Iterator
@@ -12,7 +11,7 @@ from svkit.corpora.protocol import Protocol, Trial, data_dir, recording, unique_
 from svkit.errors import UserError, counted, examples, suggestion
 from svkit.io.datadir import GENDERS
 from svkit.io.prepared import list_file
-from svkit.io.text import read_lines
+from svkit.io.rows import Rows
 
 REQUIRED = ("path", "speaker", "gender", "role")
 OPTIONAL = ("session", "group", "claims")
@@ -32,6 +31,7 @@ class Entry:
 
 
 def read_table(table: Path, audio_root: Path) -> list[Entry]:
+    """The rows of the user's `table`, whose relative paths start at `audio_root`."""
     entries = []
     for line, row in _rows(table):
         row |= {name: unicodedata.normalize("NFC", row[name]) for name in ("speaker", "claims", "group")}
@@ -57,6 +57,7 @@ def read_table(table: Path, audio_root: Path) -> list[Entry]:
 
 
 def protocol(entries: list[Entry]) -> Protocol:
+    """The experiment that the table's `entries` describe."""
     genders, groups = _by_speaker(entries, "gender"), _by_speaker(entries, "group")
     files = sorted({(entry.speaker, entry.path, entry.session) for entry in entries})
     ids = unique_ids({(who, path): "-".join(filter(None, (who, session, path.stem))) for who, path, session in files})
@@ -82,6 +83,7 @@ def protocol(entries: list[Entry]) -> Protocol:
 
 
 def differences_from_paper(entries: list[Entry], made: Protocol) -> list[str]:
+    """Each count in which the protocol that was `made` from the `entries` is not the paper's."""
     enroll, background = made.parts["enroll"], made.parts["background"]
     genders, clients = Counter(enroll.spk2gender.values()), enroll.speakers()
     sessions = Counter(
@@ -105,41 +107,25 @@ def differences_from_paper(entries: list[Entry], made: Protocol) -> list[str]:
 
 
 def _rows(table: Path) -> Iterator[tuple[str, dict[str, str]]]:
-    """The rows under the header, which also shows the separator."""
-    header: list[str] = []
-    separator = ","
-    for number, line in read_lines(table):
-        if line.lstrip('"').startswith("#"):
-            continue
-        if len(line) > csv.field_size_limit():
-            raise UserError(f"{table}:{number}: the line is longer than {csv.field_size_limit():,} characters.")
-        if not header:
-            separator = max("\t;,", key=line.count)
-            names = [cell.lower() for cell in _cells(line, separator)]
-            header = names if set(REQUIRED) <= set(names) else []
-            if unknown := [name for name in header if name not in REQUIRED + OPTIONAL and _is_misspelt(name)]:
-                raise UserError(
-                    f"{table}:{number}: '{unknown[0]}' is no column. {suggestion(unknown[0], REQUIRED + OPTIONAL)}"
-                )
-        elif any(cells := _cells(line, separator)):
-            if any(cells[len(header) :]):
-                raise UserError(
-                    f"{table}:{number}: more cells than the header has. Quote a path that holds '{separator}'."
-                )
-            yield f"{table}:{number}", dict.fromkeys(REQUIRED + OPTIONAL, "") | dict(zip(header, cells, strict=False))
-    if not header:
+    rows = Rows.read(table)
+    header = [] if rows.is_empty else [name.lower() for name in rows.form.header or ()]
+    if not set(REQUIRED) <= set(header):
         raise UserError(
-            f"{table} has no header line with {', '.join(REQUIRED)}. See recipes/polyvar/run.sh --template."
+            f"{table} has no header line with {', '.join(REQUIRED)}, and rows below it. "
+            "See recipes/polyvar/run.sh --template."
         )
+    if unknown := [name for name in header if name not in REQUIRED + OPTIONAL and _is_misspelt(name)]:
+        raise UserError(f"{table}: '{unknown[0]}' is no column. {suggestion(unknown[0], REQUIRED + OPTIONAL)}")
+    for number, cells in rows.lines():
+        if len(cells) > len(header):
+            raise UserError(f"{table}:{number}: more cells than the header has. Quote a path that holds the separator.")
+        if not cells[0].startswith("#"):
+            yield f"{table}:{number}", dict.fromkeys(REQUIRED + OPTIONAL, "") | dict(zip(header, cells, strict=False))
 
 
 def _is_misspelt(name: str) -> bool:
     """Any other unknown column is the user's own."""
     return bool(get_close_matches(name, REQUIRED + OPTIONAL, 1))
-
-
-def _cells(line: str, separator: str) -> list[str]:
-    return [cell.strip() for cell in next(csv.reader([line], delimiter=separator, skipinitialspace=True))]
 
 
 def _by_speaker(entries: list[Entry], column: str) -> dict[str, str]:

@@ -38,12 +38,12 @@ class Protocol:
 
 
 def recording(id_: str, speaker: str, path: object, channel: int | None = None) -> Utterance:
-    """An utterance that is a whole file, or one side of it."""
+    """The utterance `id_` of a `speaker` that is the whole file at `path`, or one `channel` of it."""
     return Utterance(id_, speaker, id_, str(path), channel)
 
 
 def unique_ids(names: dict[Key, str]) -> dict[Key, str]:
-    """The values as single words, numbered where two would be the same."""
+    """The values of `names` as single words, numbered where two would be the same."""
     ids, taken = {}, set()
     for key, name in names.items():
         word = id_ = re.sub(r"[^\w.+-]", "_", unicodedata.normalize("NFC", name).replace("/", "-"))[:MAX_NAME]
@@ -61,12 +61,13 @@ def data_dir(
     genders: Mapping[str, str] | None = None,
     models: Mapping[str, list[str]] | None = None,
 ) -> DataDir:
+    """The `utterances`, with their speakers' `genders` and the `models` that they make up."""
     ordered = sorted(set(utterances))
     return DataDir(ordered, {u.speaker: genders[u.speaker] for u in ordered} if genders else {}, dict(models or {}))
 
 
 def all_trials(enroll: DataDir, test: DataDir, *, same_gender: bool) -> list[Trial]:
-    """Every model against every test utterance, or against those of its own gender."""
+    """Every model of `enroll` against every utterance of `test`, or with `same_gender` against those of its own."""
     speakers = {model: utterances[0].speaker for model, utterances in enroll.models().items()}
     return [
         (model, utterance.id, speaker == utterance.speaker)
@@ -77,9 +78,11 @@ def all_trials(enroll: DataDir, test: DataDir, *, same_gender: bool) -> list[Tri
 
 
 def trial_file(name: str, trials: Iterable[Trial]) -> File:
+    """The `trials` as a list with this `name`."""
     return list_file(name, ((model, id_, "target" if target else "nontarget") for model, id_, target in sorted(trials)))
 
 
 def describe_trials(trials: list[Trial]) -> str:
+    """How many `trials` there are of each kind."""
     targets = sum(target for _, _, target in trials)
     return f"{counted(len(trials), 'trial')} ({targets:,} target, {len(trials) - targets:,} non-target)"

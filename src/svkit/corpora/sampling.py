@@ -9,7 +9,7 @@ T = TypeVar("T")
 
 
 def shuffled(items: Iterable[T], seed: int) -> list[T]:
-    """Names, or rows that start with a name, in the order of that name's hash."""
+    """The `items`, which are names or rows that start with one, in the order of a hash of the name and the `seed`."""
 
     def rank(item: T) -> bytes:
         return hashlib.sha256(f"{seed} {item[0] if isinstance(item, tuple) else item}".encode()).digest()
@@ -18,5 +18,5 @@ def shuffled(items: Iterable[T], seed: int) -> list[T]:
 
 
 def in_turns(groups: Iterable[Iterable[T]]) -> list[T]:
-    """The first of each group, then the second of each, and so on: any start of it is spread over the groups."""
+    """The first of each of the `groups`, then the second of each, and so on: any start is spread over them all."""
     return [item for turn in zip_longest(*groups) for item in turn if item is not None]

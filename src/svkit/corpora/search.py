@@ -40,7 +40,7 @@ def find_audio(folder: Path, raw: str = "none") -> Found:
 
 
 def sort_files(files: Iterable[Path], raw: str = "none") -> Found:
-    """The same for these `files`."""
+    """The same for these `files`, with the same `raw`."""
     found = Found({}, {}, [])
     for path in files:
         try:

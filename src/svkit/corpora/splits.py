@@ -24,7 +24,7 @@ class Limits:
 
 
 def by_session(utterances: Iterable[tuple[Utterance, str]]) -> Speakers:
-    """Group (utterance, session) pairs."""
+    """Each speaker's sessions, from `utterances` that are each paired with a session's name."""
     speakers: dict[str, dict[str, list[Utterance]]] = {}
     for utterance, session in sorted(utterances):
         speakers.setdefault(utterance.speaker, {}).setdefault(session, []).append(utterance)
@@ -32,7 +32,10 @@ def by_session(utterances: Iterable[tuple[Utterance, str]]) -> Speakers:
 
 
 def training_parts(speakers: Speakers, limits: Limits, genders: Mapping[str, str] | None = None) -> dict[str, DataDir]:
-    """Anchors and background, of different speakers. Those with one utterance are of more use as anchors."""
+    """Anchors and background, of different `speakers` with these `genders`, within the `limits`.
+
+    Speakers with one utterance are of more use as anchors.
+    """
     if len(speakers) < MIN_TRAINING_SPEAKERS:
         raise UserError(
             f"found {counted(len(speakers), 'speaker')} outside the trials, and training needs at least "
@@ -53,7 +56,10 @@ def training_parts(speakers: Speakers, limits: Limits, genders: Mapping[str, str
 def split_protocol(
     clients: Speakers, others: Speakers, limits: Limits, genders: Mapping[str, str] | None = None
 ) -> Protocol:
-    """A client enrols on the first half of its sessions, and is tested on the rest."""
+    """Each of the `clients` enrols on the first half of its sessions, and is tested on the rest.
+
+    The `others` are trained on, within the `limits`. With `genders`, trials are within each gender.
+    """
     enrolled, tested = [], []
     for sessions in clients.values():
         enrolled += in_turns(sessions[: len(sessions) // 2])[: limits.per_speaker]

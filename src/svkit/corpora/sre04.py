@@ -3,9 +3,9 @@
 from pathlib import Path
 
 from svkit.corpora.protocol import Protocol, Warn, all_trials, data_dir, recording
-from svkit.corpora.rows import read_rows
 from svkit.corpora.sampling import shuffled
 from svkit.corpora.search import Tree
+from svkit.corpora.tables import read_rows
 from svkit.errors import UserError, counted, examples
 from svkit.io.datadir import DataDir
 
@@ -15,7 +15,10 @@ Labels = dict[str, tuple[str, str]]  # the speaker and gender of each stem
 
 
 def development_set(tree: Tree, key: Path, speakers: Path | None, warn: Warn) -> DataDir:
-    """The files have one channel, whatever side the key says that they came from."""
+    """The sides in a `tree` that the test `key` names, and the training sides if a list of `speakers` names them.
+
+    `warn` hears what is left out. The files have one channel, whatever side the key says that they came from.
+    """
     rows = read_rows(key, "stem language call side type speaker M|F ...")
     labels = {row[1]: (row[6], row.gender(7)) for row in rows if row[5] == "1s"}
     if not labels:
@@ -30,7 +33,10 @@ def development_set(tree: Tree, key: Path, speakers: Path | None, warn: Warn) ->
 
 
 def protocol(development: DataDir, gender: str, share: float, seed: int) -> Protocol:
-    """Beside the whole set, an experiment for setting a threshold: some speakers' trials, and the others' data."""
+    """The whole `development` set, and an experiment for setting a threshold.
+
+    Its trials are of a `share` of the speakers of one `gender`, chosen by the `seed`. The others are trained on.
+    """
     speakers = development.speakers()
     able = [name for name, own in speakers.items() if len(own) > 1 and gender in (development.spk2gender[name], "both")]
     held = shuffled(able, seed)[: max(2, round(share * len(able)))]

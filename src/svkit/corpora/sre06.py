@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from svkit.corpora.protocol import Protocol, Warn, data_dir, recording
-from svkit.corpora.rows import Row, read_rows
 from svkit.corpora.search import Tree
+from svkit.corpora.tables import Row, read_rows
 from svkit.errors import UserError, counted, examples
 
 TRAINING_LIST, TRIAL_LIST = "1conv4w.trn", "1conv4w-1conv4w.ndx"
@@ -16,7 +16,7 @@ UNKNOWN = "-"
 PAPER_TARGETS, PAPER_NONTARGETS = 1570, 20561  # male trials; the split depends on the revision of the keys
 
 
-class Segment(NamedTuple):
+class FileSide(NamedTuple):
     stem: str
     channel: str  # a or b
 
@@ -24,7 +24,7 @@ class Segment(NamedTuple):
         return f"{self.stem}_{self.channel}"
 
 
-Pair = tuple[str, Segment]  # a model and a test side
+Pair = tuple[str, FileSide]  # a model and a test side
 
 
 @dataclass(frozen=True)
@@ -36,6 +36,7 @@ class Keys:
 
 
 def protocol(tree: Tree, keys: Keys, gender: str, warn: Warn) -> Protocol:
+    """The core test of one `gender` or both, from the packages in a `tree` and NIST's `keys`. `warn` hears of gaps."""
     listed = _read_trial_lists(tree)
     pairs = _without_exclusions([pair for pair in listed if gender in (listed[pair], "both")], keys)
     training, model_speakers = _read_training_lists(tree), _read_model_key(keys.models)
@@ -76,8 +77,8 @@ def _read_trial_lists(tree: Tree) -> dict[Pair, str]:
     return dict(sorted(((row[1], _side(row, row[3], row[4])), row.gender(2)) for row in rows))
 
 
-def _read_training_lists(tree: Tree) -> dict[str, list[Segment]]:
-    training: dict[str, list[Segment]] = {}
+def _read_training_lists(tree: Tree) -> dict[str, list[FileSide]]:
+    training: dict[str, list[FileSide]] = {}
     for path in tree.require(TRAINING_LIST, package="the SRE 2006 training data (LDC2011S09)"):
         for row in read_rows(path, "model stem.sph:A|B"):
             sides = [_side(row, *entry.partition(":")[::2]) for entry in row[2].split(",")]
@@ -100,10 +101,10 @@ def _read_model_key(path: Path) -> dict[str, str]:
 
 def _read_segment_key(
     path: Path, pairs: list[Pair], model_speakers: dict[str, str]
-) -> tuple[dict[Segment, str], dict[Pair, str]]:
+) -> tuple[dict[FileSide, str], dict[Pair, str]]:
     """Each test side's speaker, and each trial's answer. A key without answers gives them through its speakers."""
     stems = {side.stem for _, side in pairs}
-    speakers: dict[Segment, str] = {}
+    speakers: dict[FileSide, str] = {}
     answers: dict[Pair, str] = {}
     layout = "stem condition call file speaker gender a|b language corpus model, 5 more, target|nontarget|bad"
     for row in read_rows(path, layout):
@@ -128,10 +129,10 @@ def _without_exclusions(pairs: list[Pair], keys: Keys) -> list[Pair]:
     return [(m, s) for m, s in pairs if m not in models and not barred & {(m, s.stem), (EVERY_MODEL, s.stem)}]
 
 
-def _side(row: Row, name: str, channel: str) -> Segment:
+def _side(row: Row, name: str, channel: str) -> FileSide:
     if channel not in ("a", "b"):
         raise row.malformed()
-    return Segment(Path(name).stem, channel)
+    return FileSide(Path(name).stem, channel)
 
 
 def _require(wanted: set[str], known: Iterable[str], noun: str, where: object) -> None:

@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from svkit.corpora.protocol import Protocol, Warn, data_dir, recording
-from svkit.corpora.rows import Row, read_rows
 from svkit.corpora.sampling import in_turns, shuffled
 from svkit.corpora.search import Tree
+from svkit.corpora.tables import Row, read_rows
 from svkit.errors import UserError, counted, examples
 from svkit.io.audio import probe
 from svkit.io.datadir import GENDERS, DataDir, Utterance
@@ -42,6 +42,7 @@ class Choice:
 
 
 def protocol(tree: Tree, choice: Choice, warn: Warn) -> Protocol:
+    """The training data in a `tree`, as much as the `choice` takes. `warn` hears what is left out."""
     sides = _usable_sides(tree, warn)
     audio = tree.audio({f"{side.stem}.sph" for side in sides}, "the call tables")
     speakers: dict[str, list[Utterance]] = {}

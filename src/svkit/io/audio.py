@@ -101,7 +101,7 @@ def read_utterances(utterances: Sequence[Utterance], options: AudioOptions) -> I
 
 
 def read_blocks(utterances: Sequence[Utterance], options: AudioOptions) -> Iterator[Iterator[np.ndarray]]:
-    """The same, each as a stream of blocks. Finish with one before asking for the next, which may share its file."""
+    """Each of the `utterances` as a stream of blocks, as `options` say. Finish one before asking for the next."""
     for _, group in groupby(utterances, key=_source):
         members = list(group)
         with _sound_of(members[0], options) as sound:

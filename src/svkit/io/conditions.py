@@ -16,9 +16,10 @@ LAYOUT = "model test condition"
 
 
 def read_conditions(path: Path, trials: Trials, sides: tuple[Side, Side] | None) -> Words:
-    """Each trial's condition, from lines of `model test condition` or of `id condition`.
+    """The condition of each of the `trials`, from lines of `model test condition` or `id condition` at `path`.
 
-    The ids are those of the tests, else of the models, else of the models' speakers: the first that are all there.
+    The ids are those of the tests, else of the models, else of the models' speakers in `sides`: the first that are
+    all there.
     """
     table = Table.read(path)
     if table.form.width >= 3 and (places := _trial_columns(table)):

@@ -120,6 +120,7 @@ def read_data_dir(path: Path, audio_root: Path | None = None) -> DataDir:
 
 
 def read_utt2spk(path: Path) -> dict[str, str]:
+    """Each utterance's speaker in the directory at `path`."""
     utt2spk = read_map(path / "utt2spk", "utterance speaker")
     if not utt2spk:
         raise UserError(f"{path / 'utt2spk'} lists no utterances.")
@@ -171,6 +172,7 @@ def _read_segments(
 
 
 def read_genders(path: Path, utt2spk: dict[str, str]) -> dict[str, str]:
+    """The gender of each speaker of `utt2spk` in the directory at `path`, or nothing."""
     genders = _optional_map(path / "spk2gender", "speaker m|f")
     if wrong := [f"{name} {gender}" for name, gender in genders.items() if gender.lower() not in GENDERS]:
         raise UserError(f"{path / 'spk2gender'}: a gender is m or f, unlike in: {examples(wrong)}.")
@@ -182,7 +184,7 @@ def read_genders(path: Path, utt2spk: dict[str, str]) -> dict[str, str]:
 
 
 def read_models(path: Path, utt2spk: dict[str, str]) -> dict[str, list[str]]:
-    """A model's utterances may stand on one line or on several."""
+    """The models of the directory at `path`, checked against its `utt2spk`. A model may have several lines."""
     listing = path / "model2utt"
     models: dict[str, set[str]] = {}
     for number, line in read_lines(listing) if listing.exists() else ():
@@ -198,6 +200,7 @@ def read_models(path: Path, utt2spk: dict[str, str]) -> dict[str, list[str]]:
 
 
 def read_channels(path: Path, utt2spk: dict[str, str]) -> dict[str, str]:
+    """The handset of each utterance of `utt2spk` in the directory at `path`, or nothing."""
     listing = path / "utt2channel"
     if not (channels := read_categories(listing, "utterance channel") if listing.exists() else {}):
         return {}

@@ -111,11 +111,12 @@ class Pcm(Sound):
 
 
 def from_floats(block: np.ndarray) -> np.ndarray:
-    """Samples of full scale 1, in the range of 16-bit integers."""
+    """A `block` of samples with a full scale of 1, in the range of 16-bit integers."""
     if not float(np.abs(block).max(initial=0)) <= MAX_SAMPLE:
         raise BadAudio("it holds samples that are NaN, infinite or absurdly large")
     return block.astype(np.float32, copy=False) * FULL_SCALE
 
 
 def file_size(file: IO[bytes]) -> int:
+    """The bytes in a `file`, which is left at its end."""
     return file.seek(0, os.SEEK_END)

@@ -20,7 +20,7 @@ KEYSTONES = ("utt2spk", "trials")  # without them, lists cannot be used
 
 
 def write_files(folder: Path, owner: str, files: Iterable[File], key: str = "") -> bool:
-    """Make `files` all that `owner` has in the folder. False if it was so already. `key` is for `holds`."""
+    """Make `files` all that `owner` has in the `folder`. False if it was so already. `key` is for `holds`."""
     old_key, known = _read_record(folder, owner)
     digests: dict[str, str] = {}
     changed: list[str] = []
@@ -57,13 +57,13 @@ def write_files(folder: Path, owner: str, files: Iterable[File], key: str = "") 
 
 
 def holds(folder: Path, owner: str, key: str) -> bool:
-    """Whether the files that were written under this key are all still there, so that they need not be made again."""
+    """Whether all that `owner` wrote to the `folder` under this `key` is still there, and need not be made again."""
     old_key, known = _read_record(folder, owner)
     return old_key == key and all(_digest(folder / name) in digests for name, digests in known.items())
 
 
 def data_files(data: DataDir, folder: str = "") -> list[File]:
-    """The lists of a data directory, in Kaldi's order."""
+    """The lists of `data`, in Kaldi's order, with names that start at `folder`."""
     utterances = data.utterances
     if odd := [u.source for u in utterances if not u.source.isprintable() and _breaks_a_line(u.source)]:
         raise UserError(f"{odd[0]!a} cannot stand in a list: it has a line break or is not UTF-8. Rename the file.")
@@ -86,6 +86,7 @@ def data_files(data: DataDir, folder: str = "") -> list[File]:
 
 
 def list_file(name: str, rows: Iterable[Iterable[object]]) -> File:
+    """A file with this `name` and a line for each of the `rows`; without rows, no file."""
     return name, "".join(" ".join(map(str, row)) + "\n" for row in rows).encode() or None
 
 

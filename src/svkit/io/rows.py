@@ -91,7 +91,7 @@ class Rows:
     @cached_property
     def _form(self) -> Form | None:
         head = list(islice(_content(decode_lines(self.open(), self.path, strip=False)), SAMPLE))
-        plain = [pair for pair in head if not pair[1].lstrip().startswith("#")]
+        plain = [pair for pair in head if not pair[1].lstrip(' \t"').startswith("#")]
         if not (body := plain or [pair for pair in head if not COMMENT.match(pair[1].lstrip())]):
             return None
         notes = [line.strip().lstrip("#") for number, line in head if number < body[0][0]]
@@ -100,7 +100,8 @@ class Rows:
             titles, below = lines[:top], lines[top + 1 :]
             if (header := _header(lines[top], below, separator)) and _are_titles(titles, separator, header):
                 return _form_of(below, separator, header, body[top][0] + 1) if below else None
-            if notes and not top and (header := _header(notes[-1], lines, separator)):  # as NumPy writes it
+            header = _header(notes[-1], lines, separator) if notes and not top else None  # as NumPy writes it
+            if header and _describes(header, _split(lines[0], separator)):
                 return _form_of(lines, separator, header, body[0][0])
         marks: Sequence[str | None] = {".csv": (";", ","), ".tsv": ("\t",)}.get(
             self.path.suffix.lower(), (";", ",", None)
@@ -130,7 +131,7 @@ def read_map(path: Path, layout: str) -> dict[str, str]:
 
 
 def read_categories(path: Path, layout: str) -> dict[str, str]:
-    """The same, for a map to names that the user chooses, such as groups."""
+    """The same for a `path` and `layout` whose values the user chooses, such as groups."""
     table = read_map(path, layout)
     require_one_spelling(table.values(), path)
     return table
@@ -156,7 +157,7 @@ def _content(lines: Iterator[tuple[int, str]]) -> Iterator[tuple[int, str]]:
 def _split(line: str, separator: str | None) -> list[str]:
     if separator is None:
         fields = line.partition(" # ")[0].split()
-        return [unquoted(field) for field in fields] if '"' in line else fields
+        return [_unquoted(field) for field in fields] if '"' in line else fields
     try:
         fields = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
     except csv.Error:
@@ -164,7 +165,7 @@ def _split(line: str, separator: str | None) -> list[str]:
     return [field.strip() for field in fields]
 
 
-def unquoted(field: str) -> str:
+def _unquoted(field: str) -> str:
     return field[1:-1] if len(field) > 2 and field[0] == field[-1] == '"' else field
 
 
@@ -184,9 +185,20 @@ def _header(line: str, below: list[str], separator: str | None) -> list[str] | N
     width = _usual_width(rows) if rows else len(names)
     if len(names) == width - 1 and not (separator and not rows[0][-1]):  # R and pandas give their index no name
         names = ["", *names] if rows[0][0].isdecimal() else names
-    if separator and len(names) < width and not any(rows[0][len(names) :]):
-        names = _padded(names, width)
-    return names if len(names) == width and is_header(names, rows[0] if rows else []) else None
+    # Rows may lack their empty last cells, or have more of them.
+    return (
+        names
+        if (len(names) == width or (separator and width > 1)) and is_header(names, rows[0] if rows else [])
+        else None
+    )
+
+
+def _describes(comment: list[str], row: list[str]) -> bool:
+    """Whether a comment is a header, and not a sentence that happens to have as many words."""
+    roles = [roles_of(name) for name in comment]
+    if len(comment) != len(row) or not all(roles) or len({min(own) for own in roles}) < len(roles):
+        return False
+    return all(any(_kind(cell)) for own, cell in zip(roles, row, strict=True) if own <= {"score", "label"})
 
 
 def _are_titles(lines: list[str], separator: str | None, header: list[str]) -> bool:
@@ -196,8 +208,8 @@ def _are_titles(lines: list[str], separator: str | None, header: list[str]) -> b
 
 def _form_of(lines: list[str], separator: str | None, header: list[str] | None, start: int) -> Form:
     rows = [_split(line, separator) for line in lines]
-    width = _usual_width(rows)
-    sample = [row for row in rows if len(row) == width]
+    width = len(header) if header else _usual_width(rows)
+    sample = [(row + [""] * width)[:width] for row in rows if len(row) == width or (separator and header)]
     return Form(separator, header, [row for row in sample if row != header] or sample, start)
 
 

@@ -46,6 +46,7 @@ def _labels(ids: Words, speakers: Words) -> Labels:
 
 
 def unusable(scores: np.ndarray) -> np.ndarray:
+    """Which of the `scores` are NaN, too large, or infinite other than -inf."""
     return ~((scores <= MAX_SCORE) & ((scores >= -MAX_SCORE) | (scores == -np.inf)))
 
 

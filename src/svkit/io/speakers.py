@@ -12,7 +12,7 @@ from svkit.io.text import as_listed
 
 
 def read_speakers(path: Path) -> DataDir:
-    """`utt2spk`, and any `spk2gender`, `model2utt` and `utt2channel`. The utterances have no source."""
+    """The lists of the directory at `path` that say who speaks. The utterances have no source."""
     if not (path / "utt2spk").is_file():
         raise UserError(f"{path} has no utt2spk. Give a folder whose utt2spk has lines of 'utterance speaker'.")
     utt2spk = read_utt2spk(path)
@@ -31,7 +31,7 @@ def speakers_of(ids: Collection[str], utt2spk: dict[str, str] | None, source: Pa
 
 
 def trial_sides(folders: Sequence[DataDir], model_ids: np.ndarray, test_ids: np.ndarray) -> tuple[Labels, Labels]:
-    """The labels of these models and tests. A model may be named by `model2utt`, a speaker or an utterance."""
+    """The labels of these `model_ids` and `test_ids` in the `folders`. A model may be a speaker or an utterance too."""
     utterances = [folder.labels() for folder in folders]
     speakers = [group_rows(labels).labels for labels in utterances]
     models = [

@@ -60,6 +60,7 @@ class Shorten(Sound):
 
 
 def open_sphere(file: IO[bytes]) -> Sound:
+    """The samples of a SPHERE `file`."""
     offset, fields = read_header(file)
     rate, channels = _number(fields, "sample_rate"), _number(fields, "channel_count", 1)
     file.seek(offset)
@@ -77,7 +78,7 @@ def open_sphere(file: IO[bytes]) -> Sound:
 
 
 def read_header(file: IO[bytes]) -> tuple[int, dict[str, str]]:
-    """The header's size in bytes, and its fields in lower case."""
+    """The size in bytes of a `file`'s header, and its fields in lower case."""
     file.seek(0)
     opening = re.match(MAGIC + rb"\n *(\d+) *\n", file.read(32))
     if not opening or int(opening[1]) > MAX_HEADER:

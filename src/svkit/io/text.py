@@ -16,7 +16,7 @@ from svkit.io.atomic import replacing
 MAX_LINE = 1 << 20  # a line may list every utterance of a speaker
 ENDING = re.compile(r"\.(wav|flac|sph|m4a|mp[34]|ogg|opus|npy)$", re.IGNORECASE)
 SIDE = re.compile(r"(.+)[_:]([abAB])")
-COMMENT = re.compile(r"#(?:[\s#!=-]|$)")  # a '#' before a word may belong to an id
+COMMENT = re.compile(r'"?#(?:[\s#!=,;-]|$)')  # a '#' before a word may belong to an id
 
 
 def read_lines(path: Path) -> Iterator[tuple[int, str]]:
@@ -41,6 +41,7 @@ def decode_lines(file: BinaryIO, path: Path, strip: bool = True) -> Iterator[tup
 
 
 def not_text(path: Path) -> UserError:
+    """The error for a file at `path` that cannot be decoded."""
     return UserError(f"{path} is not UTF-8 text. Save it as UTF-8; in PowerShell, with Out-File -Encoding utf8.")
 
 
@@ -58,7 +59,7 @@ def read_script(path: Path, layout: str) -> dict[str, str]:
 
 
 def require_one_spelling(names: Iterable[str], path: Path) -> None:
-    """A second spelling of a name would silently be another name."""
+    """Refuse a second spelling among the `names` at `path`, which would silently be another name."""
     spellings: dict[str, str] = {}
     for name in sorted(set(names)):
         if (other := spellings.setdefault(loosely(name), name)) != name:
@@ -66,7 +67,7 @@ def require_one_spelling(names: Iterable[str], path: Path) -> None:
 
 
 def other_spelling(wanted: Iterable[str], listed: Iterable[str]) -> str:
-    """A sentence for a message, if a list has one of the ids that it lacks in another spelling."""
+    """A sentence for a message, if one of the `wanted` ids is `listed` only in another spelling."""
     known = set(map(str, listed))
     twins = {loosely(id_): id_ for id_ in sorted(known)}
     for id_ in map(str, wanted):
@@ -76,12 +77,12 @@ def other_spelling(wanted: Iterable[str], listed: Iterable[str]) -> str:
 
 
 def loosely(word: str) -> str:
-    """What words share that differ only in case, in quotes, or in how their accents are encoded."""
+    """A `word` without what may differ by accident: its case, quotes, and the encoding of its accents."""
     return unicodedata.normalize("NFKC", word).casefold().strip("\"'.")
 
 
 def plain_id(name: str) -> str:
-    """What the toolkits' names for one recording share: `a/b.wav` and `a-b`; `x.sph:B` and `x_b`; `x_a` and `x`."""
+    """A `name` without what toolkits change in it. These are alike: a/b.wav and a-b; x.sph:B and x_b; x_a and x."""
     name = ENDING.sub("", unicodedata.normalize("NFC", name).replace("/", "-"))
     stem, side = match.groups() if (match := SIDE.fullmatch(name)) else (name, "a")
     return ENDING.sub("", stem) + ("_b" if side in "bB" else "")
@@ -99,5 +100,6 @@ def as_listed(ids: np.ndarray, listed: np.ndarray) -> np.ndarray:
 
 
 def write_rows(path: Path, rows: Iterable[Iterable[object]]) -> None:
+    """Write the `rows` to `path`, a line each, with spaces between their fields."""
     with replacing(path) as temporary, temporary.open("w", encoding="utf-8") as file:
         file.writelines(" ".join(map(str, row)) + "\n" for row in rows)

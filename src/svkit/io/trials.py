@@ -98,12 +98,13 @@ def read_trials(path: Path) -> Trials:
 
 
 def target_mask(scores: HasTrials, path: Path) -> np.ndarray:
-    """Which of the scored trials are targets, by the trial list at `path`, which must hold them all."""
+    """Which trials of the `scores` are targets, by the trial list at `path`, which must hold them all."""
     key = read_trials(path)
     return key.targets(path)[key.find(Trials.of(scores), path, "the scores")]
 
 
 def same_speaker(trials: Trials, model_speakers: np.ndarray, test_speakers: np.ndarray) -> np.ndarray:
+    """Which of the `trials` have one speaker on both sides, given the `model_speakers` and the `test_speakers`."""
     numbers = Words.of(np.concatenate([model_speakers, test_speakers])).index
     return np.asarray(numbers[trials.model_index] == numbers[len(model_speakers) :][trials.test_index])
 
@@ -131,7 +132,7 @@ def listed_trials(table: Table, columns: Columns) -> tuple[Trials, np.ndarray | 
 def sorted_trials(
     models: Words, tests: Words, path: Path, values: Sequence[np.ndarray] = ()
 ) -> tuple[Trials, np.ndarray | slice]:
-    """The trials of the rows of the file at `path`, and the row that each came from.
+    """The trials of the columns `models` and `tests` of the file at `path`, and the row that each came from.
 
     The file's other `values` only help to explain a repeated trial.
     """
@@ -168,7 +169,7 @@ def _order(models: Words, tests: Words) -> np.ndarray | slice:
 
 
 def places(known: np.ndarray, wanted: np.ndarray) -> np.ndarray:
-    """Where each wanted value is in a sorted array, or -1."""
+    """Where each `wanted` value is among the sorted `known` ones, or -1."""
     rows = np.searchsorted(known, wanted).clip(max=len(known) - 1)
     return np.where(known[rows] == wanted, rows, -1)
 

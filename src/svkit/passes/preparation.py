@@ -82,7 +82,7 @@ def save_protocol(job: Job, out: Path, protocol: Protocol) -> str:
 
 
 def save_data(job: Job, out: Path, data: DataDir, inputs: Iterable[DataDir]) -> str:
-    """The same for one directory of `data`, which must not be one of the `inputs`."""
+    """The same for a `job` that writes one directory of `data` to `out`, which must not be one of its `inputs`."""
     if out.exists() and any(out.samefile(source.path) for source in inputs):
         raise UserError(f"{out} is both an input and the output. Choose another output.")
     return summary(out, write_files(out, job.stage, data_files(data)), data.describe())

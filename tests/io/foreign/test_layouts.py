@@ -29,6 +29,8 @@ KEYS = {
 SCORES = {
     "kaldi": "{m} {id} {x}",
     "comment": "# scores of my system, with a long comment|{m} {id} {x}",
+    "comment of three words": "# scores for test|{m} {id} {x}",
+    "comment of three names": "# cosine test scores|{m} {id} {x}",
     "csv": "{m},{id},{x}",
     "sre08": "short2 n short3 m {m} {t} {s} t {x}",
     "sre10": "core core m {m} {t} {S} f {x}",

@@ -18,12 +18,13 @@ MAX_CELLS = 2_000_000_000
 
 
 def read_key(path: Path) -> Trials:
-    """A Key, or an Ndx, which has no -1 in its mask and so no labels."""
+    """The Key at `path`; or an Ndx, which has no -1 in its mask and so no labels."""
     trials, labels = _read_cells(path, "trial_mask", "trial_mask")
     return replace(trials, is_target=labels > 0) if (labels < 0).any() else trials
 
 
 def read_scores(path: Path) -> ScoreList:
+    """The Scores at `path`."""
     trials, scores = _read_cells(path, "score_mask", "scores")
     if len(wrong := np.flatnonzero(unusable(scores := scores.astype(float)))):
         raise UserError(f"{path} has {counted(len(wrong), 'score')} of NaN or inf: {trials.named(wrong)}.")

@@ -32,7 +32,7 @@ class Entry(NamedTuple):
 
 
 def index_ark(path: Path) -> list[tuple[str, Entry]]:
-    """Each id of the archive at `path`. All of it is walked, so that a damaged one is refused before any of it is used."""
+    """Each id of the archive at `path`. A damaged one is refused before any of it is used."""
     data, offset, entries = mapped(path), 0, []
     while not END.match(data, offset):
         try:
@@ -66,11 +66,13 @@ def index_scp(path: Path) -> list[tuple[str, Entry]]:
 
 
 def mapped(path: Path) -> Bytes:
+    """The bytes at `path`, which stay on disk."""
     with path.open("rb") as file:
         return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) if path.stat().st_size else b""
 
 
 def read_entry(data: Bytes, entry: Entry) -> np.ndarray:
+    """The array of an `entry`, from the `data` of its archive."""
     try:
         with np.errstate(all="ignore"):  # the caller refuses values that are not finite
             return _parse(data, entry.offset, decode=True)[0]

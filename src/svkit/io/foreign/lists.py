@@ -42,6 +42,7 @@ def split_key(paths: Sequence[Path]) -> tuple[list[Path], Path]:
 
 
 def is_archive(path: Path) -> bool:
+    """Whether svkit wrote the file at `path`."""
     if not h5py.is_hdf5(path):
         return False
     with hdf5_file(path) as file:

@@ -14,6 +14,7 @@ SIDE = re.compile(r"(.+)[_:-]([abAB])")
 
 
 def write_submission(path: Path, scores: Scores, threshold: float, conditions: str) -> None:
+    """Write `scores` to `path`, accepted from the `threshold` up. Each line starts with the `conditions`."""
     matches = {name: SIDE.fullmatch(name) for name in scores.tests.ids.tolist()}
     if wrong := [name for name, match in matches.items() if not match]:
         raise UserError(f"A NIST submission needs test ids that end in _a or _b, unlike {examples(wrong)}.")

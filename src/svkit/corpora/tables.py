@@ -40,7 +40,10 @@ class Row:
 
 
 def read_rows(path: Path, layout: str, separator: str | None = None, comment: str = "#") -> Iterator[Row]:
-    """Fields in lower case, because the files of one corpus differ in it, and without quotes."""
+    """The rows at `path`, in lower case, because the files of one corpus differ in it, and without quotes.
+
+    A line is split at the `separator`, and ends at the `comment` mark. `layout` names its fields in messages.
+    """
     for number, line in read_lines(path):
         fields = [field.strip(' \t"') for field in line.partition(comment)[0].lower().split(separator)]
         if any(fields):
