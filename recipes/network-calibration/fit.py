@@ -16,12 +16,13 @@ from svkit.io.rows import read_categories
 from svkit.io.writer import Provenance, create_archive
 from svkit.networks.sources import DEFAULT
 from svkit.recognition.bundles import network_graph
-from svkit.recognition.calibration_cuts import Cuts, Voice, cut_voice
+from svkit.recognition.calibration_cuts import Cuts, Voice, cut_voice, with_telephone_copies
 from svkit.recognition.calibration_shipped import SHIPPED
-from svkit.recognition.calibration_trials import fit_cuts, voices_of, with_telephone_copies
+from svkit.recognition.calibration_trials import fit_cuts, voices_of
 from svkit.recognition.listening import score_signals
 
 SOURCE = "of read English across sessions, as recorded and with simulated rooms and noise"
+PRIOR = 0.01  # so that the fit is best at the high thresholds that guard a door or search many speakers
 CLEAN_SHARE, HARSH_SHARE = 0.5, 0.25  # the rest get a mild change of session
 DECAY_SECONDS, ECHO_DB, NOISE_DB = (0.2, 0.8), (-10, 3), (-20, -5)  # of the harsh ones
 
@@ -73,7 +74,7 @@ def main():
     cuts = sum(job.map(cut_voice, AudioOptions(graph.rate), tasks, "cutting"), Cuts())
     cuts = cuts.changed(partial(degraded, rate=graph.rate, rng=np.random.default_rng(0)))
     score = partial(score_signals, job, graph)
-    calibration = fit_cuts(with_telephone_copies(cuts, graph.rate), voices, score, graph.rate, SOURCE)
+    calibration = fit_cuts(with_telephone_copies(cuts, graph.rate), voices, score, graph.rate, SOURCE, prior=PRIOR)
     (network,) = graph.networks.values()
     with create_archive(given.out, Provenance("calibration", "network-calibration", 1, {}, {}), {}) as writer:
         calibration.write(writer)

@@ -8,10 +8,12 @@ more. A condition is applied to both sides, and shares no code with the degradat
 """
 
 import argparse
+import io
 from itertools import product
 from pathlib import Path
 
 import numpy as np
+import soundfile
 from scipy import signal as dsp
 from threadpoolctl import threadpool_limits
 
@@ -42,12 +44,12 @@ def with_echo(signal, rate, rng):
 
 
 def by_telephone(signal, rate, rng):
-    """300 to 3,400 Hz at 8 kHz, in 8-bit μ-law, and resampled back."""
-    narrow = dsp.sosfilt(
-        dsp.butter(4, [300, 3400], "band", fs=8000, output="sos"), dsp.resample_poly(signal, 8000, rate)
-    )
-    levels = np.round(127 * np.log1p(255 * np.abs(narrow) / 32768) / np.log(256))
-    return dsp.resample_poly(np.sign(narrow) * 32768 * (256 ** (levels / 127) - 1) / 255, rate, 8000)
+    """300 to 3,400 Hz at 8 kHz, through the GSM codec, and resampled back."""
+    line, file = dsp.butter(4, [300, 3400], "band", fs=8000, output="sos"), io.BytesIO()
+    narrow = dsp.sosfilt(line, dsp.resample_poly(signal, 8000, rate))
+    soundfile.write(file, (narrow / 32768).clip(-1, 1), 8000, "GSM610", format="WAV")
+    file.seek(0)
+    return dsp.resample_poly(soundfile.read(file, len(narrow))[0] * 32768, rate, 8000)
 
 
 CONDITIONS = {"plain": lambda signal, *_: signal, "noise": with_noise, "echo": with_echo, "telephone": by_telephone}

@@ -2,15 +2,20 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import cycle
 from typing import Self
 
 import numpy as np
+import soxr
 
 from svkit.frontend.speech import FRAMES_A_SECOND, find_speech
 from svkit.io.audio import AudioOptions, read_blocks
 from svkit.io.datadir import Utterance
+from svkit.io.pcm import FULL_SCALE
 
 SEED = 0
+TELEPHONE_RATE = 8000
+LINE_HZ = (150, 350, 3200, 3700)  # where the gain of a line starts and stops rising, and falling
 LONGEST_RECORDING = 30.0  # seconds; the rest is not read
 MOST_RECORDINGS = 20  # on each side, for one speaker
 ENROLMENT_SECONDS = 45.0  # of whole recordings, for one speaker
@@ -77,6 +82,27 @@ def cut_voice(options: AudioOptions, numbered: tuple[int, Voice]) -> Cuts:
     lengths = np.exp(low + (high - low) * (np.arange(count) + rng.random(count)) / count)
     tests = [_stretch(others, turn, seconds, rate, rng) for turn, seconds in enumerate(rng.permutation(lengths))]
     return Cuts(enrolments, tests, [number] * len(enrolments), [number] * len(tests))
+
+
+def with_telephone_copies(cuts: Cuts, rate: int) -> Cuts:
+    """Wideband `cuts` at this sample `rate`, and a copy of each at 8 kHz. Two copies in three also cross a line."""
+    lines = cycle([True, True, False])
+
+    def narrowed(signal: np.ndarray) -> np.ndarray:
+        narrow = soxr.resample(signal, rate, TELEPHONE_RATE)
+        return np.asarray(soxr.resample(_over_a_line(narrow) if next(lines) else narrow, TELEPHONE_RATE, rate))
+
+    return cuts + cuts.changed(narrowed)
+
+
+def _over_a_line(signal: np.ndarray) -> np.ndarray:
+    """The telephone band of a signal at 8 kHz, in the 255 levels of μ-law."""
+    size = 1 << (len(signal) + TELEPHONE_RATE // 10).bit_length()
+    gains = np.interp(np.fft.rfftfreq(size, 1 / TELEPHONE_RATE), LINE_HZ, [0, 1, 1, 0])
+    band = np.fft.irfft(np.fft.rfft(signal, size) * gains)[: len(signal)] / FULL_SCALE
+    step = np.log(256) / 127
+    levels = np.round(np.log1p(255 * np.abs(band)) / step)
+    return np.asarray(np.sign(band) * np.expm1(levels * step) / 255 * FULL_SCALE, np.float32)
 
 
 def _enrolments(

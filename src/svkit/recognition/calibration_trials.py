@@ -1,7 +1,6 @@
 """Fitting a bundle's calibration. An experiment's trials have about one length, so it makes trials of its own."""
 
 from collections.abc import Callable, Sequence
-from itertools import cycle
 from pathlib import Path
 
 import numpy as np
@@ -24,11 +23,9 @@ from svkit.io.audio import AudioOptions, check_audio
 from svkit.io.datadir import DataDir, Utterance, read_data_dir
 from svkit.passes.fusion import CalibrationSettings, Systems, leaves
 from svkit.recognition.calibration import TEST_SECONDS, Basis, BundleCalibration, Speech, narrow_sides, trial_amounts
-from svkit.recognition.calibration_cuts import Cuts, Voice, cut_voice
+from svkit.recognition.calibration_cuts import TELEPHONE_RATE, Cuts, Voice, cut_voice, with_telephone_copies
 
 MOST_SPEAKERS = 64
-TELEPHONE_RATE = 8000
-TELEPHONE_HZ = (300.0, 3400.0)
 
 # From enrolments, tests and their sample rate: enrolments × tests × systems, and the speech found on each side.
 Scorer = Callable[[list[list[np.ndarray]], list[np.ndarray], int], tuple[np.ndarray, Speech, Speech]]
@@ -147,18 +144,6 @@ def voices_of(enrolment: DataDir, tests: DataDir, only: set[str] | None = None) 
         if own and (only is None or name in only):
             voices.append(Voice(enrolment.spk2gender.get(name, ""), own, others))
     return voices
-
-
-def with_telephone_copies(cuts: Cuts, rate: int) -> Cuts:
-    """Wideband `cuts` at this sample `rate`, and a narrow copy of each. Half of the copies lose their bass too."""
-    bands = cycle([TELEPHONE_HZ, (0.0, TELEPHONE_RATE / 2)])
-    return cuts + cuts.changed(lambda signal: _in_band(signal, rate, *next(bands)))
-
-
-def _in_band(signal: np.ndarray, rate: int, low: float, high: float) -> np.ndarray:
-    size = 1 << (len(signal) + rate // 10).bit_length()
-    gains = np.interp(np.fft.rfftfreq(size, 1 / rate), [low / 2 - 1, low, high - 200, high], [0, 1, 1, 0])
-    return np.fft.irfft(np.fft.rfft(signal, size) * gains.astype(np.float32))[: len(signal)].round()
 
 
 def _chosen(voices: list[Voice], most: int) -> list[Voice]:

@@ -108,4 +108,4 @@ def _line(standard: np.ndarray, terms: np.ndarray, cost: CrossEntropy, precision
     slope, offset = regress(np.column_stack([standard, terms[:, 0]]), cost)
     start = np.zeros((2, terms.shape[1]))
     start[:, 0] = (np.log(slope), -offset / slope) if slope > RIDGE else (np.log(RIDGE), 0)
-    return np.split(minimise(ratios, cost, start.ravel(), np.diag(np.tile(precision, 2))), 2)
+    return np.split(minimise(ratios, cost, start.ravel(), np.diag(np.tile(precision, 2)) * cost.entropy), 2)

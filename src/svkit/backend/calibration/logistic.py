@@ -26,6 +26,11 @@ class CrossEntropy:
         targets = self.is_target.sum()
         return np.where(self.is_target, self.prior / targets, (1 - self.prior) / (len(self.is_target) - targets))
 
+    @property
+    def entropy(self) -> float:
+        """The cost of ratios that say nothing, in bits. It is 1 at a prior of a half, and less at any other."""
+        return float(-self.prior * np.log2(self.prior) - (1 - self.prior) * np.log2(1 - self.prior))
+
     @cached_property
     def labels(self) -> np.ndarray:
         """Platt's: each class counts one more trial of the other, so that separable scores give finite weights."""
