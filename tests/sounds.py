@@ -100,3 +100,10 @@ def other_sounds(seconds, rate=RATE, seed=0):
         "typing": white * np.exp(-150 * (time % 0.17)) * steps([0.2, 0.5, 1], 0.17),
     }
     return {name: sound / sound.std() for name, sound in sounds.items()}
+
+
+def copy_lists(utterances, folder):
+    """A data directory of some utterances of another, each a whole file."""
+    folder.mkdir(parents=True, exist_ok=True)
+    write_rows(folder / "wav.scp", [(u.id, u.source) for u in utterances])
+    write_rows(folder / "utt2spk", [(u.id, u.speaker) for u in utterances])

@@ -6,4 +6,5 @@ extract-features:
   energy: true
   deltas: 2
   vad: mlp # the recipes train it on the UBM's data
+  vad-screen: true # not in the paper: the MLP alone would take a ring tone for speech
   normalize: mean

@@ -1,28 +1,40 @@
-"""MFCC and PLP with deltas and normalisation against Kaldi's programs, on synthetic 16-bit WAV.
+"""MFCC and PLP with deltas and normalisation against Kaldi's programs, on 16-bit WAV.
 
-The one argument is the hours of audio, 10 by default. Both sides keep every frame, and write uncompressed features.
+Usage: python -m tests.benchmarks.features [HOURS [SECONDS ...]]
+
+The defaults are 10 hours, in utterances of 4 s and of 600 s. The audio is the demo's synthetic speech, of which the
+detector keeps nine tenths. Both sides write uncompressed features. The last rows compare the front end's FFT with the
+libraries', as the time that the whole front end takes with each.
 """
 
 import sys
+import time
 
 import numpy as np
+import scipy.fft
 import soundfile
 
+from svkit.corpora import voices
+from svkit.frontend.spectrum import log_energies
+from svkit.passes.feature_settings import FeatureSettings
+from svkit.passes.front_end import design_extractor
 from tests.benchmarks.harness import SVK, compare, measure, scratch
 
 RATE = 8000
-SHAPES = {"4-second utterances": 4, "10-minute utterances": 600}
+
+
+def sentences(count):
+    rng = np.random.default_rng(0)
+    speakers = [(voices.Voice.draw(rng, "mf"[number % 2]), voices.Session.draw(rng)) for number in range(count)]
+    return [np.resize(voices.speak(rng, *speaker, 4), 4 * RATE) for speaker in speakers]
 
 
 def make_data(folder, hours, seconds):
-    """Noise whose level rises and falls like syllables."""
     folder.mkdir()
-    rng = np.random.default_rng(0)
-    time = np.arange(seconds * RATE) / RATE
-    sound = (rng.normal(size=len(time)) * (20 + 3000 * np.sin(6 * time) ** 4)).astype(np.int16)
+    sounds, rng = np.array(sentences(60)), np.random.default_rng(0)
     names = [f"u{number:07}" for number in range(round(hours * 3600 / seconds))]
     for name in names:
-        soundfile.write(folder / f"{name}.wav", np.roll(sound, rng.integers(len(sound))), RATE)
+        soundfile.write(folder / f"{name}.wav", rng.choice(sounds, -(-seconds // 4)).ravel()[: seconds * RATE], RATE)
     (folder / "wav.scp").write_text("".join(f"{name} {folder / name}.wav\n" for name in names))
     (folder / "utt2spk").write_text("".join(f"{name} {name}\n" for name in names))
 
@@ -33,17 +45,50 @@ def kaldi(data, kind):
     return f"compute-{kind}-feats {options} scp:{data}/wav.scp ark:- | add-deltas ark:- ark:{data}/feats.ark"
 
 
-def main(hours=10.0):
-    for shape, seconds in SHAPES.items():
+def compare_transforms():
+    signals, extract = sentences(60), design_extractor(FeatureSettings(vad="none"))
+    window, bands = np.hamming(200).astype("f4"), extract.cepstra.bands
+
+    def library(fft):
+        for signal in signals:
+            emphasised = signal[1:] - np.float32(0.97) * signal[:-1]
+            spectra = fft.rfft(np.lib.stride_tricks.sliding_window_view(emphasised, 200)[::80] * window, 256)
+            np.log((spectra.real**2 + spectra.imag**2) @ bands.T.astype("f4") + 1e-6)
+
+    def seconds(work):
+        times = []
+        for _ in range(10):
+            started = time.process_time()
+            work()
+            times.append(time.process_time() - started)
+        return min(times)
+
+    whole, own = seconds(lambda: extract(signals)), seconds(lambda: log_energies(signals, extract.framing, bands))
+    for fft in (np.fft, scipy.fft):
+        theirs = seconds(lambda fft=fft: library(fft))
+        print(f"| {fft.__name__} | bands take {theirs / own:.1f}x | the front end {1 + (theirs - own) / whole:.1f}x |")
+
+
+def main(hours=10.0, *lengths):
+    for seconds in map(int, lengths or (4, 600)):
         with scratch() as folder:
             data = folder / "data"
             make_data(data, hours, seconds)
             for kind in ("mfcc", "plp"):
-                command = f"rm -f {folder}/feats.h5; {SVK} extract-features {data} {folder}/feats.h5 --type {kind}"
-                work = f"{kind.upper()}, {hours:g} hours of {shape}"
-                one = measure(f"{command} --vad none", repeats=2)
-                compare(work, one, "Kaldi", measure(kaldi(data, kind), repeats=2))
-                compare(f"{work}, two cores", measure(f"{command} --vad none", cores=2), "one core", one)
+
+                def ours(vad, name="feats", data=data, kind=kind):
+                    out = data / f"{name}.h5"
+                    return f"rm -f {out}; {SVK} extract-features {data} {out} --type {kind} --vad {vad}"
+
+                work = f"{kind.upper()}, {hours:g} hours in utterances of {seconds} s"
+                one, peer = measure(ours("none"), repeats=2), measure(kaldi(data, kind), repeats=2)
+                compare(work, one, "Kaldi", peer)
+                peer += measure(f"compute-vad --vad-energy-threshold=0 ark:{data}/feats.ark ark:{data}/vad.ark")
+                compare(f"{work}, with the detector", measure(ours("speech"), repeats=2), "with compute-vad", peer)
+                both = f"({ours('none', 'a')} --threads 1) & ({ours('none', 'b')} --threads 1); wait"
+                processes = measure(both, cores=2).scaled(0.5)
+                compare(f"{work}, two threads", measure(ours("none"), cores=2), "half of two processes", processes)
+    compare_transforms()
 
 
 if __name__ == "__main__":

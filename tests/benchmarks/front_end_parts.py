@@ -2,21 +2,21 @@
 
 Usage: python -m tests.benchmarks.front_end_parts CORPUS WORK-DIR [parts|matched|mismatch|clustered ...]
 
-CORPUS is laid out like open-8k. The stages run in this process, which saves starting each. A second run in the same
-WORK-DIR scores only the rows that are missing.
+CORPUS is laid out like open-8k. A second run in the same WORK-DIR makes only what is missing.
 """
 
 import shutil
 import sys
 import zlib
-from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import soundfile
+import yaml
 from scipy import signal
 
-from svkit.cli.group import root_command
+import svkit
 from svkit.io.archive import Archive
 from svkit.io.audio import AudioOptions, read_utterances
 from svkit.io.datadir import read_data_dir
@@ -29,45 +29,38 @@ TRAINING = ("anchors", "background")
 SETS = (*TRAINING, "enroll", "test")
 
 
-@dataclass(frozen=True)
-class FrontEnd:
-    flags: str = ""  # of extract-features
-    map: bool = False
-    then: str = "none"
-    hlda: bool = False
+def front_end(map=False, then="none", hlda=False, **features):
+    """The system gmm-ubm, with these settings of extract-features and these transforms."""
+    return {
+        "extends": "gmm-ubm",
+        "extract-features": {name.replace("_", "-"): value for name, value in features.items()},
+        "train-feature-map": {"enabled": map},
+        "transform-features": {"normalize": then},
+        "train-hlda": {"enabled": hlda},
+    }
 
 
-BARE = FrontEnd("--type plp --no-energy --deltas 3 --normalize none")
-RASTA = FrontEnd(BARE.flags + " --rasta")
+plp = partial(front_end, type="plp", energy=False, deltas=3, normalize="none")
 ANCHOR_PARTS = {
-    "PLP": BARE,
-    "PLP, mean": replace(BARE, then="mean"),
-    "PLP, map": replace(BARE, map=True),
-    "PLP, HEQ": replace(BARE, then="heq"),
-    "PLP, RASTA": RASTA,
-    "PLP, RASTA, map": replace(RASTA, map=True),
-    "PLP, RASTA, map, HEQ": replace(RASTA, map=True, then="heq"),
-    "PLP, RASTA, map, HEQ, HLDA": replace(RASTA, map=True, then="heq", hlda=True),
+    "plp": plp(),
+    "plp-mean": plp(then="mean"),
+    "plp-map": plp(map=True),
+    "plp-heq": plp(then="heq"),
+    "plp-rasta": plp(rasta=True),
+    "plp-rasta-map": plp(rasta=True, map=True),
+    "plp-rasta-map-heq": plp(rasta=True, map=True, then="heq"),
+    "plp-rasta-map-heq-hlda": plp(rasta=True, map=True, then="heq", hlda=True),
 }
-DEFAULT = {"default": FrontEnd()}
+DEFAULT = {"default": front_end()}
 # Each row is compared with the first of its table.
 TABLES = {
     "parts": DEFAULT
-    | {
-        flags: FrontEnd(flags)
-        for flags in (
-            "--vad none",
-            "--normalize none",
-            "--normalize mean-variance",
-            "--normalize sliding-mean",
-            "--normalize warp",
-            "--type plp --frame-ms 32",
-            "--type plp --frame-ms 32 --vad mlp",
-        )
-    },
+    | {f"vad-{name}": front_end(vad=name) for name in ("energy", "none")}
+    | {f"normalize-{name}": front_end(normalize=name) for name in ("none", "mean-variance", "sliding-mean", "warp")}
+    | {"plp-32": front_end(type="plp", frame_ms=32), "plp-32-mlp": front_end(type="plp", frame_ms=32, vad="mlp")},
     "matched": ANCHOR_PARTS,
     "mismatch": ANCHOR_PARTS | DEFAULT,
-    "clustered": {name: parts for name, parts in ANCHOR_PARTS.items() if name == "PLP" or parts.map},
+    "clustered": {name: parts for name, parts in ANCHOR_PARTS.items() if name == "plp" or "map" in name},
 }
 
 # The pass band, a resonance, how hard the handset saturates, and the signal-to-noise ratio in dB.
@@ -112,51 +105,9 @@ def label_handsets(corpus, labelled):
             shutil.copyfile(corpus / name / "handsets", corpus / name / "utt2channel")
 
 
-def svk(*arguments):
-    root_command().main(list(map(str, arguments)), standalone_mode=False)
-
-
-def make_features(parts, data, root, exp):
-    """As the recipes do."""
-
-    def archives(folder, names=SETS):
-        return [exp / folder / f"{name}.h5" for name in names]
-
-    def transform(folder, names, flags):
-        for raw, out in zip(archives("raw", names), archives(folder, names), strict=True):
-            svk("transform-features", raw, out, *flags, "--threads", 1)
-
-    flags, transforms = [*parts.flags.split(), "--audio-root", root, "--threads", 1], []
-    if "mlp" in flags:
-        svk("train-vad", *(data / name for name in TRAINING), exp / "vad.h5", "--audio-root", root)
-        flags += ["--vad-model", exp / "vad.h5"]
-    is_final = parts == FrontEnd(parts.flags)
-    for name, out in zip(SETS, archives("features" if is_final else "raw"), strict=True):
-        svk("extract-features", data / name, out, *flags)
-    if parts.map:
-        svk("train-feature-map", *archives("raw", TRAINING), exp / "map.h5")
-        transforms += ["--map", exp / "map.h5"]
-    transforms += ["--normalize", parts.then]
-    if parts.hlda:
-        transform("before-hlda", TRAINING, transforms)
-        svk("train-hlda", *archives("before-hlda", TRAINING), exp / "hlda.h5")
-        transforms += ["--hlda", exp / "hlda.h5"]
-    if not is_final:
-        transform("features", SETS, transforms)
-    return archives("features")
-
-
-def score(parts, data, root, exp, scores):
-    if not scores.exists():
-        *training, enroll, test = make_features(parts, data, root, exp)
-        svk("train-ubm", *training, exp / "ubm.h5", "--threads", 1)
-        svk("train-clients", exp / "ubm.h5", enroll, exp / "clients.h5", "--method", "map", "--threads", 1)
-        svk("score-gmm", exp / "clients.h5", test, data / "trials", scores, "--threads", 1)
-    return Archive.open(scores, "scores").get(Scores).scores
-
-
 def main(corpus, work, *tables):
     corpus, work = Path(corpus), Path(work)
+    work.mkdir(parents=True, exist_ok=True)
     for table in tables or TABLES:
         data, root = corpus / "protocol", corpus
         if table in ("mismatch", "clustered"):
@@ -164,8 +115,11 @@ def main(corpus, work, *tables):
             if not (data / "trials").exists():
                 simulate(corpus, data)
             label_handsets(data, table == "mismatch")
-        scores = [score(parts, data, root, work, work / table / f"{name}.h5") for name, parts in TABLES[table].items()]
-        key = Key.read(work, data / "trials")
+        exp, config = work / table, work / f"{table}.yaml"
+        config.write_text(yaml.safe_dump({"systems": TABLES[table]}))
+        svkit.run_experiment(root, exp, config, [*TABLES[table], "gmm-ubm"])  # `Key` reads the last one's features
+        scores = [Archive.open(exp / f"scores/{name}.h5", "scores").get(Scores).scores for name in TABLES[table]]
+        key = Key.read(exp, data / "trials")
         eers, draws = [key.eer(own) for own in scores], [key.resampled(own) for own in scores]
         changes = [with_interval(eer - eers[0], own - draws[0]) for eer, own in zip(eers, draws, strict=True)]
         print_table([table, "EER %", "Change"], zip(TABLES[table], eers, changes, strict=True))

@@ -14,7 +14,6 @@ from pathlib import Path
 
 import yaml
 
-from svkit.engine.config import read_config
 from tests.benchmarks.front_end_parts import simulate
 from tests.support import ROOT, svk
 
@@ -43,8 +42,7 @@ def main(corpus, work):
         simulate(corpus, work / "handsets")
     shutil.copyfile(corpus / "protocol/spk2group", work / "handsets/spk2group")
     with_clean_training(corpus, work / "handsets", work / "clean")
-    parts = read_config().values("system", "best")["fuse"].split(",")
-    unaugmented = {part: {"augment-features": {"enabled": False}} for part in parts}
+    unaugmented = {"best-mel": {"augment-features": {"enabled": False}}}  # best-linear extends it
     for training in ("clean", "handsets"):
         results = eers(work / training, work / f"exp-{training}", "best,ivector", {})
         plain = eers(work / training, work / f"exp-{training}-plain", "best", unaugmented)

@@ -1,66 +1,75 @@
-"""The MLP detector against the energy detector, on real speech with added noise: a table of docs/front-end.md.
+"""How often the speech detector is wrong about a recording: the tables of docs/speech-detection.md.
 
-Usage: python -m tests.benchmarks.speech_detection CORPUS VAD
+Usage: python -m tests.benchmarks.speech_detection CORPUS [CORPUS ...] [--sounds FOLDER ...]
 
-VAD comes from `svk train-vad` on other speakers than those of CORPUS/protocol/test. The reference labels are the
-energy detector's confident frames on the clean audio.
+Each CORPUS is laid out like open-8k; its enrolment and test speakers must be new to the detector. Each FOLDER holds
+recordings without speech, and a longer one is cut into clips of 5 s. The energy detector is shown beside it.
 """
 
-import sys
+import argparse
 from pathlib import Path
 
 import numpy as np
+import soundfile
+import soxr
 
-from svkit.frontend.mlp_vad import MlpDetector, detector_bands
-from svkit.frontend.spectrum import log_energies
-from svkit.frontend.vad import DIGITAL_SILENCE, EnergyDetector, levels
-from svkit.frontend.vad_training import FRAMING, UNSURE, confident_labels
-from svkit.io.archive import Archive
+from svkit.frontend.speech import FRAMES_A_SECOND, LEAST_SECONDS
 from svkit.io.audio import AudioOptions, read_utterances
 from svkit.io.datadir import read_data_dir
+from svkit.passes.feature_settings import FeatureSettings
+from svkit.passes.front_end import design_extractor
+from tests.benchmarks.study import print_table
+from tests.sounds import RATE, other_sounds
 
-THRESHOLDS = (0.3, 0.05, 0.1, 0.2, 0.4, 0.5, 0.6)  # the default first
-
-
-def noises(talkers, rng):
-    """Functions of the times of the samples. train-vad adds nothing like the engine or the bursts."""
-
-    def engine(time):
-        phase = 2 * np.pi * np.cumsum(rng.uniform(60, 110) * (1 + 0.2 * np.sin(time))) / FRAMING.rate
-        return sum(np.sin(k * phase) / k for k in range(1, 9)) + rng.normal(0, 0.1, len(time))
-
-    def bursts(time):
-        return rng.normal(size=len(time)) * (0.1 + np.exp(-(time % rng.uniform(0.5, 1.1)) / 0.15))
-
-    def babble(time):
-        return sum(np.resize(talkers[row] / talkers[row].std(), len(time)) for row in rng.choice(len(talkers), 8))
-
-    return {"white": lambda time: rng.normal(size=len(time)), "engine": engine, "bursts": bursts, "babble": babble}
+CLIP = 5 * RATE
+DETECTORS = [design_extractor(FeatureSettings(vad=name, deltas=0)) for name in ("speech", "energy")]
 
 
-def error(found, labels):
-    """The mean of the shares of speech missed and of other frames accepted, in percent."""
-    return 50 * (np.mean(~found[labels == 1]) + np.mean(found[labels == 0]))
+def row(name, signals):
+    """The share of the recordings that have enough speech, and of all their frames that is kept."""
+    cells = [name, f"{len(signals):,}"]
+    for extract in DETECTORS:
+        counts = np.concatenate([extract(signals[start : start + 50]).counts for start in range(0, len(signals), 50)])
+        seconds = counts / FRAMES_A_SECOND
+        cells += [100 * np.mean(seconds >= LEAST_SECONDS), 100 * seconds.sum() * RATE / sum(map(len, signals))]
+    return cells
 
 
-def main(corpus, vad):
-    def read(name, step):
-        utterances = read_data_dir(Path(corpus, "protocol", name), Path(corpus)).utterances[::step]
-        return list(read_utterances(utterances, AudioOptions()))
+def in_noise(signals, name, decibels):
+    noise = other_sounds(30)[name] * 10 ** (-decibels / 20)
+    return [x + x.std() * np.resize(noise, len(x)) for x in signals]
 
-    signals, bands, mlp = read("test", 5), detector_bands(FRAMING), Archive.open(Path(vad), "vad").get(MlpDetector)
-    clean = log_energies(signals, FRAMING, bands)
-    audible = levels(clean).frames > DIGITAL_SILENCE
-    labels = confident_labels(clean.select(audible))
-    print(f"{len(signals)} utterances, {(labels != UNSURE).sum():,} of {len(labels):,} frames labelled")
-    for name, make in noises(read("anchors", 6), np.random.default_rng(0)).items():
-        added = [make(np.arange(len(signal)) / FRAMING.rate) for signal in signals]
-        for snr in (10, 0):
-            noisy = [x + n * x.std() / n.std() * 10 ** (-snr / 20) for x, n in zip(signals, added, strict=True)]
-            logs = log_energies(noisy, FRAMING, bands).select(audible)
-            energy = [error(EnergyDetector(threshold, 40)(logs, FRAMING), labels) for threshold in THRESHOLDS]
-            print(f"| {name} | {snr} | {energy[0]:.1f} | {min(energy):.1f} | {error(mlp(logs, FRAMING), labels):.1f} |")
+
+def loudest(signal, seconds):
+    size, energy = int(seconds * RATE), np.cumsum(np.diff(signal.astype(float)) ** 2)
+    return signal[np.argmax(energy[size:] - energy[:-size]) :][:size]
+
+
+def clips(folder):
+    for path in sorted(path for path in folder.rglob("*") if path.suffix in (".wav", ".flac", ".ogg")):
+        samples, rate = soundfile.read(path, dtype="float32", always_2d=True)
+        signal = soxr.resample(32768 * samples.mean(axis=1), rate, RATE)
+        yield from (signal[start : start + CLIP] for start in range(0, max(1, len(signal) - CLIP + 1), CLIP))
+
+
+def main():
+    parser = argparse.ArgumentParser()
+    parser.add_argument("corpora", type=Path, nargs="+")
+    parser.add_argument("--sounds", type=Path, nargs="*", default=[])
+    given, rows, sample = parser.parse_args(), [], []
+    for corpus in given.corpora:
+        parts = [read_data_dir(corpus / "protocol" / name, corpus) for name in ("enroll", "test")]
+        signals = [signal for part in parts for signal in read_utterances(part.utterances, AudioOptions())]
+        rows.append(row(corpus.name, signals))
+        sample += signals[::8]
+    rows.append(row("at 60 dB below full scale", [np.rint(x * (33 / x.std())) for x in sample]))
+    rows += [row(f"the loudest {seconds} s", [loudest(x, seconds) for x in sample]) for seconds in (0.5, 0.3)]
+    for name in ("white", "pink", "fan", "chords"):
+        rows += [row(f"in {name} at {snr} dB", in_noise(sample, name, snr)) for snr in (10, 0)]
+    rows.append(row("synthetic sounds", [1000 * x for seed in range(10) for x in other_sounds(5, seed=seed).values()]))
+    rows += [row(folder.name, list(clips(folder))) for folder in given.sounds]
+    print_table(["Recordings", "Count", "Kept %", "Frames %", "Energy: kept %", "Energy: frames %"], rows)
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    main()

@@ -7,14 +7,26 @@ from svkit.jit import compiled
 
 
 def delta(batch: Batch, width: int) -> Batch:
-    """The slope Σ k (x[t + k] − x[t − k]) / 2 Σ k² over k up to `width`; an utterance's ends are repeated."""
+    """The slope Σ k (x[t + k] − x[t − k]) / 2 Σ k². An utterance's ends are repeated.
+
+    Args:
+        batch: the frames x.
+        width: the largest k.
+    """
     steps = np.arange(width + 1)
     weights = (steps / (2 * steps @ steps)).astype(np.float32)
     return batch.with_frames(_slopes(batch.frames, batch.offsets, weights))
 
 
 def with_deltas(batch: Batch, order: int, width: int, keep: np.ndarray) -> Batch:
-    """The frames to `keep`, each followed by its derivatives up to `order`, which see the other frames too."""
+    """Some of the frames, each followed by its derivatives, which see the other frames too.
+
+    Args:
+        batch: all the frames.
+        order: the highest derivative.
+        width: the frames on each side that a derivative uses.
+        keep: for each frame, whether it is wanted.
+    """
     rows = np.flatnonzero(keep)
     frames = np.empty((len(rows), order + 1, batch.frames.shape[1]), np.float32)
     for derivative in range(order + 1):

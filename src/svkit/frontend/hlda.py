@@ -34,7 +34,7 @@ class Scatter:
 
 
 def class_scatter(frames: np.ndarray, classes: np.ndarray) -> Scatter:
-    """Each class borrows as many frames as there are dimensions from the pooled covariance, to be of full rank."""
+    """The covariances of `frames` within their `classes`. Each is drawn towards the pooled one, to be of full rank."""
     names, counts = np.unique(classes, return_counts=True)
     dimension, priors = frames.shape[1], counts / len(frames)
     means, within = np.zeros((len(names), dimension)), np.zeros((len(names), dimension, dimension))
@@ -49,19 +49,19 @@ def class_scatter(frames: np.ndarray, classes: np.ndarray) -> Scatter:
 
 
 def log_likelihood(rows: np.ndarray, scatter: Scatter, kept: int) -> float:
-    """What HLDA maximises, per frame and less a constant."""
+    """What HLDA maximises, per frame and less a constant, if the first `kept` of the `rows` model the `scatter`."""
     useful = np.einsum("kd,cde,ke->ck", rows[:kept], scatter.within, rows[:kept], optimize=True)
     nuisance = np.einsum("kd,de,ke->k", rows[kept:], scatter.total, rows[kept:])
     return float(np.linalg.slogdet(rows)[1] - (scatter.priors @ np.log(useful).sum(1) + np.log(nuisance).sum()) / 2)
 
 
 def lda_rows(scatter: Scatter) -> np.ndarray:
-    """The discriminant directions, best first."""
+    """The discriminant directions of a `scatter`, best first."""
     return eigh(scatter.total, scatter.pooled)[1].T[::-1].copy()
 
 
 def improve_rows(rows: np.ndarray, scatter: Scatter, kept: int) -> np.ndarray:
-    """One pass: each row in turn becomes c G⁻¹ / √(c G⁻¹ cᵀ), where c holds its cofactors."""
+    """One pass: each row becomes c G⁻¹ / √(c G⁻¹ cᵀ), where c holds its cofactors. See `log_likelihood`."""
     rows = rows.copy()
     for index, row in enumerate(rows):
         priors, covariances = (scatter.priors, scatter.within) if index < kept else (np.ones(1), scatter.total[None])
@@ -73,7 +73,14 @@ def improve_rows(rows: np.ndarray, scatter: Scatter, kept: int) -> np.ndarray:
 
 
 def fit_hlda(frames: np.ndarray, classes: np.ndarray, kept: int, passes: int) -> tuple[Hlda, float]:
-    """The projection, and how much it gained over LDA in nats a frame."""
+    """The projection, and how much it gained over LDA in nats a frame.
+
+    Args:
+        frames: frames × dimensions.
+        classes: each frame's class, such as its best Gaussian.
+        kept: how many dimensions the projection gives.
+        passes: how often every row is updated; 0 gives LDA.
+    """
     scatter = class_scatter(frames, classes)
     rows = start = lda_rows(scatter)
     for _ in range(passes):

@@ -55,21 +55,36 @@ def _move(
 
 
 def adapt_channel(root: Gmm, stats: Statistics, relevance: float) -> Gmm:
-    """MAP adaptation of the means and variances."""
+    """MAP adaptation of the `root`'s means and variances to `stats`. The root weighs `relevance` frames."""
     means = adapt_means(root, stats, relevance)
     squares = (stats.second + relevance * (root.variances + root.means**2)) / (stats.zeroth + relevance)[:, None]
     return Gmm(root.weights, means, np.maximum(squares - means**2, 0.01 * root.variances))
 
 
 def fit_map(root: Gmm, stats: Sequence[Statistics], channels: np.ndarray, relevance: float) -> FeatureMap:
-    """A model for each channel number that occurs, from the statistics of its utterances under the root."""
+    """A model for each channel that occurs.
+
+    Args:
+        root: the model of all channels together.
+        stats: each utterance's statistics under it.
+        channels: each utterance's channel number, or `UNKNOWN`.
+        relevance: the weight of the root in each channel's model, in frames.
+    """
     members = (np.flatnonzero(channels == channel) for channel in np.unique(channels[channels != UNKNOWN]))
     totals = (reduce(add, (stats[row] for row in rows.tolist())) for rows in members)
     return FeatureMap(root, tuple(adapt_channel(root, total, relevance) for total in totals))
 
 
 def cluster_recordings(root: Gmm, stats: Sequence[Statistics], count: int, relevance: float, seed: int) -> np.ndarray:
-    """A channel number for each recording: k-means on the directions in which they move the root's means."""
+    """A channel number for each recording: k-means on the directions in which they move the root's means.
+
+    Args:
+        root: the model of all channels together.
+        stats: each recording's statistics under it.
+        count: how many channels to find.
+        relevance: the weight of the root, in frames.
+        seed: of the first centres.
+    """
     from sklearn.cluster import KMeans
 
     moves = np.array([supervector(root, own, relevance) for own in stats], np.float32)

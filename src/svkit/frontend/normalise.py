@@ -5,6 +5,7 @@ A sliding window is centred on its frame, and moves inwards at the utterance's e
 
 import numpy as np
 
+from svkit.errors import UserError
 from svkit.frontend import ranks
 from svkit.frontend.batch import Batch
 from svkit.jit import compiled
@@ -13,13 +14,21 @@ LEAST_DEVIATION = 1e-3  # a constant dimension stays at 0
 
 
 def normalise(batch: Batch, method: str, window: int) -> Batch:
-    """The method is none, heq, warp, or [sliding-]mean[-variance]. The window is in frames."""
+    """Normalise each dimension of each utterance.
+
+    Args:
+        batch: the frames.
+        method: none, mean, mean-variance, sliding-mean, sliding-mean-variance, warp or heq.
+        window: its length in frames, for warp and the sliding methods.
+    """
     if method == "none":
         return batch
     if method == "heq":
         return batch.each(ranks.equalise)
     if method == "warp":
         return batch.each(lambda frames: ranks.warp(frames, window))
+    if method.removeprefix("sliding-") not in ("mean", "mean-variance"):
+        raise UserError(f"'{method}' is no method of normalisation. Give one such as mean-variance, warp or heq.")
     window = window if method.startswith("sliding") else len(batch.frames)
     return batch.with_frames(_standardise(batch.frames, batch.offsets, window, method.endswith("variance")))
 

@@ -31,7 +31,7 @@ def equal_loudness(hertz: np.ndarray) -> np.ndarray:
 
 
 def autocorrelation_matrix(points: int, order: int) -> np.ndarray:
-    """Lags × points: the inverse DFT of a spectrum that is given from 0 to π."""
+    """The inverse DFT, up to the lag `order`, of a spectrum that is given at so many `points` from 0 to π."""
     return np.fft.irfft(np.eye(points), axis=0)[: order + 1]
 
 
@@ -94,7 +94,7 @@ class Plp:
 
     @classmethod
     def design(cls, framing: Framing, filters: int, low: float, high: float, cepstra: int, liftering: int) -> Self:
-        """The auditory spectrum has a point at each edge too; those two repeat their neighbours."""
+        """As `Mfcc.design`. The auditory spectrum has a point at each edge too, which repeats its neighbour."""
         points = filters + 2 if filters else max(3, int(np.ceil(bark(high) - bark(low))) + 1)
         centres = np.linspace(bark(low), bark(high), points)[1:-1]
         inside = (framing.frequencies >= low) & (framing.frequencies <= high)

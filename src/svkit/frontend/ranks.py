@@ -15,7 +15,7 @@ def normal_scores(count: int) -> np.ndarray:
 
 
 def equalise(frames: np.ndarray) -> np.ndarray:
-    """Histogram equalisation: ranks within the whole utterance."""
+    """Histogram equalisation: ranks within all the `frames` of an utterance."""
     # A value and its row make one integer, since NumPy sorts those several times faster than it finds an order.
     keys, scores = np.empty((GROUP, len(frames)), np.int64), np.empty((frames.shape[1], len(frames)), np.float32)
     bits, table = np.add(frames.T, np.float32(0), order="C").view(np.int32), normal_scores(len(frames))  # no −0
@@ -28,7 +28,7 @@ def equalise(frames: np.ndarray) -> np.ndarray:
 
 
 def warp(frames: np.ndarray, window: int) -> np.ndarray:
-    """Feature warping (Pelecanos and Sridharan 2001): ranks within a sliding window."""
+    """Feature warping (Pelecanos and Sridharan 2001): ranks of an utterance's `frames` in a sliding `window`."""
     columns = frames.T.copy()
     _score_windows(columns, normal_scores(min(window, len(frames))))
     return columns.T

@@ -6,13 +6,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from svkit.frontend.spectrum import Framing
-from svkit.frontend.speech import FRAMES_A_SECOND, find_speech, phrase_bounds
+from svkit.frontend.speech import FRAMES_A_SECOND, PAUSE, decide, phrase_bounds, speech_odds
 from svkit.frontend.speech_compiled import odds_of
 
 
 def speech_of(signals: Sequence[np.ndarray], rate: int) -> list[np.ndarray]:
     """`find_speech` for each of the `signals`, which are at this `rate`."""
-    return [find_speech(signal, rate, odds_of) for signal in signals]
+    gap = np.zeros(PAUSE + 1, np.float32)  # no phrase reaches across it, so all can be decided at once
+    parts = [part for signal in signals for part in (speech_odds(signal, rate, odds_of), gap)]
+    return np.split(decide(np.concatenate(parts)), np.cumsum([*map(len, parts)]))[:-1:2]
 
 
 @dataclass(frozen=True)

@@ -12,25 +12,29 @@ from svkit.frontend.speech_network import LENGTH, RATE, REACH, STEP, odds_of
 FRAMES_A_SECOND = 100
 LEAST_SECONDS = 0.15  # of speech; the shortest words have about this much
 PAUSE = 25  # frames; speech with no longer gap in it is one phrase
-SURE_ODDS, LEAST_EVIDENCE = 1.5, 6.0  # a phrase's log odds must pass the first by the second, summed over its frames
+SURE_ODDS = 1.5  # log odds beyond this are evidence
+PHRASE_EVIDENCE, FRAME_EVIDENCE = 2.0, 0.3  # what a phrase needs, and what each of its frames adds to that
 MARGIN = 6  # steps of silence that the network hears beyond each end
 CHUNK = 1500  # steps at a time, so that memory does not grow with the recording
 
 Network = Callable[[np.ndarray], np.ndarray]
 
 
-def find_speech(signal: np.ndarray, rate: int, network: Network = odds_of) -> np.ndarray:
+def find_speech(signal: np.ndarray, rate: int) -> np.ndarray:
     """For each whole 10 ms of a recording, whether it is speech that no other sound drowns.
 
     Args:
         signal: one channel, at any level and with any offset.
         rate: its samples a second. Only the band below 4 kHz is used.
-        network: the default starts at once; `speech_compiled.odds_of` is its equal, and faster on hours of audio.
     """
-    odds = speech_odds(signal, rate, network)
+    return decide(speech_odds(signal, rate))
+
+
+def decide(odds: np.ndarray) -> np.ndarray:
+    """Which frames are speech: those whose log `odds` are above 0, in a phrase of which the network is sure."""
     speech = odds > 0
     starts, stops = phrase_bounds(speech)
-    weak = np.add.reduceat(np.maximum(odds - SURE_ODDS, 0), starts) < LEAST_EVIDENCE
+    weak = np.add.reduceat((np.maximum(odds - SURE_ODDS, 0) - FRAME_EVIDENCE) * speech, starts) < PHRASE_EVIDENCE
     for start, stop in zip(starts[weak], stops[weak], strict=True):
         speech[start:stop] = False
     return speech
@@ -65,7 +69,13 @@ def phrase_bounds(speech: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 
 def speech_odds(signal: np.ndarray, rate: int, network: Network = odds_of) -> np.ndarray:
-    """The network's log odds that each frame is speech. The parameters are those of `find_speech`."""
+    """The network's log odds that each frame is speech.
+
+    Args:
+        signal: one channel.
+        rate: its samples a second.
+        network: the default starts at once; `speech_compiled.odds_of` is its equal, and faster on hours of audio.
+    """
     frames = len(signal) * FRAMES_A_SECOND // rate
     if not frames:
         return np.zeros(0, np.float32)

@@ -53,7 +53,15 @@ def babble(signal: np.ndarray, rng: np.random.Generator) -> np.ndarray:
 def examples(
     signal: np.ndarray, spans: np.ndarray | None, copies: int, most: int, rng: np.random.Generator
 ) -> tuple[np.ndarray, np.ndarray]:
-    """At most so many inputs and labels, from a signal and from noisy copies of it."""
+    """Inputs and labels to train on.
+
+    Args:
+        signal: an utterance at 8 kHz.
+        spans: the start and end of each stretch of speech in seconds, or None to go by the energy.
+        copies: how many copies with noise are used too.
+        most: the limit on the number of examples.
+        rng: for the noise and the choice of frames.
+    """
     bands = detector_bands(FRAMING)
     clean = log_energies([signal], FRAMING, bands)
     audible = vad.levels(clean).frames > vad.DIGITAL_SILENCE
@@ -76,6 +84,7 @@ def examples(
 
 
 def train_detector(inputs: np.ndarray, labels: np.ndarray, hidden: int, passes: int, seed: int) -> MlpDetector:
+    """Fit so many `hidden` units to the `inputs` and `labels` from `examples`, in so many `passes`, from a `seed`."""
     from sklearn.neural_network import MLPClassifier
 
     network = MLPClassifier(

@@ -91,7 +91,10 @@ def in_groups(work: Callable[[list[Run]], list[str]], runs: Sequence[Run], keys:
 
 
 def plan_tasks(utterances: list[Utterance], survey: Survey) -> tuple[np.ndarray, list[tuple[int, int]]]:
-    """An order of work, and its cuts. The utterances of a source that cannot seek all join the first of them."""
+    """An order for the `utterances`, and where tasks begin and end in it, from the `survey` of their headers.
+
+    The utterances of a file that cannot seek all join the first of them.
+    """
     leaders = np.arange(len(utterances))
     first: dict[str, int] = {}
     for row in np.flatnonzero(~survey.seekable).tolist():

@@ -30,7 +30,13 @@ class Sample:
 
 
 def sample_stretches(archives: list[Archive], gaussians: int, rng: np.random.Generator) -> tuple[Sample, "Gmm"]:
-    """The sample, in which every labelled channel has its turn, and a GMM of it."""
+    """The sample, in which every labelled channel has its turn, and a GMM of it.
+
+    Args:
+        archives: features.
+        gaussians: the size of the GMM.
+        rng: for the choice of utterances and the GMM's start.
+    """
     from svkit.gmm import em
 
     indexes = [Features.open(archive) for archive in sorted(archives, key=lambda archive: archive.digest)]
