@@ -15,7 +15,8 @@ systems:
     family: neural
     extends: neural-cosine
     needs-background: true
-    estimate-norm: {chain: [E, SHIFT]}
+    augment-embeddings: {enabled: true}
+    estimate-norm: {chain: [E, MCAP]}
     score-norm: s
     normalize-scores: {top: 300}
 
@@ -23,6 +24,7 @@ systems:
     family: neural
     vectors: network
     scorer: svm
+    augment-embeddings: {enabled: true}
     estimate-norm: {chain: [E, SHIFT, E]}
     train-svm: {negatives: dev}
 
