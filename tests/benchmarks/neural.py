@@ -76,7 +76,7 @@ def main(corpus, network, sounds, work, *conditions):
         simulate(corpus, condition, sorted(Path(sounds).glob("*.ogg")), work / "corpus")
         options = f"--systems neural --set extract-embeddings.network={network}"
         reuse = f"--reuse {work}/clean" if condition != "clean" and (work / "clean").is_dir() else ""
-        measure(f"{ROOT}/recipes/custom/run.sh {work}/corpus --exp {work / condition} {options} {reuse}")
+        measure(f"{ROOT}/recipes/custom/run.sh {work}/corpus --exp {work / condition} {options} {reuse}", cores=None)
         with (work / condition / "results.tsv").open() as file:
             for row in csv.DictReader(file, delimiter="\t"):
                 print(f"| {condition} | {row['system']} | {row['eer']} | {row['min_dcf']} |", flush=True)
