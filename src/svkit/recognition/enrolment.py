@@ -16,8 +16,8 @@ from svkit.recognition.decisions import ERROR, UNKNOWN
 from svkit.recognition.graph import Models
 from svkit.recognition.listening import Heard, batches, hear
 from svkit.recognition.one_voice import other_voices
-from svkit.recognition.speaker_files import fits, read_heard, write_speaker
-from svkit.recognition.store import SpeakerFolder, another_bundles
+from svkit.recognition.speaker_files import fits, read_heard
+from svkit.recognition.store import Enrolled, SpeakerCache, another_bundles
 
 LEAST_SECONDS = 1.0  # of speech, in all of a speaker's recordings
 BATCH_BYTES = 1 << 27
@@ -57,11 +57,12 @@ class Candidate:
 class Enroller:
     job: Job
     bundle: Bundle
-    folder: SpeakerFolder
+    cache: SpeakerCache
     options: AudioOptions
     add: bool  # to a speaker's earlier recordings
     replace: bool  # an enrolled speaker
     insist: bool  # even if the recordings seem to be of several people
+    stored: list[Enrolled] = field(default_factory=list)
 
     def enroll(self, speakers: Mapping[str, Sequence[Utterance]]) -> list[Enrolment]:
         """Enrol each of the `speakers` from their recordings. One that is refused does not stop the rest."""
@@ -69,11 +70,12 @@ class Enroller:
             raise UserError("--add keeps a speaker's recordings and --replace drops them. Give one of the two.")
         done: dict[str, Enrolment] = {}
         # Adding reads a speaker and writes it again, and no other enrolment may come between the two.
-        with self.folder.locked() if self.add else nullcontext():
+        with self.cache.folder.locked() if self.add else nullcontext():
             candidates = self._candidates(speakers, done)
             least = BATCH_BYTES // BATCH_SPEAKERS
             for batch in batches(candidates, lambda own: max(least, sum(h.size for h in own.heard)), BATCH_BYTES):
                 done |= {own.speaker: own for own in self._enroll(batch)}
+        self.cache.index(self.stored)
         return [done[name] for name in speakers]
 
     def _candidates(
@@ -101,7 +103,7 @@ class Enroller:
         return self._taken(name)
 
     def _taken(self, name: str) -> str | None:
-        if self.add or self.replace or not (path := self.folder.file_of(name)).exists():
+        if self.add or self.replace or not (path := self.cache.folder.file_of(name)).exists():
             return None
         return f"'{name}' is enrolled already, in {path}. Give --add to add recordings, or --replace to start anew."
 
@@ -119,7 +121,7 @@ class Enroller:
         return Candidate(name, earlier, new, [own.name for own in heard if own not in new])
 
     def _earlier(self, name: str) -> list[Heard]:
-        if not self.add or not (path := self.folder.file_of(name)).exists():
+        if not self.add or not (path := self.cache.folder.file_of(name)).exists():
             return []
         archive = Archive.open(path, "speaker")
         if not fits(archive, self.bundle.graph):
@@ -145,7 +147,7 @@ class Enroller:
             yield Enrolment(own.name, seconds, own.repeated, len(own.earlier), errors.get(own.name))
 
     def _store(self, models: Models, candidate: Candidate) -> str | None:
-        with nullcontext() if self.add else self.folder.locked():
+        with nullcontext() if self.add else self.cache.folder.locked():
             if not (error := self._taken(candidate.name)):  # another enrolment may have been quicker
-                write_speaker(self.folder.file_of(candidate.name), self.bundle.graph, models, candidate.heard)
+                self.stored.append(self.cache.store(models, candidate.heard))
         return error

@@ -150,12 +150,11 @@ class Recognizer:
             if (other := spellings.setdefault(speaker_name(text), text)) != text:
                 raise UserError(f"{other!a} and {text!a} are one name. Rename one of these speakers.")
         cache = self._speakers
-        enroller = Enroller(self.job, self.bundle, cache.folder, self._options, add, replace, insist)
+        enroller = Enroller(self.job, self.bundle, cache, self._options, add, replace, insist)
         with one_blas_thread():
             done = enroller.enroll({name: found[text] for name, text in spellings.items()})
         if self._file and any(done):
             note_folder(self._file, cache.folder.path)
-        cache.index(sum(map(bool, done)))
         return done
 
     def speakers(self) -> list[Speaker]:

@@ -50,7 +50,7 @@ class IndexRows:
     blocks: np.ndarray
 
 
-def write_speaker(path: Path, graph: Graph, models: Models, heard: Sequence[Heard]) -> None:
+def write_speaker(path: Path, graph: Graph, models: Models, heard: Sequence[Heard]) -> Speaker:
     """Store at `path` the `models` that a `graph` made of one speaker, and what it `heard`, to add to later."""
     keys = [graph.keys[name] for name in graph.recording_steps[ENROLL]]
     described = {key: join([own.results[key] for own in heard]) for key in keys if key not in models.results}
@@ -58,6 +58,7 @@ def write_speaker(path: Path, graph: Graph, models: Models, heard: Sequence[Hear
     with create_archive(path, Provenance("speaker", "enroll", 1, {"speaker": models.names[0]}, {}), {}) as writer:
         writer.put("recordings", Recordings(*map(np.array, zip(*rows, strict=True))))
         _pack(writer, "", graph, described | models.results)
+    return Speaker(models.names[0], len(heard), sum(own.seconds for own in heard), any(own.narrow for own in heard))
 
 
 def read_speaker(archive: Archive) -> Speaker:

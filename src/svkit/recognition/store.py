@@ -7,7 +7,7 @@ import fcntl
 import os
 import threading
 import time
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
@@ -22,7 +22,8 @@ from svkit.io.datadir import MAX_ID
 from svkit.io.writer import digest_of
 from svkit.recognition.calibration import Speech
 from svkit.recognition.graph import Graph, Models
-from svkit.recognition.speaker_files import Speaker, read_index, read_models, read_speaker, write_index
+from svkit.recognition.listening import Heard
+from svkit.recognition.speaker_files import Speaker, read_index, read_models, read_speaker, write_index, write_speaker
 from svkit.recognition.tables import join
 
 INDEX = ".index"
@@ -115,25 +116,32 @@ class SpeakerCache:
             changed = self.folder.path.stat().st_mtime_ns if self.folder.path.is_dir() else 0
             if self._all is None or changed != self._unchanged_since:
                 settled = time.time_ns() - changed > SETTLED_NS
-                self._all, self._unchanged_since = self._refreshed(self._all), changed if settled else None
+                self._all, self._unchanged_since = self._refreshed(self._all, {}), changed if settled else None
             if not self._all.blocks:
                 raise UserError(f"No speaker is enrolled in {self.folder.path}. Run `svk enroll` first.")
             return self._all
 
-    def index(self, enrolled: int) -> None:
-        """After so many speakers have been `enrolled`, save the next command the reading of all their files."""
-        if enrolled > MOST_UNINDEXED and self.graph.joins_speakers:
-            with suppress(UserError):  # a speaker of another bundle is reported when it is asked for
-                self.all()
+    def store(self, models: Models, heard: Sequence[Heard]) -> Enrolled:
+        """Write the file of one speaker, from the `models` and what was `heard`. The folder must be locked."""
+        (name,), path = models.names, self.folder.file_of(models.names[0])
+        speaker = write_speaker(path, self.graph, models, heard)
+        return Enrolled([models], {name: (speaker, _stamp(self.folder.path, path.name))})
 
-    def _refreshed(self, before: Enrolled | None) -> Enrolled:
+    def index(self, stored: Sequence[Enrolled]) -> None:
+        """After many speakers have been `stored`, save the next command the reading of all their files."""
+        if len(stored) > MOST_UNINDEXED and self.graph.joins_speakers:
+            at_hand = {stamp: own for own in stored for _, stamp in own.known.values()}
+            with self._refreshing, suppress(UserError):  # a speaker of another bundle is reported when asked for
+                self._all, self._unchanged_since = self._refreshed(self._all, at_hand), None
+
+    def _refreshed(self, before: Enrolled | None, at_hand: Mapping[str, Enrolled]) -> Enrolled:
         stamps = set()
         for file in self.folder.files():
             with suppress(FileNotFoundError):  # removed at this very moment
                 stamps.add(_stamp(self.folder.path, file))
         before = before or self._indexed()
         kept = {name: entry for name, entry in before.known.items() if entry[1] in stamps}
-        new = [self._read(stamp) for stamp in sorted(stamps - {stamp for _, stamp in kept.values()})]
+        new = [at_hand.get(stamp) or self._read(stamp) for stamp in sorted(stamps - {own for _, own in kept.values()})]
         gone = len(before.known) - len(kept)
         if not new and not gone:
             return before
