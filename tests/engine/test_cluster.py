@@ -99,6 +99,14 @@ def test_queued_jobs_start_from_a_folder_with_spaces(tmp_path):
     assert not list(folder.glob(".*"))
 
 
+def test_a_stage_on_any_thread_can_load_the_cluster_and_ctrl_c_stays_as_it_was():
+    code = (
+        "import signal, concurrent.futures as f; f.ThreadPoolExecutor().submit(__import__, 'svkit.engine.cluster')"
+        ".result(); assert signal.getsignal(signal.SIGINT) is before"
+    )
+    subprocess.run([sys.executable, "-c", f"import signal; before = signal.getsignal(2); {code}"], check=True)
+
+
 def mock_queue(folder, monkeypatch, settings="start: slurm", **scripts):
     """Scripts in place of the queue's commands. None of a real queue's can be reached."""
     for name, script in (

@@ -10,6 +10,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self
+from unittest import mock
 
 import yaml
 
@@ -19,8 +20,11 @@ from svkit.engine.yamlfile import Node
 from svkit.errors import UserError
 
 try:
-    import dask_jobqueue
     import distributed
+
+    # On import it takes over Ctrl-C, which would then exit with 0, and which fails on any but the main thread.
+    with mock.patch("signal.signal"):
+        import dask_jobqueue
 except ImportError:
     raise UserError("A cluster needs Dask. Install svkit's `cluster` extra; in a checkout: bin/setup cluster") from None
 

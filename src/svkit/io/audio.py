@@ -13,7 +13,7 @@ import numpy as np
 from svkit.errors import UserError, counted
 from svkit.io.datadir import CHANNELS, DataDir, Utterance, file_and_offset
 from svkit.io.pcm import AudioInfo, Sound
-from svkit.io.sources import naming, open_audio
+from svkit.io.sources import Naming, open_audio
 
 MAX_SAMPLES = 1 << 27  # in one utterance, once resampled: 4.6 hours at 8 kHz
 MAX_OVERSHOOT = 0.5  # seconds by which a segment may pass the end of its recording, as in Kaldi
@@ -105,14 +105,19 @@ def read_blocks(utterances: Sequence[Utterance], options: AudioOptions) -> Itera
     for _, group in groupby(utterances, key=_source):
         members = list(group)
         with _sound_of(members[0], options) as sound:
-            yield from (_mono_blocks(sound, utterance, options) for utterance in members)
+            for utterance in members:
+                yield _mono_blocks(sound, utterance, options)
 
 
 def _mono_blocks(sound: Sound, utterance: Utterance, options: AudioOptions) -> Iterator[np.ndarray]:
-    with naming(utterance.source, utterance.recording):
+    with Naming(utterance.source, utterance.recording):
         blocks = sound.blocks(*_locate(utterance, sound.info, options))
-        mono = (block[:, 0] if block.shape[1] == 1 else block.mean(1, np.float32) for block in blocks)
-        yield from _resampled(mono, sound.info.rate * options.speed, options.sample_rate)
+        mono, rate = map(_mixed_down, blocks), sound.info.rate * options.speed
+        yield from mono if rate == options.sample_rate else _resampled(mono, rate, options.sample_rate)
+
+
+def _mixed_down(block: np.ndarray) -> np.ndarray:
+    return block[:, 0] if block.shape[1] == 1 else block.mean(1, np.float32)
 
 
 @lru_cache(REMEMBERED)
@@ -168,9 +173,6 @@ def _locate(utterance: Utterance, info: AudioInfo, options: AudioOptions) -> tup
 
 
 def _resampled(blocks: Iterator[np.ndarray], rate: float, wanted: int) -> Iterator[np.ndarray]:
-    if rate == wanted:
-        yield from blocks
-        return
     import soxr
 
     stream = soxr.ResampleStream(rate, wanted, 1)

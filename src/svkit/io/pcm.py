@@ -3,7 +3,6 @@
 import os
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import IO, NamedTuple
 
 import numpy as np
@@ -68,21 +67,17 @@ def _alaw() -> np.ndarray:
 
 
 G711 = {"ulaw": _ulaw(), "alaw": _alaw()}
+TYPES: dict[str, np.dtype] = {"i3": np.dtype([("low", "u1"), ("high", "<i2")]), **dict.fromkeys(G711, np.dtype("u1"))}
 
 
-@dataclass(frozen=True)
 class Pcm(Sound):
     """Interleaved samples from `offset` on. The coding is a key of G711, 'i3', or a NumPy type such as '<i2'."""
 
-    file: IO[bytes]
-    offset: int
-    coding: str
-    info: AudioInfo
-
-    def __post_init__(self) -> None:
-        stride = self.info.checked().channels * self._type.itemsize
-        if (held := max(file_size(self.file) - self.offset, 0) // stride) < self.info.frames:
-            raise BadAudio(f"it is cut short, with {held:,} of its {self.info.frames:,} samples")
+    def __init__(self, file: IO[bytes], offset: int, coding: str, info: AudioInfo) -> None:
+        self.file, self.offset, self.coding, self.info = file, offset, coding, info.checked()
+        self._type = TYPES[coding] if coding in TYPES else np.dtype(coding)
+        if (held := max(file_size(file) - offset, 0) // (info.channels * self._type.itemsize)) < info.frames:
+            raise BadAudio(f"it is cut short, with {held:,} of its {info.frames:,} samples")
 
     def blocks(self, start: int, stop: int, channels: slice) -> Iterator[np.ndarray]:
         stride, step = self.info.channels * self._type.itemsize, BLOCK // self.info.channels
@@ -102,12 +97,6 @@ class Pcm(Sound):
         if codes.dtype.kind == "f":
             return from_floats(codes)
         return codes if codes.itemsize == 2 else codes * np.float32(256.0 ** (2 - codes.itemsize))
-
-    @property
-    def _type(self) -> np.dtype:
-        if self.coding == "i3":
-            return np.dtype([("low", "u1"), ("high", "<i2")])
-        return np.dtype("u1" if self.coding in G711 else self.coding)
 
 
 def from_floats(block: np.ndarray) -> np.ndarray:

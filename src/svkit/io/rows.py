@@ -6,6 +6,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice, product
@@ -19,6 +20,7 @@ from svkit.io.names import LABEL_WORDS, is_header, is_number, roles_of
 from svkit.io.text import COMMENT, decode_lines, require_one_spelling
 
 SAMPLE = 200  # lines from which the form is told
+BELOW_HEADER = 9  # rows that show whether a line fits as their header
 TITLE_LINES = 5  # that a spreadsheet may have above its header
 # The roles of names.COLUMNS that a word of a list's layout may have in a header.
 NAMED_AS: dict[str, Sequence[str]] = {
@@ -158,10 +160,10 @@ def _split(line: str, separator: str | None) -> list[str]:
     if separator is None:
         fields = line.partition(" # ")[0].split()
         return [_unquoted(field) for field in fields] if '"' in line else fields
-    try:
-        fields = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
-    except csv.Error:
-        fields = line.split(separator)
+    fields = line.split(separator)
+    if '"' in line:
+        with suppress(csv.Error):
+            fields = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
     return [field.strip() for field in fields]
 
 
@@ -179,9 +181,9 @@ def _usual_width(rows: list[list[str]]) -> int:
 
 
 def _header(line: str, below: list[str], separator: str | None) -> list[str] | None:
-    names, rows = _split(line, separator), [_split(row, separator) for row in below]
-    if len(names) < 2:
+    if len(names := _split(line, separator)) < 2:
         return None
+    rows = [_split(row, separator) for row in below[:BELOW_HEADER]]
     width = _usual_width(rows) if rows else len(names)
     if len(names) == width - 1 and not (separator and not rows[0][-1]):  # R and pandas give their index no name
         names = ["", *names] if rows[0][0].isdecimal() else names

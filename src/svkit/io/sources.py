@@ -32,6 +32,29 @@ class FailedCommand(Exception):
     """What a command of wav.scp said."""
 
 
+class Naming:
+    """A context that turns the faults of a `source` into messages that name it, and its `recording`."""
+
+    def __init__(self, source: str, recording: str = "") -> None:
+        self.source, self.recording = source, recording
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, kind: object, error: BaseException | None, trace: object) -> None:
+        if error is None:
+            return
+        name = f"'{self.recording}' ({self.source})" if self.recording not in ("", self.source) else self.source
+        if isinstance(error, FailedCommand):
+            raise UserError(f"{name}: {error}") from None
+        if isinstance(error, NotAudio):
+            raise NoAudioFile(f"{name}: {error}.") from None
+        if isinstance(error, BadAudio):
+            raise UserError(f"{name}: {error}. Copy or convert it again from its source.") from None
+        if isinstance(error, OSError):
+            raise UserError(f"{name}: {error.strerror or error}. Check the path and the permissions.") from None
+
+
 @contextmanager
 def open_audio(source: str, raw: str = "none", recording: str = "") -> Iterator[Sound]:
     """The audio of a source. Whatever goes wrong with it is a UserError.
@@ -41,28 +64,16 @@ def open_audio(source: str, raw: str = "none", recording: str = "") -> Iterator[
         raw: The coding of a file in no known format: 'alaw', 'ulaw' or 'none'.
         recording: Its id, for messages.
     """
-    with naming(source, recording), ExitStack() as cleanup:
-        file = cleanup.enter_context(_run(source) if source.endswith("|") else _open(source))
-        yield _recognise(file, raw, cleanup)
-
-
-@contextmanager
-def naming(source: str, recording: str) -> Iterator[None]:
-    """Turn the faults of a `source` into messages that name it, and its `recording`."""
-    name = f"'{recording}' ({source})" if recording and recording != source else source
-    try:
-        yield
-    except FailedCommand as error:
-        raise UserError(f"{name}: {error}") from None
-    except NotAudio as error:
-        raise NoAudioFile(f"{name}: {error}.") from None
-    except BadAudio as error:
-        raise UserError(f"{name}: {error}. Copy or convert it again from its source.") from None
-    except OSError as error:
-        raise UserError(f"{name}: {error.strerror or error}. Check the path and the permissions.") from None
+    with Naming(source, recording), _run(source) if source.endswith("|") else _open(source) as file:
+        if sound := wav.usual_wav(file):
+            yield sound
+        else:
+            with ExitStack() as cleanup:
+                yield _recognise(file, raw, cleanup)
 
 
 def _recognise(file: IO[bytes], raw: str, cleanup: ExitStack) -> Sound:
+    file.seek(0)
     opening = file.read(16)
     if not opening:
         raise NotAudio("it is empty")

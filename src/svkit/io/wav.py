@@ -19,6 +19,8 @@ CODINGS = {  # by format tag and bits
 }
 EXTENSIBLE, GSM, MPEG = 0xFFFE, 0x31, (0x50, 0x55)
 GSM_BYTES, GSM_SAMPLES = 65, 320  # of a block
+USUAL = struct.Struct("<4s4x14sHI6xH4sI")
+USUAL_FIELDS = (b"RIFF", b"WAVEfmt \x10\0\0\0\1\0", 16, b"data")
 MAX_CHUNKS = 1000
 
 
@@ -56,6 +58,17 @@ class Wav:
     def most_frames(self) -> int:
         """libsndfile takes the padding after an odd number of GSM blocks for one more, and decodes it as loud noise."""
         return self.size // GSM_BYTES * GSM_SAMPLES if self.tag == GSM else 1 << 62
+
+
+def usual_wav(file: IO[bytes]) -> Pcm | None:
+    """The samples of a `file` with the 44-byte header of 16-bit PCM. Most are so, and it takes a single read."""
+    header = file.read(USUAL.size)
+    if len(header) < USUAL.size:
+        return None
+    riff, wave, channels, rate, bits, data, size = USUAL.unpack(header)
+    if (riff, wave, bits, data) != USUAL_FIELDS or not 0 < size < UNKNOWN_SIZE:
+        return None
+    return Pcm(file, USUAL.size, "<i2", AudioInfo(rate, channels, size // max(2 * channels, 1)))
 
 
 def _find_data(file: IO[bytes]) -> tuple[bytes, int, int]:
