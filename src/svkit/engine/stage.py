@@ -112,22 +112,30 @@ class Stage:
                     outputs.enter_context(job.cleanup)
                     writer = outputs.enter_context(create_archive(path, made, origin))
                     running.append((job, settings, values | {self.output.name: writer}))
-            if self.together and len(running) > 1:
-                summaries: Sequence[str | None] = self.together(running)
-            else:
-                summaries = [self.run(job, settings, **values) for job, settings, values in running]
+            summaries = self._run_all(running)
         cost = f"{time.perf_counter() - started:.1f} s, {_peak_megabytes():,} MB"
         for (job, _, values), summary in zip(running, summaries, strict=True):
             job.note(f"wrote {values[self.output.name].path}: {summary} ({cost})")
 
     def in_memory(self, job: Job, settings: Any, given: Mapping[str, Any]) -> Archive:
         """Run on the `given` arguments, which need no output, and return an archive that is held in memory."""
+        return self.all_in_memory([(job, settings, given)])[0]
+
+    def all_in_memory(self, calls: Iterable[Call]) -> list[Archive]:
+        """As `in_memory` for each of the `calls`, which share what work they can."""
         assert self.output
-        values = self._load(given)
-        writer = MemoryWriter(Path(f"the {self.output.kind} from {self.name}"), self._origin(values))
-        with job.cleanup:
-            self.run(job, settings, **values | {self.output.name: writer})
-        return writer.finish(Provenance(self._kind(values), self.name, self.version, to_values(settings), {}))
+        running, name = [], self.output.name
+        with ExitStack() as cleanups:
+            for job, settings, given in calls:
+                values = self._load(given)
+                writer = MemoryWriter(Path(f"the {self.output.kind} from {self.name}"), self._origin(values))
+                cleanups.enter_context(job.cleanup)
+                running.append((job, settings, values | {name: writer}))
+            self._run_all(running)
+        return [
+            values[name].finish(Provenance(self._kind(values), self.name, self.version, to_values(settings), {}))
+            for _, settings, values in running
+        ]
 
     def provenance(self, settings: Any, given: Mapping[str, Any], describe: Describe, skip: bool = False) -> Provenance:
         """What a run on the `given` arguments would record. `describe` gives the entry for one argument's value.
@@ -161,6 +169,11 @@ class Stage:
             del inputs[name]  # a watched file that is gone
         stored = replace(made, settings=settings, inputs=inputs, code=made.code or wanted.code)
         return matching.changes(stored, wanted)
+
+    def _run_all(self, running: list[Any]) -> Sequence[str | None]:
+        if self.together and len(running) > 1:
+            return self.together(running)
+        return [self.run(job, settings, **values) for job, settings, values in running]
 
     def _refuse_stale(self, settings: Any, given: Mapping[str, Any]) -> None:
         assert self.output

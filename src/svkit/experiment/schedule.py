@@ -1,5 +1,6 @@
 """Running the pending nodes in one process, independent ones side by side."""
 
+import ctypes
 from concurrent.futures import FIRST_COMPLETED, Executor, Future, ThreadPoolExecutor, wait
 from contextlib import ExitStack
 from importlib import import_module
@@ -44,6 +45,13 @@ def make_pending(survey: Survey, display: Display) -> None:
         except BaseException:
             display.stopping.set()
             raise
+    _return_free_memory()
+
+
+def _return_free_memory() -> None:
+    """glibc keeps what each thread has freed, and the report would come on top of that."""
+    if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
+        trim(0)
 
 
 def _next_batch(survey: Survey, waiting: list[Node]) -> list[Node]:

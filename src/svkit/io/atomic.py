@@ -1,6 +1,5 @@
 """Write under a temporary name, then rename: readers see the old file or the whole new one."""
 
-import glob
 import os
 import socket
 import threading
@@ -31,16 +30,21 @@ def replacing(path: Path, *, exclusive: bool = False) -> Iterator[Path]:
 
 def remove_leftovers(path: Path) -> None:
     """Delete all that earlier writers of `path` left, for a caller who knows that none is at work."""
-    for leftover in path.parent.glob(f".{glob.escape(path.name)}.*.tmp"):
+    for leftover in _temporaries(path.parent, f".{path.name}."):
         leftover.unlink(missing_ok=True)
 
 
 def _remove_orphans(folder: Path, prefix: str) -> None:
     """Delete what killed writers on this host left behind."""
-    for leftover in folder.glob(f"{glob.escape(prefix)}*.tmp"):
+    for leftover in _temporaries(folder, prefix):
         try:
             os.kill(int(leftover.suffixes[-2][1:]), 0)
         except ProcessLookupError:
             leftover.unlink(missing_ok=True)
         except (PermissionError, ValueError):  # another user's live process, or not a name of ours
             pass
+
+
+def _temporaries(folder: Path, prefix: str) -> list[Path]:
+    names = os.listdir(folder) if folder.is_dir() else []  # noqa: PTH208 (a Path for every file costs too much)
+    return [folder / name for name in names if name.startswith(prefix) and name.endswith(".tmp")]
