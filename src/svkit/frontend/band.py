@@ -52,15 +52,15 @@ def is_narrow(signal: np.ndarray, rate: int, needed: float | None = None) -> boo
 
 
 def _cliff(level: np.ndarray, least: float) -> int:
-    """The bin of the steepest fall after which the spectrum stays low, or else the last bin."""
+    """The bin halfway down the steepest fall after which the spectrum stays low, or else the last bin."""
     width, first = round(CLIFF_HZ / BIN_HZ), round(LOWEST_HZ / BIN_HZ)
     level = np.sort(sliding_window_view(np.pad(level, 4, "edge"), 9))[:, 4]  # medians, which ignore a whistle
     beyond = np.maximum.accumulate(level[::-1])[::-1]
     falls = level[first:-width] - beyond[first + width :]
     if falls.max(initial=0) < least:
         return len(level) - 1
-    top = first + int(np.argmax(falls > falls.max() - 3))
-    return top + int(np.argmax(beyond[top:] < level[top] - least / 2))
+    top = first + int(np.argmax(falls))
+    return top + int(np.argmax(beyond[top:] < level[top] - falls.max() / 2))
 
 
 def _mirror_likeness(power: np.ndarray, centre: float) -> float:
