@@ -15,7 +15,7 @@ train-clients: {gaussians: 2}
 train-ivector: {rank: 5, passes: 1}
 systems:
   normed: {scorer: plda, vectors: ivector, enroll-per: utterance, score-norm: s}
-  gmm-s: {scorer: gmm, train-clients: {method: map}, score-norm: s}
+  gmm-s: {scorer: gmm, train-clients: {method: map}, score-norm: s, extract-features: {cepstra: 12}}
   fused: {scorer: fusion, fuse: [normed, svm-dev-vz, lr-sph, gmm-s]}
 """
 

@@ -4,28 +4,25 @@ The work has three phases, each for a whole batch: `describe` each recording, `e
 recordings, and `score` speakers against described recordings.
 """
 
-import json
 import threading
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
-from svkit.engine.arguments import ENROLL, TEST, ReadsArchive, ReadsData, ReadsTrials
+from svkit.engine.arguments import ENROLL, TEST
 from svkit.engine.catalogue import load_stage, shipped_stages
 from svkit.engine.job import Job
 from svkit.engine.settings import from_values, stored_values
-from svkit.engine.stage import Stage
 from svkit.errors import UserError
 from svkit.io.archive import Archive
 from svkit.io.datadir import DataDir, Utterance
 from svkit.io.samples import Samples
-from svkit.io.scores import Scores
-from svkit.io.writer import MemoryWriter, Provenance, digest_of
+from svkit.io.writer import digest_of
 from svkit.recognition.held import load_network, with_network
-from svkit.recognition.steps import CALIBRATE, EMBED, ROW_KINDS, Plan, Sides, Step, reads_audio
+from svkit.recognition.replay import replay
+from svkit.recognition.steps import EMBED, ROW_KINDS, Plan, Sides, reads_audio
 from svkit.recognition.tables import RAGGED, Table, join, numbered
 
 if TYPE_CHECKING:
@@ -190,18 +187,12 @@ class Graph:
             }
             for step in steps
         ]
-        if stage.name == CALIBRATE:
-            return [_calibrated(steps[0], inputs[0]["fit"][0], inputs[0]["scores"])]
-        runs = [
-            (Job(stage.name, job.threads, quiet=True), self._settings(name), _arguments(stage, own, data))
-            for name, own in zip(names, inputs, strict=True)
-        ]
-        return list(map(_as_recorded, [stage.in_memory(*run) for run in runs], steps, inputs))
+        return replay(job, stage, steps, list(map(self._settings, names)), inputs, data)
 
     def _share_audio(self, first: str, second: str) -> bool:
         """Front ends that run together look for the speech only once."""
-        stage = self._stages[first]
-        return stage is self._stages[second] and bool(stage.together) and not self._read_by([first, second])
+        stage, has_inputs = self._stages[first], self.steps[first].inputs or self.steps[second].inputs
+        return stage is self._stages[second] and bool(stage.together) and not has_inputs
 
     def _settings(self, name: str) -> Any:
         step, settings = self.steps[name], from_values(self._stages[name].settings, self._values(name))
@@ -229,40 +220,6 @@ class Graph:
         """The steps that are inputs of these steps."""
         read = (own for name in names for listed in self.steps[name].inputs.values() for own in listed)
         return [own for own in dict.fromkeys(read) if own in self.steps]
-
-
-def _arguments(stage: Stage, inputs: Mapping[str, list[Archive]], data: DataDir | None) -> dict[str, Any]:
-    given: dict[str, Any] = {}
-    for argument in stage.arguments:
-        if isinstance(argument, ReadsData):
-            given[argument.name] = [data] if argument.many else data
-        elif isinstance(argument, ReadsTrials):
-            given[argument.name] = "all"
-        elif isinstance(argument, ReadsArchive) and argument.name in inputs:
-            given[argument.name] = inputs[argument.name] if argument.many else inputs[argument.name][0]
-    return given
-
-
-def _as_recorded(result: Archive, step: Step, inputs: Mapping[str, list[Archive]]) -> Archive:
-    """Leave settings that are newer than the bundle out of the origin, which must agree with its kept archives'."""
-    added = set(result.settings) - set(step.settings)
-    origin = {
-        part: values
-        if any(archive.origin.get(part) == values for own in inputs.values() for archive in own)
-        else {key: value for key, value in values.items() if key not in added}
-        for part, values in result.origin.items()
-    }
-    assert result.memory is not None
-    result.memory.attrs["origin"] = json.dumps(origin)
-    return replace(result, origin=origin)
-
-
-def _calibrated(step: Step, fit: Archive, parts: list[Archive]) -> Archive:
-    from svkit.passes.fusion import apply_stored
-
-    writer = MemoryWriter(Path("the calibrated scores"), {})
-    writer.put("", apply_stored(fit, [part.get(Scores) for part in parts]))
-    return writer.finish(Provenance("scores", step.stage, step.version, step.settings, {}))
 
 
 def _matrix(scores: Archive, models: int, tests: int) -> np.ndarray:
