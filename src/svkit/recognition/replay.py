@@ -8,7 +8,6 @@ from typing import Any
 
 from svkit.engine.arguments import ReadsArchive, ReadsData, ReadsTrials
 from svkit.engine.job import Job
-from svkit.engine.settings import to_values
 from svkit.engine.stage import Stage
 from svkit.io.archive import Archive
 from svkit.io.datadir import DataDir
@@ -43,8 +42,7 @@ def replay(
         (Job(stage.name, job.threads, quiet=True), own, _arguments(stage, archives, data))
         for own, archives in zip(settings, inputs, strict=True)
     ]
-    results = _together(stage, runs) if len(runs) > 1 else [stage.in_memory(*runs[0])]
-    return list(map(_as_recorded, results, steps, inputs))
+    return list(map(_as_recorded, stage.all_in_memory(runs), steps, inputs))
 
 
 def _arguments(stage: Stage, inputs: Inputs, data: DataDir | None) -> dict[str, Any]:
@@ -57,18 +55,6 @@ def _arguments(stage: Stage, inputs: Inputs, data: DataDir | None) -> dict[str, 
         elif isinstance(argument, ReadsArchive) and argument.name in inputs:
             given[argument.name] = inputs[argument.name] if argument.many else inputs[argument.name][0]
     return given
-
-
-def _together(stage: Stage, runs: Sequence[tuple[Job, Any, dict[str, Any]]]) -> list[Archive]:
-    """As `Stage.in_memory`, for several runs that read nothing but the audio."""
-    assert stage.output
-    assert stage.together
-    output, unset = stage.output, dict.fromkeys(argument.name for argument in stage.arguments)
-    writers = [MemoryWriter(Path(stage.name), {}) for _ in runs]
-    pairs = list(zip(runs, writers, strict=True))
-    stage.together([(job, own, unset | given | {output.name: writer}) for (job, own, given), writer in pairs])
-    made = Provenance(output.kind, stage.name, stage.version, {}, {})
-    return [writer.finish(replace(made, settings=to_values(own))) for (_, own, _), writer in pairs]
 
 
 def _as_recorded(result: Archive, step: Step, inputs: Inputs) -> Archive:
