@@ -8,6 +8,7 @@ from itertools import count
 
 import numpy as np
 import soundfile
+import soxr
 
 from svkit.corpora import voices
 
@@ -58,6 +59,14 @@ def write_audio(path, samples, rate=8000, **options):
     path.parent.mkdir(parents=True, exist_ok=True)
     soundfile.write(path, samples, rate, **options)
     return path
+
+
+def write_wideband(path, samples):
+    """8 kHz samples at 16 kHz, with a hiss that follows them in the upper band, so that they fill it as speech does."""
+    raised = soxr.resample(samples.astype(np.float32), 8000, 16000)
+    hiss = np.diff(np.random.default_rng(len(samples)).standard_normal(len(raised) + 1))
+    path.parent.mkdir(parents=True, exist_ok=True)
+    soundfile.write(path, (raised + hiss * (0.1 * np.abs(raised) + 10)).clip(-32768, 32767).astype(np.int16), 16000)
 
 
 def encode(samples, container="ipod", codec="aac", rate=8000, video=False, **options):
@@ -257,7 +266,7 @@ def librispeech(root, files, genders, seconds=1.5):
     for part, name in files:
         reader, chapter, _ = name.split("-")
         samples = speech(reader, genders[reader], name, seconds)
-        write_audio(root / "LibriSpeech" / part / reader / chapter / f"{name}.flac", samples, 16000)
+        write_wideband(root / "LibriSpeech" / part / reader / chapter / f"{name}.flac", samples)
     rows = [f"{reader:<5}| {gender.upper()} | some-part | 25.19 | |A|Reader #1" for reader, gender in genders.items()]
     write_lines(root / "LibriSpeech/SPEAKERS.TXT", ["; Some readers", ";ID  |SEX| SUBSET |MINUTES| NAME", *rows])
     return root / "LibriSpeech"
@@ -287,7 +296,7 @@ def voxceleb(root, training=6, clients=4, seconds=1.5):
             for take in (1, 2):
                 name = f"id{10001 + number}/{video}{number:04}/{take:05}.wav"
                 samples = speech(number, gender_of(number), name, seconds)
-                write_audio(root / ("dev" if number < training else "test") / "wav" / name, samples, 16000)
+                write_wideband(root / ("dev" if number < training else "test") / "wav" / name, samples)
                 tested += [name] * (number >= training)
     lines = [f"{int(a[:7] == b[:7])} {a} {b}" for a in tested[::2] for b in tested if a != b]
     return write_lines(root / "veri_test2.txt", lines)
