@@ -23,7 +23,10 @@ def replacing(path: Path, *, exclusive: bool = False) -> Iterator[Path]:
     temporary = path.with_name(f"{prefix}{threading.get_native_id()}.{os.getpid()}.tmp")
     try:
         yield temporary
-        (os.link if exclusive else os.replace)(temporary, path)
+        if exclusive:
+            path.hardlink_to(temporary)
+        else:
+            temporary.replace(path)
     finally:
         temporary.unlink(missing_ok=True)
 
