@@ -24,13 +24,14 @@ SPEAKERS, ENROLLED, TESTED = 8, 5, 3
 
 def changes():
     """Functions of a signal with unit power."""
+    sounds, pink = other_sounds(2), other_sounds(150)["pink"]
 
-    def before(name, seconds=2):
-        return lambda x: np.r_[other_sounds(seconds)[name], x]
+    def before(name):
+        return lambda x: np.r_[sounds[name], x]
 
     def waiting(seconds):
         def change(x):
-            noise = other_sounds(seconds + len(x) / RATE, seed=len(x))["pink"]
+            noise = np.roll(pink, 7 * len(x))[: seconds * RATE + len(x)]
             return 0.01 * noise + np.pad(x, (len(noise) - len(x), 0))
 
         return change
@@ -38,7 +39,7 @@ def changes():
     return {
         "nothing": lambda x: x,
         **{f"2 s of {name} before": before(name) for name in ("ring", "keys", "melody", "chords", "fan")},
-        "a ring in the middle": lambda x: np.insert(x, len(x) // 2, other_sounds(2)["ring"]),
+        "a ring in the middle": lambda x: np.insert(x, len(x) // 2, sounds["ring"]),
         "pink noise, 40 dB down": waiting(0),
         "the same, with a wait of 10 s": waiting(10),
         "the same, with a wait of 120 s": waiting(120),
@@ -71,13 +72,14 @@ def main(corpus, work, *systems):
         return {name: [x / x.std() for x in read_utterances(speakers[name][:count], AudioOptions())] for name in names}
 
     enrolments, tests, columns = read("enroll", ENROLLED), read("test", TESTED), []
+    changed = changes()
     for system in systems:
         bundle = work / f"{system}.h5"
         svk("bundle", work / f"exp/scores/{system}.h5", bundle, "--calibration-speakers", 16, "--threads", 1)
         recognizer, cells = svkit.Recognizer(bundle, threads=1), []
-        for change in changes().values():
-            for name, signals in enrolments.items():
-                recognizer.enroll(name, [0.01 * change(x) for x in signals], rate=RATE, replace=True, insist=True)
+        for change in changed.values():
+            speakers = {name: [0.01 * change(x) for x in signals] for name, signals in enrolments.items()}
+            assert not any(done.error for done in recognizer.enroll_all(speakers, rate=RATE, replace=True, insist=True))
             verdicts = [
                 (verdict.speaker == name, verdict.accepted)
                 for name, signals in tests.items()
@@ -85,11 +87,12 @@ def main(corpus, work, *systems):
                 for verdict in recognizer.rank(0.01 * change(x), rate=RATE, threshold=0)
             ]
             cells.append(f"{verdicts.count((False, True))}, {verdicts.count((True, False))}")
+        print(system, cells, file=sys.stderr, flush=True)
         alone = list(recognizer.decide([0.01 * sound for sound in other_sounds(3).values()], rate=RATE))
         columns.append([*cells, f"{sum(bool(answer.error) for answer in alone)} of {len(alone)}"])
     owners = SPEAKERS * TESTED
     header = [f"Of {owners * (SPEAKERS - 1)} impostors and {owners} owners", *systems]
-    print_table(header, zip([*changes(), "other sounds alone, refused"], *columns, strict=True))
+    print_table(header, zip([*changed, "other sounds alone, refused"], *columns, strict=True))
 
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
 from dataclasses import replace
 
+import kaldi_native_fbank as kaldi
 import numpy as np
 import pytest
 import python_speech_features as reference
@@ -102,3 +103,14 @@ def test_both_detectors_find_clean_speech_and_the_mlp_does_better_in_noise(mlp):
 def test_spans_may_overlap_and_come_in_any_order():
     labels = vad_training.span_labels(10, np.array([[0.07, 0.09], [0.0, 0.03], [0.02, 0.04]]))
     assert labels.tolist() == [1, 1, 1, 0, 0, 0, 1, 1, 0, 0]
+
+
+def test_filterbanks_are_kaldis_and_pass_through_the_detector():
+    options = kaldi.FbankOptions()
+    options.frame_opts.samp_freq, options.frame_opts.dither = 8000, 0
+    theirs = kaldi.OnlineFbank(options)
+    theirs.accept_waveform(8000, speech().astype("f4"))
+    expected = np.array([theirs.get_frame(row) for row in range(theirs.num_frames_ready)])
+    settings = {"type": "fbank", "window": "povey", "low_hz": 20, "deltas": 0, "normalize": "none"}
+    np.testing.assert_allclose(front_end(**settings, vad="none")([speech()]).frames, expected, atol=0.002)
+    assert 80 < front_end(**settings, vad="speech")([speech(), np.zeros(0, "i2")]).counts[0] < 140

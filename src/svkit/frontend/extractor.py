@@ -8,6 +8,7 @@ import numpy as np
 from svkit.frontend import vad
 from svkit.frontend.batch import Batch
 from svkit.frontend.deltas import with_deltas
+from svkit.frontend.fbank import Filterbank
 from svkit.frontend.mfcc import Mfcc
 from svkit.frontend.mlp_vad import MlpDetector
 from svkit.frontend.normalise import normalise
@@ -18,9 +19,23 @@ from svkit.frontend.spectrum import Framing, log_energies
 
 
 @dataclass(frozen=True)
+class KaldiBands:
+    """Kaldi's log mel filterbanks, which stand in the place of cepstra."""
+
+    filterbank: Filterbank
+
+    @property
+    def bands(self) -> np.ndarray:
+        return self.filterbank.triangles.T
+
+    def __call__(self, log_bands: np.ndarray) -> np.ndarray:
+        return np.ascontiguousarray(log_bands)
+
+
+@dataclass(frozen=True)
 class Extractor:
     framing: Framing
-    cepstra: Mfcc | Plp
+    cepstra: Mfcc | Plp | KaldiBands
     screen: Screen | None  # cuts out what is no voice, before the detector and the filters see it
     detector: vad.EnergyDetector | vad.RangeDetector | MlpDetector | None
     energy: bool
@@ -46,12 +61,12 @@ class Extractor:
         """The log energy of each band and then of the whole frame, and which frames are speech."""
         own = np.vstack([self.cepstra.bands, np.ones(len(self.framing.frequencies))])
         if self.detector is None:
-            logs = log_energies(signals, self.framing, own)
+            logs = self._log_energies(signals, own, [])
             return logs, np.ones(len(logs.frames), bool)
         signals = [signal[:0] if vad.is_constant(signal) else signal for signal in signals]
         speech = (speech or speech_of(signals, self.framing.rate)) if self.screen else []
         spoken = [spoken_part(marks, self.framing.rate) for marks in speech]
-        logs = log_energies(signals, self.framing, np.vstack([own, self.detector.bands(self.framing)]), spoken)
+        logs = self._log_energies(signals, np.vstack([own, self.detector.bands(self.framing)]), spoken)
         # The log of digital silence is arbitrary, and must not reach its neighbours through the filters.
         kept = voice = vad.levels(logs).frames > vad.DIGITAL_SILENCE
         if self.screen:
@@ -60,6 +75,12 @@ class Extractor:
         logs = logs.select(kept)
         chosen = voice[kept] & self.detector(logs.with_frames(logs.frames[:, len(own) :]), self.framing)
         return logs.with_frames(logs.frames[:, : len(own)]), chosen
+
+    def _log_energies(self, signals: Sequence[np.ndarray], bands: np.ndarray, spoken: Sequence[slice]) -> Batch:
+        logs = log_energies(signals, self.framing, bands, spoken)
+        if isinstance(self.cepstra, KaldiBands):  # Kaldi treats each frame on its own before the FFT
+            logs.frames[:, : len(self.cepstra.bands)] = np.concatenate([*map(self.cepstra.filterbank, signals)])
+        return logs
 
     def _statics(self, logs: Batch) -> Batch:
         if self.rasta:

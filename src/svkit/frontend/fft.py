@@ -49,11 +49,15 @@ class BandAnalysis:
 
         The `offset` is subtracted from the samples, except in digital silence.
         """
-        _analyse(samples, np.float32(offset), *vars(self).values(), out, -1)
+        self._run(samples, offset, out, -1)
 
     def by_band(self, samples: np.ndarray, out: np.ndarray, column: int) -> None:
         """The same with a row for each band, from this `column` on. Up to `LANES` further columns are overwritten."""
-        _analyse(samples, np.float32(0), *vars(self).values(), out, column)
+        self._run(samples, 0, out, column)
+
+    def _run(self, samples: np.ndarray, offset: float, out: np.ndarray, column: int) -> None:
+        tables = self.window, self.order, self.turns, self.weights, self.spans
+        _analyse(samples, np.float32(offset), self.shift, self.preemphasis, *tables, out, column)
 
 
 @compiled

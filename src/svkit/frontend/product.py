@@ -21,7 +21,7 @@ def product(rows: np.ndarray, matrix: np.ndarray) -> np.ndarray:
     padded[:, :outputs] = matrix
     panels = np.ascontiguousarray(padded.reshape(inputs, -1, LANES).swapaxes(0, 1))
     result = np.empty((len(rows), padded.shape[1]), np.float32)
-    _multiply(np.require(rows, np.float32, "CW"), panels, result)
+    _multiply(np.require(rows, np.float32, ["C", "W"]), panels, result)
     return np.ascontiguousarray(result[:, :outputs])
 
 

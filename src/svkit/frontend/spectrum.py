@@ -1,14 +1,14 @@
 """From samples to the log energy in each band of each frame. MFCC and PLP differ here only in their bands."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from svkit.frontend.batch import Batch
+from svkit.frontend.fbank import WINDOWS
 from svkit.frontend.fft import BandAnalysis, offset_of
 
-WINDOWS: dict[str, Callable[[int], np.ndarray]] = {"hamming": np.hamming, "hann": np.hanning, "rectangular": np.ones}
 FLOOR = 1e-6  # of a band's energy; far below the rounding noise of 16-bit samples, which is 0.08
 HUM_HZ = 150
 

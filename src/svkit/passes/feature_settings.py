@@ -53,20 +53,22 @@ class FeatureSettings(AudioSettings):
         True, "Subtract the recording's mean, which removes a constant (DC) offset.", before=False
     )
     type: str = setting(
-        "mfcc", "Mel or linear cepstra, or perceptual linear prediction.", choices=("mfcc", "lfcc", "plp")
+        "mfcc",
+        "Mel or linear cepstra, perceptual linear prediction, or Kaldi's log mel filterbanks.",
+        choices=("mfcc", "lfcc", "plp", "fbank"),
     )
     frame_ms: float = setting(25.0, "The length of a frame.", minimum=5, maximum=100)
     shift_ms: float = setting(10.0, "The time from one frame to the next.", minimum=5, maximum=100)
-    window: str = setting("hamming", "The shape of a frame.", choices=("hamming", "hann", "rectangular"))
+    window: str = setting("hamming", "The shape of a frame.", choices=("hamming", "hann", "povey", "rectangular"))
     preemphasis: float = setting(0.97, "Not for PLP, which has its equal-loudness curve.", minimum=0, maximum=1)
     fft_size: int = setting(0, "0 is the least power of two that holds a frame.", minimum=0, maximum=16_384)
-    filters: int = setting(0, "0 is 26, or for PLP about one a Bark.", minimum=0, maximum=256)
+    filters: int = setting(0, "0 is 26; for PLP, about one a Bark; for fbank, 23.", minimum=0, maximum=256)
     low_hz: float = setting(0.0, "The lower edge of the filters.", minimum=0)
     high_hz: float = setting(0.0, "Their upper edge; 0 is half the sample rate.", minimum=0)
     rasta: bool = setting(False, "Filter each band's log energy along time.")
     cepstra: int = setting(13, "Coefficients in a frame, counting c0.", minimum=2, maximum=128)
     lifter: int = setting(22, "The length of the sine lifter; 0 for none.", minimum=0)
-    energy: bool = setting(True, "Replace c0 by the log of the frame's energy.")
+    energy: bool = setting(True, "Replace c0 by the log of the frame's energy. Not for fbank.")
     deltas: int = setting(2, "The highest derivative.", minimum=0, maximum=3)
     delta_width: int = setting(2, "Frames on each side that a derivative uses.", minimum=1, maximum=10)
     vad: str = setting(

@@ -1,5 +1,7 @@
 """Features, with any trained part of the front end, and the UBM."""
 
+from typing import Any
+
 from svkit.experiment.graph import Node
 from svkit.experiment.names import Mark
 from svkit.experiment.system import Part, System
@@ -37,7 +39,7 @@ def _extracted(system: System, part: Part) -> Node:
     # The folder follows the config's own sections, so that one system's transforms move nobody's features.
     usual = system.config.values
     raw = any(usual(stage)["enabled"] for stage in TRAINED) or usual("transform-features")["normalize"] != "none"
-    band = {"sample_rate": WIDE_RATE} if _widens(system) else {}
+    band: dict[str, Any] = {"sample_rate": WIDE_RATE} if _widens(system) else {}
     marks = (Mark("extract-features", "sample-rate", WIDE_RATE),) if band else ()
     path = f"{'raw-features' if raw else 'features'}{{}}/{part.name}.h5"
     return system.node(
