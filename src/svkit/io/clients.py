@@ -5,13 +5,13 @@ MAP clients differ from the world model in `means` alone, models × G × D. EM c
 """
 
 from dataclasses import dataclass, replace
-from itertools import pairwise
 from typing import Self
 
 import numpy as np
 
 from svkit.gmm.model import Gmm
 from svkit.io.archive import Archive
+from svkit.io.features import Slice
 from svkit.io.labels import Labels
 from svkit.io.writer import Writer
 
@@ -39,23 +39,15 @@ class Clients:
 
     def adapted_means(self, rows: np.ndarray) -> np.ndarray:
         """The means of the MAP clients in these `rows`, clients × G × D."""
-        return self._read("means", rows, rows + 1)
+        return Slice(self.archive, rows, rows, rows + 1).read("means")
 
     def models(self, rows: np.ndarray) -> list[Gmm]:
         """The mixtures of the clients in these `rows`."""
         if self.offsets is None:
             return [replace(self.world, means=means.astype(np.float64)) for means in self.adapted_means(rows)]
-        starts, stops = self.offsets[rows], self.offsets[rows + 1]
-        parts = (np.split(self._read(name, starts, stops), np.cumsum(stops - starts)[:-1]) for name in PARAMETERS)
+        stretches = Slice(self.archive, rows, self.offsets[rows], self.offsets[rows + 1])
+        parts = (np.split(stretches.read(name), stretches.offsets[1:-1]) for name in PARAMETERS)
         return list(map(Gmm, *parts))
-
-    def _read(self, name: str, starts: np.ndarray, stops: np.ndarray) -> np.ndarray:
-        """Stretches of a dataset, end to end. Those that touch are read in one call."""
-        gaps = np.flatnonzero(starts[1:] != stops[:-1]) + 1
-        with self.archive.file() as file:
-            stored = file[name]
-            runs = [stored[starts[a] : stops[b - 1]] for a, b in pairwise([0, *gaps, len(starts)])]
-        return runs[0] if len(runs) == 1 else np.concatenate(runs)
 
 
 def append_clients(writer: Writer, models: list[Gmm]) -> None:
