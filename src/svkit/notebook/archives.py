@@ -34,7 +34,8 @@ def load(path: str | PathLike[str]) -> Any:
         from svkit.notebook.back_end import PLDA, SVM, NormChain
         from svkit.notebook.mixture import GMM
 
-        return dict(zip(MODELS, (GMM, NormChain, PLDA, SVM), strict=True))[archive.kind].stored(archive)
+        estimators: dict[str, Any] = dict(zip(MODELS, (GMM, NormChain, PLDA, SVM), strict=True))
+        return estimators[archive.kind].stored(archive)
     if archive.kind == "scores":
         from svkit.notebook.scores import LoadedScores
 
