@@ -173,3 +173,11 @@ def test_a_users_own_files_are_never_replaced(first, copy, tmp_path):
         (own.exp / name).write_text("mine")
     assert "config.yaml, results.md. Choose another --exp" in own.run(status=2)
     assert sorted(path.name for path in own.exp.iterdir()) == ["config.yaml", "log", "results.md"]
+
+
+def test_a_cluster_gives_the_same_archives(first, copy):
+    (copy.folder / "cluster.yaml").write_text("{start: local, workers: 1}")
+    assert "extract-vectors" in written(
+        copy.run("--stage", "4", "--stop-stage", "6", "--force", "--cluster", "cluster.yaml")
+    )
+    assert digests(copy.exp) == digests(first.exp)

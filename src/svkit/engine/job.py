@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field
-from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -35,6 +34,7 @@ class Job:
     # Where several stages run in one process, each has a console of its own, and they share the threads.
     console: Console = field(default_factory=Console)
     pool: "Executor | None" = None
+    workers: "Cluster | None" = None  # those of `cluster`, once they are connected
 
     def map(
         self,
@@ -51,7 +51,7 @@ class Job:
         worker once; a task says what to read. Tasks that carry their data should stay `local`.
         """
         if self.cluster and not local and len(tasks) > 1:
-            results = self._workers.map(function, shared, tasks)
+            results = self._connected().map(function, shared, tasks)
         else:
             results = thread_map(function, shared, tasks, self.threads, self.pool)
         return self.console.progress(results, len(tasks), "" if self.quiet else label)
@@ -63,9 +63,9 @@ class Job:
     def warn(self, message: str) -> None:
         self.note(f"warning: {message}")
 
-    @cached_property
-    def _workers(self) -> "Cluster":
+    def _connected(self) -> "Cluster":
         from svkit.engine.cluster import connect
 
         assert self.cluster
-        return self.cleanup.enter_context(connect(self.cluster))
+        self.workers = self.workers or self.cleanup.enter_context(connect(self.cluster))
+        return self.workers

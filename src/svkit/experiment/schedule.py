@@ -1,9 +1,10 @@
 """Running the pending nodes in one process, independent ones side by side."""
 
 import ctypes
-from concurrent.futures import FIRST_COMPLETED, Executor, Future, ThreadPoolExecutor, wait
-from contextlib import ExitStack
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from contextlib import AbstractContextManager, ExitStack, nullcontext
 from importlib import import_module
+from typing import Any
 
 from threadpoolctl import threadpool_limits
 
@@ -27,6 +28,7 @@ def make_pending(survey: Survey, display: Display) -> None:
         import_module(module)
     with (
         threadpool_limits(1),
+        _cluster(survey) as workers,
         display.counting(len(waiting)),
         ThreadPoolExecutor(threads) as pool,
         ThreadPoolExecutor(MOST_AT_ONCE) as stages,
@@ -35,7 +37,9 @@ def make_pending(survey: Survey, display: Display) -> None:
             while waiting or running:
                 while len(running) < min(threads, MOST_AT_ONCE) and (batch := _next_batch(survey, waiting)):
                     waiting = [node for node in waiting if node not in batch]
-                    running[stages.submit(_make, survey, batch, pool, display)] = batch
+                    running[
+                        stages.submit(_make, survey, batch, Job("", threads, pool=pool, workers=workers), display)
+                    ] = batch
                 for future in wait(running, return_when=FIRST_COMPLETED).done:
                     future.result()
                     for node in running.pop(future):
@@ -46,6 +50,15 @@ def make_pending(survey: Survey, display: Display) -> None:
             display.stopping.set()
             raise
     _return_free_memory()
+
+
+def _cluster(survey: Survey) -> AbstractContextManager[Any]:
+    """One for all the nodes, so that its workers queue once."""
+    if not (survey.options.cluster and any(node.stage.heavy for node in survey.pending)):
+        return nullcontext()
+    from svkit.engine.cluster import connect
+
+    return connect(survey.options.cluster)
 
 
 def _return_free_memory() -> None:
@@ -63,14 +76,14 @@ def _next_batch(survey: Survey, waiting: list[Node]) -> list[Node]:
     return [first, *(node for node in ready if node.stage is first.stage)] if first.stage.together else [first]
 
 
-def _make(survey: Survey, batch: list[Node], pool: Executor, display: Display) -> None:
+def _make(survey: Survey, batch: list[Node], shared: Job, display: Display) -> None:
     exp, options, calls = survey.plan.folder.path, survey.options, []
     with ExitStack() as logs:
         for node in batch:
             remove_leftovers(node.path)
             given, force = survey.given(node), survey.is_forced(node)
             log = exp / "log" / f"{'-'.join(node.path.relative_to(exp).parts).removesuffix('.h5')}.log"
-            job = Job(node.stage.name, options.threads, force=force, pool=pool)
+            job = Job(node.stage.name, options.threads, force=force, pool=shared.pool, workers=shared.workers)
             job.console = logs.enter_context(display.logged(log, command_line(node.stage, node.settings, given)))
             job.cluster = options.cluster if node.stage.heavy else None
             job.reuse = node.twin.path if node.twin and node.twin.path.exists() else options.reuse
