@@ -75,7 +75,7 @@ def stages(scores, side, folder):
     from svkit.engine.job import Job
     from svkit.engine.settings import from_values
 
-    new = {}
+    new, calls = {}, {}
     for archive in repeated_steps(scores, side):
         stage, given = load_stage(archive.stage), {}
         for argument in stage.arguments:
@@ -86,7 +86,10 @@ def stages(scores, side, folder):
             elif parents := [new.get(own.digest, own.path) for own in archive.parents(argument.name)]:
                 given[argument.name] = parents if argument.many else parents[0]
         new[archive.digest] = given[stage.output.name] = Path(folder) / f"{archive.digest}.h5"
-        stage.execute(Job(stage.name, 1, force=True, quiet=True), from_values(stage.settings, archive.settings), given)
+        call = Job(stage.name, 1, force=True, quiet=True), from_values(stage.settings, archive.settings), given
+        calls.setdefault(stage.name if "audio_root" in given else archive.digest, []).append(call)
+    for together in calls.values():  # the front ends share their work, as in a recipe
+        load_stage(together[0][0].stage).make(together)
 
 
 def bulk(exp, *systems):
