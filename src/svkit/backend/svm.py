@@ -96,12 +96,15 @@ class Negatives:
     gram: np.ndarray | None  # None where it would be far larger than the vectors
 
     @classmethod
-    def of(cls, vectors: np.ndarray, *, overwrite: bool = False) -> Self:
-        """From `vectors` with a negative in each row. With `overwrite`, they are centred in their own memory."""
+    def of(cls, vectors: np.ndarray, *, overwrite: bool = False, few: bool = False) -> Self:
+        """From `vectors` with a negative in each row. With `overwrite`, they are centred in their own memory.
+
+        If only a `few` SVMs will be trained, a large Gram matrix would cost more than it saves.
+        """
         vectors = require_vectors(vectors, "negatives")
         centre = vectors.mean(axis=0)
         centred = np.subtract(vectors, centre, out=vectors if overwrite else None)
-        small = len(vectors) <= np.clip(4 * vectors.shape[1], SMALL_GRAM, MAX_GRAM)
+        small = len(vectors) <= (SMALL_GRAM if few else np.clip(4 * vectors.shape[1], SMALL_GRAM, MAX_GRAM))
         return cls(centre, centred, np.vecdot(centred, centred), centred @ centred.T if small else None)
 
 

@@ -53,7 +53,8 @@ def run(job: Job, settings: Settings, enroll: Archive, background: Archive, svms
     def prepared() -> tuple[svm.Negatives, np.ndarray]:
         if settings.negatives == "dev":
             raw, labels = training_vectors(job, background)
-            return svm.Negatives.of(chain.overwrite(raw), overwrite=True), labels.speakers
+            in_bundle = background.memory is not None
+            return svm.Negatives.of(chain.overwrite(raw), overwrite=True, few=in_bundle), labels.speakers
         mean = chain.mean if norm else training_vectors(job, background)[0].mean(axis=0)
         return svm.Negatives.of(chain(mean[None])), np.array([""])  # the mean is taken before the chain
 
