@@ -1,6 +1,7 @@
 """Fit the calibration that svkit ships for its default network. README.md names the data and gives the command."""
 
 import argparse
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -28,7 +29,6 @@ DECAY_SECONDS, ECHO_DB, NOISE_DB = (0.2, 0.8), (-10, 3), (-20, -5)  # of the har
 
 
 def degraded(signal, rate, rng):
-    """Each signal gets a condition of its own."""
     draw = rng.random()
     if draw < CLEAN_SHARE:
         return signal
@@ -42,6 +42,14 @@ def degraded(signal, rate, rng):
         added, level = lfilter([1], [1, -rng.uniform(0, 0.95)], rng.normal(size=len(signal))), NOISE_DB
     gain = 10 ** (rng.uniform(*level) / 20) * np.linalg.norm(signal) / np.linalg.norm(added)
     return (signal + gain * added).astype(np.float32)
+
+
+def degraded_cuts(rate, task):
+    """All of a speaker's enrolments are in one condition, as a user's would be. Each test is in one of its own."""
+    seed, numbered = task
+    cuts, rng = cut_voice(AudioOptions(rate), numbered), np.random.default_rng([seed, 1])
+    enrolled = replace(cuts, tests=[]).changed(lambda signal: degraded(signal, rate, np.random.default_rng([seed, 0])))
+    return replace(enrolled, tests=[degraded(signal, rate, rng) for signal in cuts.tests])
 
 
 def read_voices(protocol, group, audio_root):
@@ -69,10 +77,11 @@ def main():
 
     job, graph = Job("fit"), network_graph(given.network)
     clients, impostors = read_voices(given.protocol, given.group, given.audio_root)
-    voices, swapped = clients + impostors, [Voice(own.gender, own.tests, own.enrolment) for own in clients]
-    tasks = [*enumerate(voices), *enumerate(swapped)]
-    cuts = sum(job.map(cut_voice, AudioOptions(graph.rate), tasks, "cutting"), Cuts())
-    cuts = cuts.changed(partial(degraded, rate=graph.rate, rng=np.random.default_rng(0)))
+    # The clients also enrol from the other side: from its first few utterances, which are mostly of one session.
+    swapped = [Voice(own.gender, own.tests[: len(own.enrolment)], own.enrolment) for own in clients]
+    voices = clients + impostors
+    tasks = list(enumerate([*enumerate(voices), *enumerate(swapped)]))
+    cuts = sum(job.map(degraded_cuts, graph.rate, tasks, "cutting"), Cuts())
     score = partial(score_signals, job, graph)
     calibration = fit_cuts(with_telephone_copies(cuts, graph.rate), voices, score, graph.rate, SOURCE, prior=PRIOR)
     (network,) = graph.networks.values()
