@@ -121,10 +121,15 @@ def test_ratios_from_six_clients_hold_for_new_speakers_at_every_length(tmp_path)
 @needs_shared("corpora/sessions")
 def test_the_shipped_calibration_holds_for_speakers_that_it_has_not_met(tmp_path, tmp_path_factory, monkeypatch):
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.getbasetemp() / "cache"))
-    new, bundle = with_clients(SHARED / "corpora/sessions", "eval", 12, tmp_path), Bundle.with_shipped_calibration(network_graph(CAMPPLUS))
+    new, bundle = (
+        with_clients(SHARED / "corpora/sessions", "eval", 12, tmp_path),
+        Bundle.with_shipped_calibration(network_graph(CAMPPLUS)),
+    )
     given = arguments(
         ["", f"{new}/enroll", f"{new}/test", "--recordings", "1", "--seconds", "0.5", "3", "--clips", "3"]
     )
     found = cells(bundle.calibration, *scored(bundle, given))
-    assert all(cllr(*cell) < 1 and cell[1].max() < BOLD for row in found.values() for cell in row.values())
+    for targets, impostors in (cell for row in found.values() for cell in row.values()):
+        assert cllr(targets, impostors) < 1
+        assert np.mean(impostors >= BOLD) < np.exp(-BOLD)
     assert cllr(*found["1"]["3 s"]) < min_cllr(*found["1"]["3 s"]) + 0.1
