@@ -60,7 +60,10 @@ def scorer(name: str) -> Callable[[PairFunction], PairFunction]:
             return result.summary()
 
         def wire(system: System, task: Comparison) -> Node:
-            sides = {"enroll": enrolment_vectors(system, task.enroll), "test": vectors(system, task.test)}
+            sides: dict[str, Any] = {
+                "enroll": enrolment_vectors(system, task.enroll),
+                "test": vectors(system, task.test),
+            }
             chain = norm(system, task.negatives)
             return system.node(f"score-{name}", task.path, trials=task.trials, norm=chain, **sides)
 
