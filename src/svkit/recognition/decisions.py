@@ -8,8 +8,7 @@ import numpy as np
 from svkit.errors import UserError
 
 UNKNOWN, ERROR = "unknown", "error"  # what tables show in place of a speaker
-LEAST_ODDS, MOST_ODDS = 0.05, 8.0  # that a recording must show for each further speaker
-LEAD = 6.0  # over the second speaker, with which less than the most will do
+LEAD = 4.5  # the ratio by which the likeliest speaker should pass the second
 
 
 @dataclass(frozen=True)
@@ -52,7 +51,8 @@ def default_thresholds(ratios: np.ndarray) -> np.ndarray:
     """
     others = len(ratios) - 1
     second = np.partition(ratios, others - 1, axis=0)[others - 1]
-    return np.asarray(np.clip(second + LEAD, math.log1p(LEAST_ODDS * others), math.log1p(MOST_ODDS * others)))
+    least, most = 1.5 * math.log1p(others / 15), math.log1p(8 * others)
+    return np.asarray(np.clip(second + LEAD, least, most))
 
 
 def checked_threshold(threshold: float | str | None) -> float | None:
