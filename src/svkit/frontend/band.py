@@ -10,8 +10,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 BIN_HZ = 31.25
 MOST_FRAMES = 128  # spread over the recording
 LOWEST_HZ = 3000.0  # no recording rate has a narrower band; below it, a cliff is a tone's or a muffled voice's
-CLIFF_HZ = 750.0
-CLIFF_DB, LOG_CLIFF_DB = 23.0, 27.0  # the fall that ends a band, in the mean power and in the mean of its log
+CLIFF_HZ, CLIFF_DB = 750.0, 23.0  # the fall that ends a band
 MIRROR_HZ = (4000.0, 5512.5, 8000.0)  # half of the rates that audio is commonly resampled from
 LEAST_LIKENESS = 0.6  # of an image and its source; a real band has about 0
 LEAST_SHARE = 0.6  # of a band, that a recording must fill
@@ -32,10 +31,7 @@ def bandwidth(signal: np.ndarray, rate: int) -> float:
     power = np.abs(np.fft.rfft(frames, norm="forward")) ** 2 + np.float32(1e-20)
     mirrors = [hertz for hertz in MIRROR_HZ if hertz < 0.35 * rate]
     mirrored = [hertz for hertz in mirrors if _mirror_likeness(power, hertz * size / rate) > LEAST_LIKENESS]
-    # The mean power shows the cliff of quiet speech above its rounding noise; the mean log shows it despite clipping.
-    cliff = min(
-        _cliff(10 * np.log10(power.mean(axis=0)), CLIFF_DB), _cliff(10 * np.log10(power).mean(axis=0), LOG_CLIFF_DB)
-    )
+    cliff = _cliff(10 * np.log10(power.mean(axis=0)))  # the mean of the logs would find a codec's gaps in the pauses
     return min([*mirrored, cliff * rate / size])
 
 
@@ -51,13 +47,13 @@ def is_narrow(signal: np.ndarray, rate: int, needed: float | None = None) -> boo
     return least > LOWEST_HZ and bandwidth(signal, rate) < least
 
 
-def _cliff(level: np.ndarray, least: float) -> int:
+def _cliff(level: np.ndarray) -> int:
     """The bin halfway down the steepest fall after which the spectrum stays low, or else the last bin."""
     width, first = round(CLIFF_HZ / BIN_HZ), round(LOWEST_HZ / BIN_HZ)
     level = np.sort(sliding_window_view(np.pad(level, 4, "edge"), 9))[:, 4]  # medians, which ignore a whistle
     beyond = np.maximum.accumulate(level[::-1])[::-1]
     falls = level[first:-width] - beyond[first + width :]
-    if falls.max(initial=0) < least:
+    if falls.max(initial=0) < CLIFF_DB:
         return len(level) - 1
     top = first + int(np.argmax(falls))
     return top + int(np.argmax(beyond[top:] < level[top] - falls.max() / 2))
