@@ -142,11 +142,14 @@ def test_ratios_are_finite_keep_the_order_and_ignore_the_scores_unit(speakers, r
     assert (np.diff(fit(np.linspace(-50, 50, 9), np.ones((9, 2)))) * fit.weights[0] >= 0).all()
 
 
-def test_trials_without_speech_are_left_out_and_stay_marked():
-    scores, is_target = trials(20, 30, [2, 1])
-    marked = np.vstack([scores, [-np.inf, 50]])
-    fit = fit_calibration(marked, [*is_target, False])
-    np.testing.assert_array_equal(fit(marked), [*fit_calibration(scores, is_target)(scores), -np.inf])
+def test_where_a_system_finds_no_speech_the_best_of_the_others_decides():
+    scores, is_target = trials(200, 300, [1, 3, 2])
+    fit = fit_calibration(np.vstack([scores, [-np.inf, 50, 50]]), [*is_target, False])
+    np.testing.assert_array_equal(fit(scores), fit_calibration(scores, is_target)(scores))
+    for missing, deciding in [([0], 1), ([1], 2), ([1, 2], 0)]:
+        lacking, alone = np.where(np.isin(range(3), missing), -np.inf, scores), scores[:, deciding]
+        np.testing.assert_allclose(fit(lacking), fit_calibration(alone, is_target)(alone))
+    assert fit([[-np.inf] * 3]) == -np.inf
 
 
 @pytest.mark.parametrize(

@@ -82,7 +82,10 @@ class Systems:
         return Labelled(self.columns, target_mask(self.trials, key), self.speakers, self.seconds, prior)
 
     def calibrated(self, calibration: Calibration) -> Scores:
-        return self.trials.with_scores(calibration(self.columns, self.seconds), ~self.speech)
+        return self.with_ratios(calibration(self.columns, self.seconds))
+
+    def with_ratios(self, ratios: np.ndarray) -> Scores:
+        return self.trials.with_scores(ratios, np.isneginf(ratios))
 
 
 def leaves(*archives: Archive) -> list[Archive]:

@@ -51,7 +51,7 @@ def calibrate_bundle(
     own = Labelled(systems.columns, is_target, systems.speakers, systems.seconds, settings.prior)[systems.speech]
     if not own.has_both_classes:
         raise UserError(f"{scores.path} cannot be calibrated: it needs both same-speaker and other-speaker trials.")
-    weights = fuse(own.sample(MOST_TRIALS), settings.tie)[0]
+    weights = fuse(own.sample(MOST_TRIALS), settings.tie).weights
     try:
         voices, options = _experiment_voices(parts[0], set(systems.trials.models.speakers.tolist()), rate)
         voices = _chosen(voices, speakers)

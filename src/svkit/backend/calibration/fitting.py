@@ -65,7 +65,7 @@ def fit(trials: Labelled, tie: float = 0.0, *, steady: bool = False) -> Calibrat
         steady: whether the ratios will be pooled with those of another fit; see `steadying_shift`.
     """
     sample = trials.sample(MOST_TRIALS)
-    calibration = Calibration(*fuse(sample, tie))
+    calibration = fuse(sample, tie)
     if trials.amounts is not None and amounts_help(calibration, trials.sample(MOST_TRIALS_IN_FOLDS)):
         calibration = with_amounts(calibration, sample)
     shift = steadying_shift(calibration(sample.scores, sample.amounts), sample) if steady else 0.0

@@ -8,22 +8,28 @@ import numpy as np
 
 from svkit.backend.calibration.labelled import Labelled
 from svkit.backend.calibration.logistic import RIDGE, regress
+from svkit.backend.calibration.model import Calibration
 
 PRIOR_SPEAKERS = 3  # the belief that the systems are uncorrelated is worth so many speakers
 
 
-def fuse(trials: Labelled, tie: float = 0.0) -> tuple[np.ndarray, float]:
-    """The weights and the offset of the discriminant's ratio, or of one system's if that has a lower cost.
+def fuse(trials: Labelled, tie: float = 0.0) -> Calibration:
+    """The discriminant's ratio, or one system's if that has a lower cost. Each system alone is kept as a spare.
 
     Args:
         trials: what to learn from.
-        tie: as for `discriminant`. Above 0, no system is tried alone.
+        tie: as for `discriminant`. Above 0, the discriminant is always taken.
     """
-    systems = trials.scores.shape[1]
-    alone = list(np.eye(systems)) if systems == 1 or not tie else []
-    candidates = alone if systems == 1 else [discriminant(trials, tie), *alone]
-    lines = [straight_line(trials, direction) for direction in candidates]
-    return min(lines, key=lambda line: trials.cost(trials.scores @ line[0] + line[1]).sum())
+
+    def cost(line: tuple[np.ndarray, float]) -> float:
+        return float(trials.cost(trials.scores @ line[0] + line[1]).sum())
+
+    alone = sorted((straight_line(trials, direction) for direction in np.eye(trials.scores.shape[1])), key=cost)
+    if len(alone) == 1:
+        return Calibration(*alone[0])
+    fused = straight_line(trials, discriminant(trials, tie))
+    spares = np.array([[*weights, offset] for weights, offset in alone])
+    return Calibration(*(fused if tie else min(fused, alone[0], key=cost)), spares=spares)
 
 
 def discriminant(trials: Labelled, tie: float = 0.0) -> np.ndarray:

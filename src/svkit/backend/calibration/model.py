@@ -20,22 +20,33 @@ class Calibration:
     offset: float
     amounts: AmountModel | None = None
     caution: Caution | None = None
+    spares: np.ndarray | None = None  # the weights and then the offset of each system alone, a row each, the best first
 
     def __call__(self, scores: ArrayLike, amounts: ArrayLike | None = None) -> np.ndarray:
         """The natural-log likelihood ratio of each trial.
 
         Args:
-            scores: trials × systems, or one per trial for one system. -inf marks a trial without speech, and stays.
+            scores: trials × systems, or one per trial for one system. A system gives -inf where it found no speech.
+                The best of the others then decides alone, and if there is none, the ratio is -inf.
             amounts: trials × amounts of speech, as the fit had them. Without them, all trials are taken as typical.
         """
         columns = require_scores(scores, len(self.weights))
-        speech = np.isfinite(columns).all(axis=1)
-        ratios = (np.where(speech[:, None], columns, 0) * self.weights).sum(axis=1) + self.offset
+        ratios, speech = _weighted_sum(columns, self.weights, self.offset)
         if self.amounts and amounts is not None:
             amounts = require_amounts(amounts, len(ratios), len(self.amounts.least))
             for rows in (slice(start, start + BLOCK) for start in range(0, len(ratios), BLOCK)):
                 ratios[rows] = self.amounts(ratios[rows], amounts[rows])
+        for spare in () if self.spares is None else self.spares:
+            lacking = ~speech
+            ratios[lacking], speech[lacking] = _weighted_sum(columns[lacking], spare[:-1], spare[-1])
         return np.where(speech, self.caution(ratios) if self.caution else ratios, -np.inf)
+
+
+def _weighted_sum(columns: np.ndarray, weights: np.ndarray, offset: float) -> tuple[np.ndarray, np.ndarray]:
+    """With the trials for which it holds: some system has a score, and so has each one whose weight is not zero."""
+    known = np.isfinite(columns)
+    sums = (np.where(known, columns, 0) * weights).sum(axis=1) + offset
+    return sums, known[:, weights != 0].all(axis=1) & known.any(axis=1)
 
 
 def require_scores(scores: ArrayLike, systems: int | None = None) -> np.ndarray:

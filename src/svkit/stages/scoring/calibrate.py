@@ -46,7 +46,7 @@ def run(job: Job, settings: CalibrationSettings, scores: list[Archive], trials: 
         calibration = fitted(within & ~own, f"that calibrate group '{group_names[group]}'", steady=True)
         ratios[own] = calibration(labelled[own].scores, labelled[own].amounts)
 
-    result, names = systems.trials.with_scores(ratios, ~systems.speech), [part.path.stem for part in parts]
+    result, names = systems.with_ratios(ratios), [part.path.stem for part in parts]
     overall = fitted(systems.speech, "with speech", steady=False)
     out.put("", result)
     out.put("calibration", overall)
