@@ -8,7 +8,7 @@ import numpy as np
 from svkit.errors import UserError
 
 UNKNOWN, ERROR = "unknown", "error"  # what tables show in place of a speaker
-LEAD = 4.5  # the ratio by which the likeliest speaker should pass the second
+LEAD = 4.0  # the ratio by which the likeliest speaker should pass the second
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,7 @@ def default_thresholds(ratios: np.ndarray) -> np.ndarray:
     """
     others = len(ratios) - 1
     second = np.partition(ratios, others - 1, axis=0)[others - 1]
-    least, most = 1.5 * math.log1p(others / 15), math.log1p(8 * others)
+    least, most = math.log1p(others / 1.5), math.log1p(8 * others)
     return np.asarray(np.clip(second + LEAD, least, most))
 
 
