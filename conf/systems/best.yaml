@@ -43,3 +43,13 @@ systems:
     extract-features: {type: mfcc, filters: 30, cepstra: 16, energy: true, deltas: 2}
     train-ubm: {gaussians: 128}
     train-clients: {method: map}
+
+  # Two more front ends, for fusions of your own. Long frames and narrow filters resolve the harmonics of the pitch.
+  best-harmonic:
+    extends: best-mel
+    extract-features: {frame-ms: 50, filters: 60, cepstra: 40}
+    train-ubm: {gaussians: 32}
+
+  best-plp:
+    extends: best-mel
+    extract-features: {type: plp}
