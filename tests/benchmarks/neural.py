@@ -79,7 +79,8 @@ def main(corpus, network, sounds, work, *conditions):
         measure(f"{ROOT}/recipes/custom/run.sh {work}/corpus --exp {work / condition} {options} {reuse}", cores=None)
         with (work / condition / "results.tsv").open() as file:
             for row in csv.DictReader(file, delimiter="\t"):
-                print(f"| {condition} | {row['system']} | {row['eer']} | {row['min_dcf']} |", flush=True)
+                figures = f"{float(row['eer']):.2f}, {float(row['min_dcf']):.3f}"
+                print(f"| {condition} | {row['system']} | {figures} |", flush=True)
 
 
 if __name__ == "__main__":
