@@ -144,7 +144,8 @@ class ReadsData(Location):
                 f"{loaded.path / 'wav.scp'}: {len(missing):,} of its {len(stamps):,} audio files do not exist: "
                 f"{examples(missing)}. Relative paths start at --audio-root, or else at the current folder."
             )
-        return digest_of([loaded.utterances, loaded.spk2gender, loaded.model2utt, loaded.utt2channel, stamps])
+        rows = [(u.id, u.speaker, u.recording, u.source, u.channel, u.start, u.end) for u in loaded.utterances]
+        return digest_of([rows, loaded.spk2gender, loaded.model2utt, loaded.utt2channel, stamps])
 
     def entry(self, loaded: DataDir) -> Entry:
         return {"digest": self.digest(loaded), "lists": _lists_digest(loaded), "folder": str(loaded.path)}
