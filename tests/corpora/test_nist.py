@@ -125,6 +125,13 @@ def test_switchboard_tables_may_lie_anywhere(tmp_path):
     assert "only 5 such speakers" in warnings
 
 
+def test_a_switchboard_table_that_a_spreadsheet_changed_is_refused(tmp_path):
+    miniatures.switchboard(tmp_path, seconds=SHORT)
+    edit(next(tmp_path.rglob("conv_tab.csv")), lambda line: line.replace(",", ";"))
+    with pytest.raises(UserError, match=r"conv_tab\.csv:1: expected 'call, x, speaker A"):
+        choose(tmp_path)
+
+
 def test_switchboard_says_what_is_missing(tmp_path):
     miniatures.switchboard(tmp_path, seconds=SHORT, parts=["phase2"], docs="")
     (tmp_path / "LDC99S79/data/sw_20001.sph").unlink()

@@ -107,7 +107,11 @@ def _switchboard_1(tree: Tree) -> Iterator[CallSide]:
     """Its tables were exported with and without a header, so a row counts if it starts with a number."""
 
     def rows(names: tuple[str, ...], layout: str) -> list[Row]:
-        return [row for path in tree.named(*names) for row in read_rows(path, layout, ",") if row.fields[0].isdecimal()]
+        every = (row for path in tree.named(*names) for row in read_rows(path, layout, ","))
+        found = [row for row in every if row.fields[0][:1].isdecimal()]
+        if odd := next((row for row in found if not row.fields[0].isdecimal()), None):  # saved by a spreadsheet
+            raise odd.malformed()
+        return found
 
     sides = [(r[1], int(r[2] == "b"), r[3]) for r in rows(SIDE_TABLES, "call, A|B, speaker, ...")] or [
         (r[1], channel, r[3 + channel])
