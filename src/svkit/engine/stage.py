@@ -108,7 +108,9 @@ class Stage:
                 made = self.provenance(settings, values, lambda argument, loaded: argument.entry(loaded))
                 made = replace(made, kind=self._kind(values))
                 if job.force or not _already_made(job, path, made):
-                    job.key = digest_of([self.name, made.code, made.settings, matching.input_digests(made)])
+                    job.key = digest_of(
+                        [self.name, self.version, made.code, made.settings, matching.input_digests(made)]
+                    )
                     outputs.enter_context(job.cleanup)
                     writer = outputs.enter_context(create_archive(path, made, origin))
                     running.append((job, settings, values | {self.output.name: writer}))
