@@ -136,8 +136,10 @@ class Runner:
 
     def _later_steps_hold(self) -> bool:
         """After --stop-stage: whether the rest of a run would change nothing."""
+        if "digest" not in self.folder.record("report"):
+            return False
         rest = Runner(replace(self.plan, redo_before=0), replace(self.options, last=RESULTS))
         try:
-            return "digest" in self.folder.record("report") and not any(rest.rehearse())
+            return not any(rest.rehearse())
         except UserError:
             return False

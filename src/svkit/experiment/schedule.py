@@ -1,10 +1,10 @@
 """Running the pending nodes in one process, independent ones side by side."""
 
 import ctypes
-from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from concurrent.futures import FIRST_COMPLETED, Executor, Future, ThreadPoolExecutor, wait
 from contextlib import AbstractContextManager, ExitStack, nullcontext
 from importlib import import_module
-from typing import Any
+from typing import TYPE_CHECKING
 
 from threadpoolctl import threadpool_limits
 
@@ -14,6 +14,9 @@ from svkit.experiment.display import Display
 from svkit.experiment.graph import Node
 from svkit.experiment.survey import Survey
 from svkit.io.atomic import remove_leftovers
+
+if TYPE_CHECKING:
+    from svkit.engine.cluster import Cluster
 
 MOST_AT_ONCE = 4  # each holds its own models, and more would only wait for HDF5's one lock
 # Two threads that enter one of these packages by different modules can each get the other's half-loaded one.
@@ -37,9 +40,7 @@ def make_pending(survey: Survey, display: Display) -> None:
             while waiting or running:
                 while len(running) < min(threads, MOST_AT_ONCE) and (batch := _next_batch(survey, waiting)):
                     waiting = [node for node in waiting if node not in batch]
-                    running[
-                        stages.submit(_make, survey, batch, Job("", threads, pool=pool, workers=workers), display)
-                    ] = batch
+                    running[stages.submit(_make, survey, batch, pool, workers, display)] = batch
                 for future in wait(running, return_when=FIRST_COMPLETED).done:
                     future.result()
                     for node in running.pop(future):
@@ -52,7 +53,7 @@ def make_pending(survey: Survey, display: Display) -> None:
     _return_free_memory()
 
 
-def _cluster(survey: Survey) -> AbstractContextManager[Any]:
+def _cluster(survey: Survey) -> AbstractContextManager["Cluster | None"]:
     """One for all the nodes, so that its workers queue once."""
     if not (survey.options.cluster and any(node.stage.heavy for node in survey.pending)):
         return nullcontext()
@@ -76,14 +77,14 @@ def _next_batch(survey: Survey, waiting: list[Node]) -> list[Node]:
     return [first, *(node for node in ready if node.stage is first.stage)] if first.stage.together else [first]
 
 
-def _make(survey: Survey, batch: list[Node], shared: Job, display: Display) -> None:
+def _make(survey: Survey, batch: list[Node], pool: Executor, workers: "Cluster | None", display: Display) -> None:
     exp, options, calls = survey.plan.folder.path, survey.options, []
     with ExitStack() as logs:
         for node in batch:
             remove_leftovers(node.path)
             given, force = survey.given(node), survey.is_forced(node)
             log = exp / "log" / f"{'-'.join(node.path.relative_to(exp).parts).removesuffix('.h5')}.log"
-            job = Job(node.stage.name, options.threads, force=force, pool=shared.pool, workers=shared.workers)
+            job = Job(node.stage.name, options.threads, force=force, pool=pool, workers=workers)
             job.console = logs.enter_context(display.logged(log, command_line(node.stage, node.settings, given)))
             job.cluster = options.cluster if node.stage.heavy else None
             job.reuse = node.twin.path if node.twin and node.twin.path.exists() else options.reuse

@@ -87,10 +87,8 @@ def check_step(survey: Survey, design: Design) -> Step | None:
         "strict": plan.strict,
         "findings": plan.folder.path / LEAKS,
     }
-    step, reading = (
-        _step(plan, "check-protocol", given | plan.audio_arguments(survey.options)),
-        plan.config.values("extract-features"),
-    )
+    step = _step(plan, "check-protocol", given | plan.audio_arguments(survey.options))
+    reading = plan.config.values("extract-features")
     step.values.update({key: step.values[key] or reading[key] for key in ("sample-rate", "channel", "raw")})
     return step
 

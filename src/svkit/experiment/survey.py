@@ -20,7 +20,6 @@ class Survey:
     options: Options
     digests: dict[Node, str] = field(default_factory=dict)  # of the nodes that need not run
     pending: dict[Node, str] = field(default_factory=dict)  # the others, with the reason
-    _skipped: dict[Node, Archive] = field(default_factory=dict)
     _entries: dict[Any, Entry | None] = field(default_factory=dict)
 
     def take(self, graph: Graph, wanted: Iterable[Node]) -> None:
@@ -77,7 +76,7 @@ class Survey:
         """The digest of a node that --stage skips, whose result must still be what a run would give."""
         made: Archive | Provenance
         if node.path.exists():
-            made = self._skipped_archive(node)
+            made = Archive.open(node.path)
             digest = made.digest
         elif record := self.plan.folder.record("made").get(self._name(node)):
             digest, made = record[0], Provenance(**record[1])
@@ -92,12 +91,7 @@ class Survey:
     def is_imported(self, node: Node) -> bool:
         """An import can stand in for a skipped node, which then needs nothing."""
         skipped = node.step < self.options.first and node.path.exists()
-        return skipped and self._skipped_archive(node).stage != node.stage.name
-
-    def _skipped_archive(self, node: Node) -> Archive:
-        if node not in self._skipped:
-            self._skipped[node] = Archive.open(node.path)
-        return self._skipped[node]
+        return skipped and Archive.open(node.path).stage != node.stage.name
 
     def _wanted(self, node: Node, skip: bool) -> Provenance:
         parents = {parent.path: parent for parent in node.parents}

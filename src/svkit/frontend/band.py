@@ -7,6 +7,7 @@ the band with a mirror image of what lies below.
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
+TELEPHONE_RATE, WIDE_RATE = 8000, 16_000
 BIN_HZ = 31.25
 MOST_FRAMES = 128  # spread over the recording
 LOWEST_HZ = 3000.0  # no recording rate has a narrower band; below it, a cliff is a tone's or a muffled voice's

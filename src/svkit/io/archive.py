@@ -15,7 +15,7 @@ import h5py
 import numpy as np
 
 from svkit.errors import UserError
-from svkit.io.memory import Dataset, Group, decoded
+from svkit.io.memory import Group, decoded
 
 FORMAT_VERSION = 1
 CLOCK_TICK_NS = 20_000_000
@@ -81,15 +81,6 @@ class Archive:
         """Every dataset, by its path."""
         with self.loaded().file() as content:
             return content.arrays()
-
-    def with_arrays(self, arrays: dict[str, np.ndarray]) -> Self:
-        """An archive in memory that is described as this one is, and holds these `arrays` and no others."""
-        content = Group()
-        with self.file() as file:
-            content.attrs = dict(file.attrs)
-        for name, array in arrays.items():
-            content[name] = Dataset(np.asarray(array))
-        return replace(self, group="/", memory=content)
 
     def member(self, name: str) -> Self:
         """An archive that `Writer.pack` put inside this one."""

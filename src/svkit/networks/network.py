@@ -108,6 +108,6 @@ class Network:
         return {name: value for name, value in vars(self).items() if name != "_session"}
 
 
-def source_digest(source: str | Path) -> str:
+def network_digest(source: str | Path) -> str:
     """The `digest` that `Network.load(source)` would have, without the cost of preparing it."""
     return xxh3_128(read_network(source)).hexdigest()

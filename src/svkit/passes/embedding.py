@@ -11,7 +11,7 @@ from svkit.io.audio import AudioOptions, Survey, read_blocks
 from svkit.io.datadir import Utterance
 from svkit.networks.embedder import VADS, Embedder
 from svkit.networks.front_ends import FRONT_ENDS, RATE
-from svkit.networks.network import PRECISIONS, Network, source_digest
+from svkit.networks.network import PRECISIONS, Network, network_digest
 from svkit.networks.sources import DEFAULT, KNOWN
 from svkit.passes.extraction import plan_tasks
 from svkit.passes.feature_settings import AudioSettings
@@ -36,7 +36,7 @@ class EmbeddingSettings(AudioSettings):
 
     def watched(self) -> dict[str, str]:
         """The network's file takes part in the up-to-date check."""
-        return {"network": source_digest(self.network)}
+        return {"network": network_digest(self.network)}
 
     def embedder(self) -> Embedder:
         return Embedder(Network.load(self.network, self.front_end, self.precision), self.vad)

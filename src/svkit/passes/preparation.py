@@ -13,12 +13,12 @@ from svkit.engine.arguments import Location
 from svkit.engine.job import Job
 from svkit.engine.settings import setting
 from svkit.errors import UserError
+from svkit.frontend.band import WIDE_RATE, is_narrow
 from svkit.io.audio import AudioOptions, read_blocks
 from svkit.io.datadir import DataDir
 from svkit.io.prepared import data_files, write_files
 from svkit.passes.feature_settings import AudioSettings
 
-WIDE_RATE = 16000
 BAND_SAMPLE = 40  # files
 OUT = Location("out", "the folder to write")
 ROOTS = Location(
@@ -60,8 +60,6 @@ def audio_options(job: Job, given: CheckSettings | None = None) -> AudioOptions:
 
 def is_wide_band(rates: dict[Path, int]) -> bool:
     """Whether files with these `rates` all reach 16 kHz, and a sample of them was not resampled up from telephones."""
-    from svkit.frontend.band import is_narrow
-
     if min(rates.values(), default=0) < WIDE_RATE:
         return False
     paths = list(rates)[:: math.ceil(len(rates) / BAND_SAMPLE)]

@@ -8,13 +8,13 @@ from typing import Self
 import numpy as np
 import soxr
 
+from svkit.frontend.band import TELEPHONE_RATE
 from svkit.frontend.speech import FRAMES_A_SECOND, find_speech
 from svkit.io.audio import AudioOptions, read_blocks
 from svkit.io.datadir import Utterance
 from svkit.io.pcm import FULL_SCALE
 
 SEED = 0
-TELEPHONE_RATE = 8000
 LINE_HZ = (150, 350, 3200, 3700)  # where the gain of a line starts and stops rising, and falling
 LONGEST_RECORDING = 30.0  # seconds; the rest is not read
 MOST_RECORDINGS = 20  # on each side, for one speaker

@@ -16,14 +16,14 @@ from svkit.engine.job import Job
 from svkit.errors import UserError
 from svkit.evaluation.metrics import eer
 from svkit.evaluation.roc import roc
-from svkit.frontend.band import is_narrow
+from svkit.frontend.band import TELEPHONE_RATE, is_narrow
 from svkit.frontend.speech import LEAST_SECONDS
 from svkit.io.archive import Archive
 from svkit.io.audio import AudioOptions, check_audio
 from svkit.io.datadir import DataDir, Utterance, read_data_dir
 from svkit.passes.fusion import CalibrationSettings, Systems, leaves
 from svkit.recognition.calibration import TEST_SECONDS, Basis, BundleCalibration, Speech, narrow_sides, trial_amounts
-from svkit.recognition.calibration_cuts import TELEPHONE_RATE, Cuts, Voice, cut_voice, with_telephone_copies
+from svkit.recognition.calibration_cuts import Cuts, Voice, cut_voice, with_telephone_copies
 
 MOST_SPEAKERS = 64
 

@@ -11,7 +11,7 @@ from xxhash import xxh3_128_hexdigest
 from svkit.engine.arguments import ENROLL, TEST
 from svkit.engine.job import Job
 from svkit.errors import UserError
-from svkit.frontend.band import is_narrow
+from svkit.frontend.band import TELEPHONE_RATE, is_narrow
 from svkit.io.audio import AudioOptions
 from svkit.io.datadir import Utterance
 from svkit.io.features import Features
@@ -26,7 +26,6 @@ from svkit.recognition.tables import Table, numbered
 
 BATCH_SAMPLES = 1 << 23
 BATCH_RECORDINGS = 512
-TELEPHONE_RATE = 8000
 LEAST_FOR_PROGRESS = 50  # recordings
 
 T = TypeVar("T")

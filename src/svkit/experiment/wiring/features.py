@@ -5,7 +5,8 @@ from typing import Any
 from svkit.experiment.graph import Node
 from svkit.experiment.names import Mark
 from svkit.experiment.system import Part, System
-from svkit.experiment.wiring.wideband import WIDE_RATE, is_wideband
+from svkit.experiment.wiring.wideband import is_wideband
+from svkit.frontend.band import WIDE_RATE
 
 TRAINED = ("train-feature-map", "train-hlda")
 

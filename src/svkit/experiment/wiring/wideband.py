@@ -4,12 +4,11 @@ from contextlib import suppress
 
 from svkit.errors import UserError
 from svkit.experiment.system import System
-from svkit.frontend.band import is_narrow
+from svkit.frontend.band import WIDE_RATE, is_narrow
 from svkit.io.audio import AudioOptions, check_audio, read_utterances
 from svkit.io.datadir import DataDir, read_data_dir
 from svkit.io.writer import digest_of
 
-WIDE_RATE = 16_000
 PARTS = ("enroll", "test", "background", "anchors", "ubm", "cohort")
 HEARD, HEARD_SECONDS = 16, 4.0  # of each data directory's utterances, and of each of those
 MOST_NARROW = 0.05  # of those heard

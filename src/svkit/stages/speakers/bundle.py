@@ -30,9 +30,9 @@ class Settings:
 
     def watched(self) -> dict[str, str]:
         """The network's file takes part in the up-to-date check."""
-        from svkit.networks.network import source_digest
+        from svkit.networks.network import network_digest
 
-        return {"network": source_digest(self.network)} if self.network else {}
+        return {"network": network_digest(self.network)} if self.network else {}
 
 
 class ReadsFolder(Location):
