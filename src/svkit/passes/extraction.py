@@ -1,10 +1,10 @@
 """Sharing out a data directory's audio, so that each recording is decoded and searched for speech once."""
 
 import tempfile
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Self, TypeVar
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
@@ -19,8 +19,6 @@ if TYPE_CHECKING:
 
 TASK_SECONDS = 240.0  # each task ends in a write, which has a fixed cost
 LEAST_SECONDS = 0.1  # what any utterance counts for
-
-Run = TypeVar("Run")
 
 
 @dataclass(frozen=True)
@@ -79,15 +77,6 @@ def extract_all(
     tasks = [[utterances[row] for row in order[start:stop].tolist()] for start, stop in bounds]
     batches = job.map(extract, front_ends, tasks, "extracting")
     return batches if (np.diff(order) > 0).all() else _reordered(batches, order, scratch)
-
-
-def in_groups(work: Callable[[list[Run]], list[str]], runs: Sequence[Run], keys: Sequence[Hashable]) -> list[str]:
-    """The summaries of `runs`, in their order, from one call of `work` on each group whose `keys` are equal."""
-    summaries: dict[int, str] = {}
-    for key in dict.fromkeys(keys):
-        rows = [row for row, own in enumerate(keys) if own == key]
-        summaries.update(zip(rows, work([runs[row] for row in rows]), strict=True))
-    return [summaries[row] for row in range(len(runs))]
 
 
 def plan_tasks(utterances: list[Utterance], survey: Survey) -> tuple[np.ndarray, list[tuple[int, int]]]:

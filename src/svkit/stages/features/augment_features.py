@@ -9,7 +9,7 @@ Example:
 """
 
 import zlib
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
@@ -24,8 +24,9 @@ from svkit.errors import UserError, counted
 from svkit.io.audio import check_audio
 from svkit.io.features import Features, FeatureWriter
 from svkit.io.labels import Groups, Labels
-from svkit.passes.extraction import FrontEnds, extract_all, in_groups
+from svkit.passes.extraction import FrontEnds, extract_all
 from svkit.passes.feature_settings import FeatureSettings
+from svkit.passes.together import in_groups
 
 SPEEDS = (0.9, 1.1)
 
@@ -43,8 +44,11 @@ Run = tuple[Job, Settings, dict[str, Any]]
 
 def run_together(runs: Sequence[Run]) -> list[str]:
     """Runs on the same audio make its copies once."""
-    keys = [(given["data"].path, settings, _front_end(given).audio_options()) for _, settings, given in runs]
-    return in_groups(_augment, runs, keys)
+    return in_groups(_copies_key, _augment)(runs)
+
+
+def _copies_key(settings: Settings, **given: Any) -> Hashable:
+    return given["data"].path, settings, _front_end(given).audio_options()
 
 
 @stage(

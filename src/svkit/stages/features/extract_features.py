@@ -20,8 +20,9 @@ from svkit.engine.stage import stage
 from svkit.errors import UserError, counted, examples
 from svkit.io.audio import check_audio
 from svkit.io.features import FeatureWriter
-from svkit.passes.extraction import FrontEnds, extract_all, in_groups
+from svkit.passes.extraction import FrontEnds, extract_all
 from svkit.passes.feature_settings import FeatureSettings as Settings
+from svkit.passes.together import in_groups
 
 # Frames that differ only in these belong together.
 NOT_FRONT_END = ("channel", "raw", "speed", "narrow-band", "wideband")
@@ -31,7 +32,7 @@ Run = tuple[Job, Settings, dict[str, Any]]
 
 def run_together(runs: Sequence[Run]) -> list[str]:
     """Runs on the same audio decode it once."""
-    return in_groups(_extract, runs, [(given["data"].path, settings.audio_options()) for _, settings, given in runs])
+    return in_groups(lambda settings, data, **_: (data.path, settings.audio_options()), _extract)(runs)
 
 
 @stage(
