@@ -24,6 +24,9 @@ if [ -z "$submit" ] && contains "$chosen" svm-meandev-vze; then submit=svm-meand
 submit=${submit:-${chosen%% *}}
 contains "$chosen" "$submit" || die "--submit $submit is not among the systems of this run: $chosen."
 
+# Its threshold will come from SRE04 speakers whom the same system, trained without them, has not seen.
+start_experiment --held-out "$submit"
+
 # 0. SRE06 has the trials, SRE04 the development speakers, and Switchboard the anchors and the UBM's speech.
 if in_range 0; then
   if [ ${#switchboard[@]} -eq 0 ] || [ ${#sre04[@]} -eq 0 ] || [ ${#sre06[@]} -eq 0 ]; then
@@ -65,17 +68,9 @@ if in_range 6; then
   svk score-distance --exp "$exp"
 fi
 
-# 7. Whatever other systems need, and the tables, the plots and the report.
+# 7. Whatever other systems need, the tables, the plots and the report, and then the submission.
 svk run --exp "$exp"
-
-# The submission's threshold comes from SRE04 speakers whom the same system, trained without them, has not seen.
 if in_range 7; then
-  for name in ubm anchors; do [ -e "$data/held-out/$name" ] || ln -s "../$name" "$data/held-out/$name"; done
-  main=$exp reuse=$exp systems=$submit stage=1 stop_stage=6 set=() config=$exp/config.yaml
-  [ ! -f "$main/state/config.yaml" ] || config=$main/state/config.yaml
-  exp=$main/held-out data=$data/held-out
-  start_experiment
-  run_systems
-  svk export "$main/scores/$submit.h5" "$main/submission.txt" --format nist --exp "$main" \
-    --dev-scores "$exp/scores/$submit.h5" --dev-trials "$data/trials"
+  svk export "$exp/scores/$submit.h5" "$exp/submission.txt" --format nist --exp "$exp" \
+    --dev-scores "$exp/held-out/scores/$submit.h5" --dev-trials "$data/held-out/trials"
 fi

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 import yaml
 
+from svkit.experiment.python import run_experiment
 from svkit.io.archive import Archive
 from tests import miniatures
 from tests.miniatures import speech, write_audio, write_lines
@@ -71,7 +72,20 @@ def test_nist06_ends_in_a_submission_with_a_held_out_threshold(run, tmp_path, ni
     whole = Archive.open(exp / "scores/dm-vze.h5")
     assert held_out.origin["model"] == whole.origin["model"]
     assert held_out.inputs["norm"][0]["digest"] != whole.inputs["norm"][0]["digest"]
-    assert "reused" in (exp / "held-out/log/models-ubm.log").read_text()
+
+    # Its vectors are rows of the background's. An experiment of its own, from the audio, gives the same scores.
+    assert not (exp / "held-out/raw-features").exists()
+    data = shutil.copytree(exp / "data/held-out", tmp_path / "alone")
+    for name in ("ubm", "anchors"):
+        shutil.copytree(exp / "data" / name, data / name)
+    run_experiment(data, tmp_path / "again", exp / "config.yaml", "dm-vze")
+    assert Archive.open(tmp_path / "again/scores/dm-vze.h5").digest == held_out.digest
+
+    # Another system can be submitted afterwards, and it needs features in place of vectors.
+    run("nist06", *arguments, "--submit", "gmm-ubm", systems="dm-vze,gmm-ubm", lines=lines)
+    run_experiment(data, tmp_path / "again", exp / "config.yaml", "gmm-ubm")
+    twins = (Archive.open(folder / "scores/gmm-ubm.h5") for folder in (exp / "held-out", tmp_path / "again"))
+    assert len({archive.digest for archive in twins}) == 1
 
 
 def test_nist06_names_a_missing_corpus_before_any_training(run, tmp_path, nist):

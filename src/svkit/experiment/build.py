@@ -1,7 +1,7 @@
 """From a config and its chosen systems to the graph."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from svkit.engine.config import SEED, Config, split_key
@@ -19,6 +19,11 @@ class Design:
     graph: Graph
     runs: list[Run]
     scores: list[Node]  # of each run
+    held_out: list[Node]  # the scores of the second protocol, which the report leaves out
+
+    @property
+    def outputs(self) -> list[Node]:
+        return self.scores + self.held_out
 
 
 def build(
@@ -28,11 +33,12 @@ def build(
     corpus: Path,
     assigned: Iterable[str] = (),
     audio_root: Path | None = None,
+    held_out: str = "",
 ) -> Design:
     """The graph of some `systems` of a `config`, on the data directories in `corpus`, with its archives in `exp`.
 
     An override that can have no effect is an error. So is such a key among those that --set has `assigned`.
-    Relative paths of audio start at `audio_root`.
+    Relative paths of audio start at `audio_root`. The system `held_out` also runs on the protocol of that name.
     """
     graph = Graph()
     runs = [System(config, run, graph, exp, corpus, audio_root) for run in runs_of(config, systems)]
@@ -51,7 +57,8 @@ def build(
     for key in assigned:
         if not key.startswith(OUTSIDE_THE_GRAPH) and not any(split_key(key) in used for used in own.values()):
             raise UserError(f"--set {key} has no effect on the chosen systems. Remove it, or choose others.")
-    return Design(graph, [run.run for run in runs], outputs)
+    again = [scores(replace(run, held_out=True, parts=[])) for run in runs if run.run.system == held_out]
+    return Design(graph, [run.run for run in runs], outputs, again)
 
 
 def _check_overrides(config: Config, system: str, used: set[Key]) -> None:

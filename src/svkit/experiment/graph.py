@@ -63,8 +63,12 @@ class Graph:
         inputs: dict[str, list[Input]],
         path: Path,
         marks: tuple[Mark, ...],
+        earliest: int = 0,
     ) -> Node:
-        """The node that runs `stage` with these `settings` and `inputs`. It gets `path`, unless another has that."""
+        """The node that runs `stage` with these `settings` and `inputs`, and not before the step `earliest`.
+
+        It gets `path`, unless another has that.
+        """
         assert stage.output
         keys = {name: [v.key if isinstance(v, Node) else str(v) for v in values] for name, values in inputs.items()}
         key = digest_of([stage.name, settings, keys])
@@ -72,7 +76,8 @@ class Graph:
             path = path.with_suffix(f".{key[:8]}.h5")
         if _slot(path) not in self.nodes:
             earlier = [value.step for values in inputs.values() for value in values if isinstance(value, Node)]
-            step = max([min(STEPS.get(kind, OTHER_MODELS) for kind in stage.output.kind.split("|")), *earlier])
+            own = min(STEPS.get(kind, OTHER_MODELS) for kind in stage.output.kind.split("|"))
+            step = max([earliest, own, *earlier])
             node = Node(stage, settings, inputs, path, marks, key, step, self._first.get(key))
             self.nodes[_slot(path)] = node
             self._first.setdefault(key, node)

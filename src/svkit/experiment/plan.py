@@ -9,7 +9,7 @@ from svkit.engine.arguments import ALLOW_PIPES, AUDIO_ROOT
 from svkit.engine.config import Config, read_config
 from svkit.engine.console import Console
 from svkit.engine.parallel import usable_cores
-from svkit.errors import UserError
+from svkit.errors import UserError, examples
 from svkit.experiment.build import Design, build
 from svkit.experiment.folder import CONFIG, STATE, Folder
 from svkit.experiment.graph import RESULTS
@@ -36,6 +36,7 @@ class Plan:
     corpus: Path  # the folder of the data directories and the trials
     audio_root: Path | None = None
     assigned: list[str] = field(default_factory=list)  # the keys of --set
+    held_out: str = ""  # a system that also runs on the protocol in the corpus's folder held-out
     strict: bool = False  # a leak is an error
     note: str = ""  # for the report
     redo_before: int = 0  # with --force, older archives are made again; in nanoseconds
@@ -58,6 +59,8 @@ class Plan:
         assigned = [settings.set(assignment) for assignment in assignments]
         chosen = settings.choose(systems)
         runs_of(settings, chosen)
+        if (held_out := fields.get("held_out")) and held_out not in chosen:
+            raise UserError(f"--held-out {held_out} is not among the chosen systems: {examples(chosen)}.")
         return cls(Folder(exp), settings, chosen, corpus, assigned=assigned, **fields)
 
     @classmethod
@@ -99,7 +102,8 @@ class Plan:
         return replace(self, redo_before=self._now(), redo_only=only)
 
     def design(self) -> Design:
-        return build(self.config, self.systems, self.folder.path, self.corpus, self.assigned, self.audio_root)
+        exp = self.folder.path
+        return build(self.config, self.systems, exp, self.corpus, self.assigned, self.audio_root, self.held_out)
 
     def audio_arguments(self, options: Options) -> dict[str, Any]:
         """For the stages that read audio."""

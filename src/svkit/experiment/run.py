@@ -68,7 +68,7 @@ class Runner:
             yield f"svk report\t{self.folder.path / 'report.html'}\tit is not up to date"
 
     def _wanted(self, only: str | None) -> list[Node]:
-        nodes = self.design.graph.needed(self.design.scores, self.survey.is_imported)
+        nodes = self.design.graph.needed(self.design.outputs, self.survey.is_imported)
         return [node for node in nodes if node.step <= self.options.last and only in (None, node.stage.name)]
 
     def _write_files(self) -> None:
@@ -77,7 +77,7 @@ class Runner:
         blocks = [list(self.folder.record("prepared")), *([] for _ in TITLES[1:])]
         if check := steps.check_step(survey, self.design):
             blocks[1].append(check.line(exp))
-        for node in self.design.graph.needed(self.design.scores, survey.is_imported):
+        for node in self.design.graph.needed(self.design.outputs, survey.is_imported):
             if not survey.is_imported(node):
                 blocks[node.step].append(command_line(node.stage, node.settings, survey.given(node), exp))
         if any(run.swept for run in self.design.runs):

@@ -8,12 +8,14 @@ from typing import Any, Self
 from svkit.engine.catalogue import load_stage
 from svkit.engine.config import SEED, Config, Sections, split_key
 from svkit.errors import UserError
-from svkit.experiment.graph import Graph, Input, Node
+from svkit.experiment.graph import RESULTS, Graph, Input, Node
 from svkit.experiment.names import Mark, label
 from svkit.experiment.sweeps import Run
 from svkit.registry import Registry
 
 Key = tuple[str, str]  # a section, and one of its settings
+HELD_OUT = "held-out"  # the folder of a second protocol, which divides the background, and of what is made for it
+DIVIDED = ("background", "enroll", "test", "trials")  # what that protocol has of its own
 
 
 @dataclass(frozen=True)
@@ -53,6 +55,7 @@ class System:
     corpus: Path  # the folder of the data directories
     audio_root: Path | None = None
     fusions: tuple[str, ...] = ()  # those that it is a part of
+    held_out: bool = False  # it runs on that second protocol
     used: set[Key] = field(default_factory=set)  # the settings that have had an effect
     parts: list[Self] = field(default_factory=list)
 
@@ -62,6 +65,15 @@ class System:
     @property
     def name(self) -> str:
         return self.run.name
+
+    @property
+    def trials(self) -> Path:
+        return self._place("trials")
+
+    @property
+    def whole(self) -> Self:
+        """The same system on the main protocol."""
+        return replace(self, held_out=False)
 
     def setting(self, key: str, section: str = "system") -> Any:
         """The value of a `key`: by default one of the system's own, else of a stage's `section`."""
@@ -78,15 +90,23 @@ class System:
 
     def has(self, name: str) -> bool:
         """Whether the corpus has the data directory `name`."""
-        return (self.corpus / name).is_dir()
+        return self._place(name).is_dir()
+
+    def takes_rows(self, part: Part) -> bool:
+        """Whether a `part`'s features and vectors are some of the whole background's.
+
+        Without a `ubm` directory they are not, since the models then learn from the background.
+        """
+        own = self._is_held_out(self._place(part.data))
+        return own and part == Part(part.data) and self.has("ubm")
 
     def data(self, name: str) -> Path:
         """The data directory `name`, which must exist."""
         if not self.has(name):
             raise UserError(
-                f"The system {self.name} needs the data directory {self.corpus / name}, which does not exist."
+                f"The system {self.name} needs the data directory {self._place(name)}, which does not exist."
             )
-        return self.corpus / name
+        return self._place(name)
 
     def node(
         self, stage: str, path: str, /, *, beside: Node | None = None, marks: tuple[Mark, ...] = (), **given: Any
@@ -111,8 +131,10 @@ class System:
         own = self.marks(stage, *(key for key in free if key != "enabled"))
         marks = tuple(dict.fromkeys([*inherited, *marks, *own]))
         shown = [mark for mark in marks if not beside or mark not in beside.marks]
-        place = (beside.path.parent if beside else self.exp) / path.replace("{}", label(shown, stage))
-        return self.graph.add(declared, self._section(stage) | fixed, inputs, place, marks)
+        late = any(self._is_held_out(value) for values in inputs.values() for value in values)
+        folder = beside.path.parent if beside else self.exp / HELD_OUT if late else self.exp
+        place = folder / path.replace("{}", label(shown, stage))
+        return self.graph.add(declared, self._section(stage) | fixed, inputs, place, marks, RESULTS if late else 0)
 
     def marks(self, section: str, *keys: str) -> tuple[Mark, ...]:
         """Those of a `section`'s `keys` in which this system differs from the config."""
@@ -131,15 +153,21 @@ class System:
             k: v for k, v in self.run.swept.items() if k == SEED or split_key(k)[0] not in ("system", "calibrate")
         }
         fusions = (*self.fusions, self.run.system)
-        self.parts.append(
-            type(self)(self.config, Run(name, passed), self.graph, self.exp, self.corpus, self.audio_root, fusions)
-        )
+        self.parts.append(replace(self, run=Run(name, passed), fusions=fusions, used=set(), parts=[]))
         return self.parts[-1]
 
     def with_parts(self) -> Iterator[Self]:
         yield self
         for part in self.parts:
             yield from part.with_parts()
+
+    def _place(self, name: str) -> Path:
+        return self.corpus / HELD_OUT / name if self.held_out and name in DIVIDED else self.corpus / name
+
+    def _is_held_out(self, value: Input) -> bool:
+        if isinstance(value, Node):
+            return value.path.is_relative_to(self.exp / HELD_OUT)
+        return Path(value).parent == self.corpus / HELD_OUT
 
     def _section(self, section: str) -> dict[str, Any]:
         if section not in self._values:

@@ -10,7 +10,12 @@ from typing import Self
 import numpy as np
 
 from svkit.jit import compiled, helper
-from svkit.jit.simd import LANES, Lanes, at_least, load, lower, spread, store
+from svkit.jit.logarithm import log
+from svkit.jit.simd import LANES, Lanes, higher, load, lower, spread, store
+from svkit.jit.transpose import TILE, transpose_tile
+
+FLOOR = 1e-6  # of a band's energy; far below the rounding noise of 16-bit samples, which is 0.08
+BY_FRAME = -1  # in place of a column
 
 
 @dataclass(frozen=True)
@@ -44,38 +49,36 @@ class BandAnalysis:
         quarters = np.ascontiguousarray(weights / 4, np.float32)  # `_power` gives 4 |X|²
         return cls(shift, np.float32(preemphasis), window.astype(np.float32), order, turns, quarters, spans)
 
-    def by_frame(self, samples: np.ndarray, out: np.ndarray, offset: float = 0) -> None:
-        """Fill `out`, which has a row for each whole frame of the float32 `samples` and a column for each band.
+    def logs(self, samples: np.ndarray, bounds: np.ndarray, offsets: np.ndarray, frames: int) -> np.ndarray:
+        """Frames × bands: the log of each energy, for several signals.
 
-        The `offset` is subtracted from the samples, except in digital silence.
+        Args:
+            samples: the signals, end to end, as float32.
+            bounds: where each starts, and where the last one ends.
+            offsets: what is subtracted from each, except in digital silence.
+            frames: how many whole frames they have together.
         """
-        self._run(samples, offset, out, -1)
+        out = np.empty((frames + LANES + TILE, len(self.weights)), np.float32)
+        self._run(samples, bounds, offsets, out, BY_FRAME)
+        return out[:frames]
 
     def by_band(self, samples: np.ndarray, out: np.ndarray, column: int) -> None:
-        """The same with a row for each band, from this `column` on. Up to `LANES` further columns are overwritten."""
-        self._run(samples, 0, out, column)
+        """The energies of one signal's float32 `samples`, into a row of `out` for each band, from this `column` on.
 
-    def _run(self, samples: np.ndarray, offset: float, out: np.ndarray, column: int) -> None:
+        Up to `LANES` further columns are overwritten.
+        """
+        self._run(samples, np.array([0, len(samples)]), np.zeros(1, np.float32), out, column)
+
+    def _run(self, samples: np.ndarray, bounds: np.ndarray, offsets: np.ndarray, out: np.ndarray, column: int) -> None:
         tables = self.window, self.order, self.turns, self.weights, self.spans
-        _analyse(samples, np.float32(offset), self.shift, self.preemphasis, *tables, out, column)
-
-
-@compiled
-def offset_of(samples: np.ndarray) -> float:
-    """The mean of float32 `samples` outside digital silence, which is found in blocks of sixteen."""
-    total, count = 0.0, len(samples)
-    for n in range(len(samples)):
-        total += samples[n]
-    for start in range(0, len(samples) - LANES + 1, LANES):
-        own = load(samples, start)
-        count -= LANES * (at_least(own * 0, own * own) == (1 << LANES) - 1)
-    return total / max(count, 1)
+        _analyse(samples, bounds, offsets, self.shift, self.preemphasis, *tables, out, column)
 
 
 @compiled
 def _analyse(
     samples: np.ndarray,
-    offset: np.float32,
+    bounds: np.ndarray,
+    offsets: np.ndarray,
     shift: int,
     preemphasis: np.float32,
     window: np.ndarray,
@@ -86,25 +89,26 @@ def _analyse(
     out: np.ndarray,
     column: int,
 ) -> None:
-    parts, power = _aligned(2 * len(order)), _aligned(len(order) + 1)
-    columns = LANES + (len(window) - 1) // shift
-    phases, places = np.zeros((shift, columns), np.float32), np.empty(len(window), np.intp)
-    for n in range(len(window)):
-        places[n] = n % shift * columns + n // shift
-    for first in range(0, (len(samples) - len(window)) // shift + 1, LANES):
-        before = samples[first * shift - 1] if first else offset if samples[0] else np.float32(0)
-        _preemphasise(samples[first * shift :], before, preemphasis, phases)
-        _frame(phases, places, window, offset - preemphasis * offset, parts)
-        _transform(parts, order, turns)
-        _power(parts, order, turns, power)
-        for band in range(len(weights)):
-            energy = _sum_band(power, weights, band, spans[band, 0], spans[band, 1])
-            if column >= 0:
-                store(out, band * out.shape[1] + column + first, energy)
-            else:
-                store(parts, 0, energy)
-                for lane in range(min(LANES, len(out) - first)):
-                    out[first + lane, band] = parts[lane]
+    parts, power = _aligned(2 * len(order) + len(weights) + TILE), _aligned(len(order) + 1)
+    emphasised, done = np.zeros((LANES - 1) * shift + len(window) + TILE, np.float32), 0
+    for signal in range(len(offsets)):
+        own, offset = samples[bounds[signal] : bounds[signal + 1]], offsets[signal]
+        frames = (len(own) - len(window)) // shift + 1
+        for first in range(0, frames, LANES):
+            before = own[first * shift - 1] if first else offset if own[0] else np.float32(0)
+            _preemphasise(own[first * shift :], before, preemphasis, emphasised)
+            _frame(emphasised, shift, window, offset - preemphasis * offset, parts, 2 * len(order))
+            _transform(parts, order, turns)
+            _power(parts, order, turns, power)
+            for band in range(len(weights)):
+                energy = _sum_band(power, weights, band, spans[band, 0], spans[band, 1])
+                if column == BY_FRAME:
+                    store(parts, band * LANES, log(higher(energy, FLOOR)))
+                else:
+                    store(out, band * out.shape[1] + column + first, energy)
+            if column == BY_FRAME:
+                _store_rows(parts, out, done)
+            done += LANES if first + LANES < frames else frames - first
 
 
 @helper
@@ -116,34 +120,36 @@ def _aligned(vectors: int) -> np.ndarray:
 
 
 @helper
-def _preemphasise(samples: np.ndarray, previous: np.float32, coefficient: np.float32, phases: np.ndarray) -> None:
-    """y[n] = x[n] − a x[n − 1], with one shift of samples in each column."""
-    shift = len(phases)
-    for column in range(phases.shape[1]):
-        own = samples[column * shift : (column + 1) * shift]
-        for phase in range(len(own)):
-            phases[phase, column] = own[phase] - coefficient * previous
-            previous = own[phase]
+def _preemphasise(samples: np.ndarray, previous: np.float32, coefficient: np.float32, out: np.ndarray) -> None:
+    """y[n] = x[n] − a x[n − 1], for as many samples as there are and fit."""
+    out[0] = samples[0] - coefficient * previous
+    later, rest = samples[1 : len(out)], out[1:]
+    for n in range(len(later)):
+        rest[n] = later[n] - coefficient * samples[n]
 
 
 @helper
-def _frame(phases: np.ndarray, places: np.ndarray, window: np.ndarray, offset: np.float32, parts: np.ndarray) -> None:
-    """Windowed and padded frames. Even samples will be real parts, and odd ones imaginary parts."""
-    sounding = load(phases, 0) * 0
-    for n in range(0, len(window), 8):
-        sounding = sounding + load(phases, places[n]) * load(phases, places[n])
+def _frame(
+    samples: np.ndarray, shift: int, window: np.ndarray, offset: np.float32, parts: np.ndarray, size: int
+) -> None:
+    """Windowed frames, padded to this size. Even samples will be real parts, and odd ones imaginary parts."""
+    sounding = load(samples, 0) * 0
+    for n in range(0, len(window), TILE):
+        for lane in range(0, LANES, TILE):
+            transpose_tile(samples, lane * shift + n, shift, parts, n * LANES + lane, LANES)
+    for n in range(0, len(window), TILE):
+        sounding = sounding + load(parts, n * LANES) * load(parts, n * LANES)
     offsets = lower(sounding * 1e15, 1) * offset  # 0 in digital silence
     for n in range(len(window)):
-        store(parts, n * LANES, spread(window, n) * (load(phases, places[n]) - offsets))
-    padding = parts[len(window) * LANES :]
-    for n in range(len(padding)):
-        padding[n] = 0
+        store(parts, n * LANES, spread(window, n) * (load(parts, n * LANES) - offsets))
+    for n in range(len(window), size):
+        store(parts, n * LANES, sounding * 0)
 
 
 @helper
 def _transform(parts: np.ndarray, order: np.ndarray, turns: np.ndarray) -> None:
     """A complex radix-2 FFT in place, arranged so that a run of butterflies shares one twiddle factor."""
-    runs, half = 1, len(parts) // 2
+    runs, half = 1, len(order) * LANES
     while half > LANES:
         for run in range(runs):
             cosine, sine = spread(turns, 4 * order[2 * run]), spread(turns, 4 * order[2 * run] + 1)
@@ -180,3 +186,12 @@ def _sum_band(power: np.ndarray, weights: np.ndarray, band: int, first: int, end
     for k in range(first + 1, end):
         total = total + spread(weights, row + k) * load(power, k * LANES)
     return total
+
+
+@helper
+def _store_rows(bands: np.ndarray, out: np.ndarray, row: int) -> None:
+    """The last tile of a row spills into the next row, so that one's first tile is written later."""
+    width = out.shape[1]
+    for lane in range(0, LANES, TILE):
+        for band in range((width - 1) // TILE * TILE, -1, -TILE):
+            transpose_tile(bands, band * LANES + lane, LANES, out, (row + lane) * width + band, width)

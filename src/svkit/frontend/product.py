@@ -20,18 +20,23 @@ def product(rows: np.ndarray, matrix: np.ndarray) -> np.ndarray:
     padded = np.zeros((inputs, -(-outputs // LANES) * LANES), np.float32)
     padded[:, :outputs] = matrix
     panels = np.ascontiguousarray(padded.reshape(inputs, -1, LANES).swapaxes(0, 1))
-    result = np.empty((len(rows), padded.shape[1]), np.float32)
-    _multiply(np.require(rows, np.float32, ["C", "W"]), panels, result)
-    return np.ascontiguousarray(result[:, :outputs])
+    if rows.dtype != np.float32 or rows.strides[1] != rows.itemsize or not rows.flags.writeable:
+        rows = np.array(rows, np.float32, order="C")
+    result = np.empty((len(rows) + LANES, outputs), np.float32)
+    _multiply(rows, panels, result)
+    return result[: len(rows)]
 
 
 @compiled
 def _multiply(rows: np.ndarray, panels: np.ndarray, result: np.ndarray) -> None:
-    """Four rows at a time. Past the end, the last row stands in."""
+    """Four rows at a time. Past the end, the last row stands in.
+
+    The last panel of a row spills into the next row, so that one's first panel is written later.
+    """
     last, width = len(rows) - 1, result.shape[1]
     for first in range(0, len(rows), 4):
         four = first, min(first + 1, last), min(first + 2, last), min(first + 3, last)
-        for panel in range(len(panels)):
+        for panel in range(len(panels) - 1, -1, -1):
             sums = four_products(rows, four, panels, panel * rows.shape[1] * LANES)
             for row in range(4):
-                store(result, four[row] * width + panel * LANES, sums[row])
+                store(result, (first + row) * width + panel * LANES, sums[row])

@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from svkit.jit import compiled
+from svkit.jit import compiled, helper
+from svkit.jit.simd import LANES, at_least, count_lanes, load, spread
 
-GROUP = 4  # dimensions whose keys stay in the cache
+MOST_COMPARED = 256  # values with each one, on average; beyond that, sorting is quicker
 
 
 def normal_scores(count: int) -> np.ndarray:
@@ -16,15 +17,11 @@ def normal_scores(count: int) -> np.ndarray:
 
 def equalise(frames: np.ndarray) -> np.ndarray:
     """Histogram equalisation: ranks within all the `frames` of an utterance."""
-    # A value and its row make one integer, since NumPy sorts those several times faster than it finds an order.
-    keys, scores = np.empty((GROUP, len(frames)), np.int64), np.empty((frames.shape[1], len(frames)), np.float32)
-    bits, table = np.add(frames.T, np.float32(0), order="C").view(np.int32), normal_scores(len(frames))  # no −0
-    for first in range(0, len(scores), GROUP):
-        own = keys[: len(scores) - first]
-        _pack(bits[first:], own)
-        own.sort()
-        _score_ranks(own, table, scores[first:])
-    return scores.T
+    columns, table = np.array(frames.T, np.float32, order="C"), normal_scores(len(frames))
+    for column in np.flatnonzero(~_score_columns(columns, columns.min(axis=1), columns.max(axis=1), table)):
+        values, ordered = columns[column], np.sort(columns[column])
+        values[:] = table[np.searchsorted(ordered, values, "left") + np.searchsorted(ordered, values, "right")]
+    return columns.T
 
 
 def warp(frames: np.ndarray, window: int) -> np.ndarray:
@@ -35,25 +32,51 @@ def warp(frames: np.ndarray, window: int) -> np.ndarray:
 
 
 @compiled
-def _pack(bits: np.ndarray, keys: np.ndarray) -> None:
-    """The high half of a key rises with the float that has these bits, and the low half is its place."""
-    for d in range(len(keys)):
-        for t in range(keys.shape[1]):
-            value = np.int64(bits[d, t])
-            keys[d, t] = (value ^ (value >> 31 & 0x7FFF_FFFF)) << 32 | t
+def _score_columns(columns: np.ndarray, lows: np.ndarray, highs: np.ndarray, table: np.ndarray) -> np.ndarray:
+    """Rank without sorting: values fall into even buckets, and each is compared only with those of its own.
+
+    Returns which columns are done. Many ties or a far outlier crowd a bucket, and such a column is left as it is.
+    """
+    count, done = columns.shape[1], np.zeros(len(columns), np.bool_)
+    buckets, starts = np.empty(count, np.uint32), np.empty(count + 2, np.uint32)
+    grouped = np.full(count + LANES, np.finfo(np.float32).max, np.float32)
+    for column in range(len(columns)):
+        values = columns[column]
+        _choose_buckets(values, lows[column], highs[column], buckets)
+        done[column] = _group(values, buckets, starts, grouped) <= MOST_COMPARED * count
+        for t in range(count if done[column] else 0):
+            value, place, end = spread(values, t), np.int64(starts[buckets[t]]), starts[buckets[t] + np.uint32(1)]
+            rank = 2 * place
+            while place < end:  # what lies past the end is larger, and adds nothing
+                others, place = load(grouped, place), place + LANES
+                rank += LANES - count_lanes(at_least(others, value)) + count_lanes(at_least(value, others))
+            values[t] = table[min(np.uint64(rank), np.uint64(len(table) - 1))]
+    return done
 
 
-@compiled
-def _score_ranks(keys: np.ndarray, table: np.ndarray, scores: np.ndarray) -> None:
-    for d in range(len(keys)):
-        own, first = keys[d], 0
-        while first < len(own):
-            end = first + 1
-            while end < len(own) and own[end] >> 32 == own[first] >> 32:
-                end += 1
-            for tied in range(first, end):
-                scores[d, np.uint32(own[tied])] = table[first + end]
-            first = end
+@helper
+def _choose_buckets(values: np.ndarray, low: np.float32, high: np.float32, buckets: np.ndarray) -> None:
+    scale = np.float32(len(values)) / max(high - low, np.float32(1e-30))
+    for t in range(len(values)):
+        buckets[t] = min(np.uint32(np.int32((values[t] - low) * scale)), np.uint32(len(values)))
+
+
+@helper
+def _group(values: np.ndarray, buckets: np.ndarray, starts: np.ndarray, grouped: np.ndarray) -> int:
+    """A counting sort by bucket. Returns how many pairs share one."""
+    for bucket in range(len(starts)):
+        starts[bucket] = 0
+    for t in range(len(values)):
+        starts[buckets[t]] += 1
+    pairs = total = 0
+    for bucket in range(len(starts)):
+        size = np.int64(starts[bucket])
+        pairs, total = pairs + size * size, total + size
+        starts[bucket] = total
+    for t in range(len(values)):
+        starts[buckets[t]] = place = np.uint32(starts[buckets[t]] - 1)
+        grouped[place] = values[t]
+    return pairs
 
 
 @compiled

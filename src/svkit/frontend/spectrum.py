@@ -7,9 +7,10 @@ import numpy as np
 
 from svkit.frontend.batch import Batch
 from svkit.frontend.fbank import WINDOWS
-from svkit.frontend.fft import BandAnalysis, offset_of
+from svkit.frontend.fft import BandAnalysis
+from svkit.jit import compiled
+from svkit.jit.simd import LANES, at_least, load
 
-FLOOR = 1e-6  # of a band's energy; far below the rounding noise of 16-bit samples, which is 0.08
 HUM_HZ = 150
 
 
@@ -54,13 +55,25 @@ def log_energies(
         spoken: the part of each signal in which its offset is measured; by default, all.
     """
     window = WINDOWS[framing.window](framing.length)
-    weights = bands / framing.fft_size
-    analysis = BandAnalysis.design(window, framing.shift, weights, framing.preemphasis)
-    counts = framing.count(np.array([len(signal) for signal in signals]))
-    energies = np.empty((counts.sum(), len(bands)), np.float32)
-    parts = spoken or [slice(None)] * len(signals)
-    for signal, part, end, count in zip(signals, parts, np.cumsum(counts).tolist(), counts.tolist(), strict=True):
-        samples = signal.astype(np.float32)
-        offset = offset_of(samples[part]) if framing.remove_offset else 0
-        analysis.by_frame(samples, energies[end - count : end], offset)
-    return Batch(np.log(np.maximum(energies, FLOOR, out=energies), out=energies), counts)
+    analysis = BandAnalysis.design(window, framing.shift, bands / framing.fft_size, framing.preemphasis)
+    samples, bounds = np.concatenate(signals, dtype=np.float32), np.cumsum([0, *map(len, signals)])
+    counts, offsets = framing.count(np.diff(bounds)), np.zeros(len(signals), np.float32)
+    if framing.remove_offset:
+        parts = spoken or [slice(None)] * len(signals)
+        spans = np.array([part.indices(len(signal))[:2] for signal, part in zip(signals, parts, strict=True)])
+        _measure_offsets(samples, spans + bounds[:-1, None], offsets)
+    return Batch(analysis.logs(samples, bounds, offsets, counts.sum()), counts)
+
+
+@compiled
+def _measure_offsets(samples: np.ndarray, spans: np.ndarray, offsets: np.ndarray) -> None:
+    """The mean of each span of the samples outside digital silence, which is found in blocks of sixteen."""
+    for span in range(len(spans)):
+        own = samples[spans[span, 0] : spans[span, 1]]
+        total, count = 0.0, len(own)
+        for n in range(len(own)):
+            total += own[n]
+        for start in range(0, len(own) - LANES + 1, LANES):
+            block = load(own, start)
+            count -= LANES * (at_least(block * 0, block * block) == (1 << LANES) - 1)
+        offsets[span] = total / max(count, 1)

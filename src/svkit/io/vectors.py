@@ -46,11 +46,11 @@ class Vectors:
         wanted = np.split(rows, np.searchsorted(rows, [block.start for block in blocks[1:]]))
         return [(block, own - block.start) for block, own in zip(blocks, wanted, strict=True) if len(own)]
 
-    def copy(self, rows: np.ndarray, writer: Writer) -> None:
-        """Give `writer` an archive of the sorted `rows`, in which each speaker is a model."""
+    def copy(self, rows: np.ndarray, labels: Labels, model2utt: np.ndarray | None, writer: Writer) -> None:
+        """Give `writer` an archive of the sorted `rows`, with these `labels` and any pairs of `model2utt`."""
         for block, own in self.split(rows):
             writer.append("vectors", self.archive.read("vectors", block)[own])
-        write_vector_index(writer, self.labels[rows], self.no_speech[rows], None)
+        write_vector_index(writer, labels, self.no_speech[rows], model2utt)
 
     def models(self) -> Runs:
         """Each model's rows that have speech, which may be none."""

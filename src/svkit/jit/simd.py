@@ -34,13 +34,14 @@ class _Model(models.PrimitiveModel):
         super().__init__(manager, kind, ir.VectorType(manager.lookup(kind.dtype).get_value_type(), LANES))
 
 
-def _address(context: Any, builder: Any, array: Any, values: Any) -> Any:
+def address(context: Any, builder: Any, array: Any, values: Any) -> Any:
+    """LLVM's pointer into an array of the numba type `array`. The `values` are that array and a position."""
     return builder.gep(context.make_array(array)(context, builder, values[0]).data, [values[1]])
 
 
 def _vector_address(context: Any, builder: Any, array: Any, values: Any) -> Any:
     kind = context.get_value_type(_Lanes(array.dtype))
-    return builder.bitcast(_address(context, builder, array, values), kind.as_pointer())
+    return builder.bitcast(address(context, builder, array, values), kind.as_pointer())
 
 
 def _in_every_lane(builder: Any, number: Any) -> Any:
@@ -57,7 +58,7 @@ def _operands(context: Any, builder: Any, signature: Any, values: Any) -> list[A
     ]
 
 
-def _define(operation: Any, instruction: Callable[..., Any]) -> None:
+def _define(operation: Any, build: Callable[..., Any]) -> None:
     @type_callable(operation)
     def result_type(_: Any) -> Any:
         return lambda a, b: next((kind for kind in (a, b) if isinstance(kind, _Lanes)), None)
@@ -66,7 +67,7 @@ def _define(operation: Any, instruction: Callable[..., Any]) -> None:
     @lower_builtin(operation, _Lanes, types.Number)
     @lower_builtin(operation, types.Number, _Lanes)
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return instruction(builder, *_operands(context, builder, signature, values))
+        return build(builder, *_operands(context, builder, signature, values))
 
 
 def higher(a: Lanes, b: Lanes) -> Lanes:
@@ -85,11 +86,12 @@ _define(higher, lambda builder, a, b: builder.select(builder.fcmp_ordered(">", a
 _define(lower, lambda builder, a, b: builder.select(builder.fcmp_ordered("<", a, b), a, b))
 
 
-def _instruction(definition: Callable[..., Any]) -> Callable[..., Any]:
+def instruction(definition: Callable[..., Any]) -> Callable[..., Any]:
+    """numba's `intrinsic`, with a type that lets callers leave out the first parameter."""
     return intrinsic(definition)
 
 
-@_instruction
+@instruction
 def load(_: Any, array: Any, position: Any) -> Any:
     """The sixteen values from a position on."""
 
@@ -99,17 +101,17 @@ def load(_: Any, array: Any, position: Any) -> Any:
     return _Lanes(array.dtype)(array, types.intp), generate
 
 
-@_instruction
+@instruction
 def spread(_: Any, array: Any, position: Any) -> Any:
     """The one value at a position, in every lane."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return _in_every_lane(builder, builder.load(_address(context, builder, array, values)))
+        return _in_every_lane(builder, builder.load(address(context, builder, array, values)))
 
     return _Lanes(array.dtype)(array, types.intp), generate
 
 
-@_instruction
+@instruction
 def store(_: Any, array: Any, position: Any, lanes: Any) -> Any:
     """Write sixteen values from a position on."""
 
@@ -119,7 +121,7 @@ def store(_: Any, array: Any, position: Any, lanes: Any) -> Any:
     return types.void(array, types.intp, _Lanes(array.dtype)), generate
 
 
-@_instruction
+@instruction
 def at_least(_: Any, a: Any, b: Any) -> Any:
     """A number whose bit i says whether a ≥ b in lane i."""
 
@@ -129,21 +131,27 @@ def at_least(_: Any, a: Any, b: Any) -> Any:
     return types.int64(a, a), generate
 
 
-@_instruction
+@instruction
 def first_lane(_: Any, bits: Any) -> Any:
     """The lowest bit that is set."""
     return types.uint64(types.int64), lambda _, builder, __, values: builder.cttz(values[0], ir.IntType(1)(1))
 
 
-@_instruction
+@instruction
+def count_lanes(_: Any, bits: Any) -> Any:
+    """How many bits are set."""
+    return types.int64(types.int64), lambda _, builder, __, values: builder.ctpop(values[0])
+
+
+@instruction
 def prefetch(_: Any, array: Any, position: Any) -> Any:
     """Start to load a position into the cache. One beyond the end does no harm."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        address = builder.bitcast(_address(context, builder, array, values), ir.IntType(8).as_pointer())
-        kind = ir.FunctionType(ir.VoidType(), [address.type, INT, INT, INT])
-        function = builder.module.declare_intrinsic("llvm.prefetch", [address.type], kind)
-        builder.call(function, [address, INT(0), INT(2), INT(1)])  # to read, soon, as data
+        pointer = builder.bitcast(address(context, builder, array, values), ir.IntType(8).as_pointer())
+        kind = ir.FunctionType(ir.VoidType(), [pointer.type, INT, INT, INT])
+        function = builder.module.declare_intrinsic("llvm.prefetch", [pointer.type], kind)
+        builder.call(function, [pointer, INT(0), INT(2), INT(1)])  # to read, soon, as data
 
     return types.void(array, types.intp), generate
 
@@ -157,8 +165,8 @@ def four_products(
     BLAS would first copy both into a layout of its own, which for such thin products costs as much as the arithmetic.
     Its sums also depend on a column's place, and these do not.
     """
-    depth = matrix.shape[1]
-    i, j, k, m = rows[0] * depth, rows[1] * depth, rows[2] * depth, rows[3] * depth
+    depth, pitch = matrix.shape[1], matrix.strides[0] // matrix.itemsize
+    i, j, k, m = rows[0] * pitch, rows[1] * pitch, rows[2] * pitch, rows[3] * pitch
     x = load(panel, start)
     a, b, c, d = x * spread(matrix, i), x * spread(matrix, j), x * spread(matrix, k), x * spread(matrix, m)
     for step in range(1, depth):

@@ -16,7 +16,15 @@ def features(system: System, part: Part) -> Node:
     if part.split:
         whole = features(system, part.whole)
         return system.node("select-cohort", f"{part.name}{{}}.h5", beside=whole, background=whole, part=part.split)
+    if system.takes_rows(part):
+        return rows_of(system, features(system.whole, Part("background")), part)
     return _transformed(system, part, "features", _hlda(system))
+
+
+def rows_of(system: System, whole: Node, part: Part) -> Node:
+    """What the `whole` background's archive holds of a held-out `part` of the `system`'s speech."""
+    path = whole.path.relative_to(system.exp).with_name(f"{part.name}.h5")
+    return system.node("subset-archive", str(path), whole=whole, data=system.data(part.data))
 
 
 def ubm(system: System) -> Node:

@@ -17,7 +17,7 @@ def scores(system: System) -> Node:
     if name == "fusion" and kind != "none":
         raise UserError(f"The fusion {system.name} cannot have a score-norm. Give that to the systems that it fuses.")
     background = Part("background", augmented=name != "fusion" and system.enabled("augment-features"))
-    task = Comparison(Part("enroll"), Part("test"), background, system.corpus / "trials", f"scores/{system.name}.h5")
+    task = Comparison(Part("enroll"), Part("test"), background, system.trials, f"scores/{system.name}.h5")
     return SCORERS[name](system, task) if kind == "none" else _normalised(system, task, kind)
 
 

@@ -2,7 +2,7 @@
 
 from svkit.experiment.graph import Input, Node
 from svkit.experiment.system import VECTOR_KINDS, Part, System
-from svkit.experiment.wiring.features import features, ubm, ubm_parts
+from svkit.experiment.wiring.features import features, rows_of, ubm, ubm_parts
 
 
 def vectors(system: System, part: Part, per: str = "utterance") -> Input:
@@ -42,7 +42,7 @@ def embeddings(system: System, part: Part, per: str) -> Input:
         whole = embeddings(system, part.whole, per)
         return system.node("select-cohort", f"vectors/network{{}}/{part.name}.h5", background=whole, part=part.split)
     data = system.data(part.data)
-    if (imported := system.corpus / f"{part.data}.h5").is_file():
+    if (imported := data.with_suffix(".h5")).is_file():
         system.may_ignore("extract-embeddings", "augment-embeddings")
         return imported
     plain = system.node("extract-embeddings", f"vectors/network{{}}/{part.data}.h5", data=data)
@@ -52,5 +52,7 @@ def embeddings(system: System, part: Part, per: str) -> Input:
 
 
 def _extract(system: System, model: Node, part: Part, per: str) -> Node:
+    if per == "utterance" and system.takes_rows(part):
+        return rows_of(system, _extract(system.whole, model, Part("background"), per), part)
     path = f"vectors/{system.setting('vectors')}{{}}/{part.name}{'-models' if per == 'model' else ''}.h5"
     return system.node("extract-vectors", path, model=model, feats=features(system, part), per=per)

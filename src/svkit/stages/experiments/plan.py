@@ -27,6 +27,12 @@ from svkit.experiment.plan import Plan
         "set", "SECTION.KEY=VALUE, which wins over the config and its systems; repeatable.", option=True, many=True
     ),
     Location("defaults", "A config that lies below --config, if the file exists.", option=True, many=True),
+    Argument(
+        "held_out",
+        "Also run this system on DATA/held-out, which divides the background into `background`, `enroll` and `test`, "
+        "and has its own `trials`. That gives scores to set a threshold on.",
+        option=True,
+    ),
     AUDIO_ROOT,
     Switch("strict", "Stop at a leak between training and evaluation, instead of reporting it.", option=True),
     Argument("note", "A sentence about the corpus, for the tables and the plots.", option=True),
@@ -43,6 +49,7 @@ def run(
     systems: str | None,
     set: list[str],
     defaults: list[Path],
+    held_out: str | None,
     audio_root: Path | None,
     strict: bool,
     note: str | None,
@@ -52,9 +59,8 @@ def run(
     dry_run: bool,
 ) -> str | None:
     steps = options(job, stage, stop_stage)
-    plan = Plan.new(
-        exp, data, job.config, systems, set, defaults, audio_root=audio_root, strict=strict, note=note or ""
-    )
+    texts = {"note": note or "", "held_out": held_out or ""}
+    plan = Plan.new(exp, data, job.config, systems, set, defaults, audio_root=audio_root, strict=strict, **texts)
     if dry_run:
         from svkit.experiment.run import rehearse
 

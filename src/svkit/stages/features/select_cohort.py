@@ -17,10 +17,9 @@ from svkit.engine.settings import setting
 from svkit.engine.stage import stage
 from svkit.errors import UserError, counted
 from svkit.io.archive import Archive
-from svkit.io.features import Features, write_features
 from svkit.io.labels import Labels, group_runs
-from svkit.io.vectors import Vectors
 from svkit.io.writer import Writer
+from svkit.passes.subsets import copy_rows
 
 LEAST_SPEAKERS = 2  # in each part
 
@@ -49,9 +48,5 @@ def run(job: Job, settings: Settings, background: Archive, out: Writer) -> str:
     by_gender = np.lexsort((np.random.default_rng(settings.seed).permutation(len(speakers)), speakers.genders))
     cohort = speakers.ids[by_gender[np.arange(size) * len(speakers) // size]]
     rows = np.flatnonzero(np.isin(labels.speakers, cohort, invert=settings.part == "rest"))
-    if background.kind == "vectors":
-        Vectors.open(background).copy(rows, out)
-    else:
-        batches = ((part.read(), np.diff(part.offsets)) for part in Features.open(background).slices(rows, whole=True))
-        write_features(out, labels[rows], None, batches)
+    copy_rows(background, rows, labels[rows], None, out)
     return f"{counted(len(rows), 'utterance')} of {counted(len(set(labels.speakers[rows])), 'speaker')}"

@@ -1,0 +1,37 @@
+"""Take the features or vectors of a data directory's utterances from a larger archive.
+
+The result is what computing them again would give, and takes the speakers and the models from DATA.
+
+Example:
+  svk subset-archive exp/vectors/all.h5 data/test exp/vectors/test.h5
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from svkit.engine.arguments import SAME, ReadsArchive, WritesArchive
+from svkit.engine.job import Job
+from svkit.engine.settings import NoSettings
+from svkit.engine.stage import stage
+from svkit.errors import counted
+from svkit.io.archive import Archive
+from svkit.io.datadir import DataDir, require_listed
+from svkit.io.labels import Labels
+from svkit.io.writer import Writer
+from svkit.passes.result_options import ReadsSpeakers
+from svkit.passes.subsets import copy_rows
+
+
+@stage(
+    NoSettings,
+    ReadsArchive("whole", "features, or a vector for each utterance", "features|vectors", speech=SAME),
+    ReadsSpeakers("data", "a folder whose utt2spk lists some of those utterances; it needs no audio"),
+    WritesArchive("out", "their features or vectors", "features|vectors"),
+)
+def run(job: Job, settings: NoSettings, whole: Archive, data: DataDir, out: Writer) -> str:
+    held, wanted = whole.get(Labels), data.labels()
+    require_listed(wanted.ids.tolist(), set(held.ids.tolist()), "utterance", data.path / "utt2spk", whole.path)
+    rows = np.flatnonzero(np.isin(held.ids, wanted.ids))
+    copy_rows(whole, rows, replace(wanted, seconds=held[rows].seconds), data.model_pairs(), out)
+    return f"{len(rows):,} of {counted(len(held), 'utterance')}"
