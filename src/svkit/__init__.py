@@ -15,7 +15,8 @@ _MODULES = {
     "FrontEnd": "notebook.front_end",
     "GMM": "notebook.mixture",
     **dict.fromkeys(["NormChain", "PLDA", "SVM"], "notebook.back_end"),
-    **dict.fromkeys(["evaluate", "run_experiment"], "notebook.results"),
+    "evaluate": "notebook.results",
+    "run_experiment": "notebook.experiments",
     **dict.fromkeys(["plot_det", "plot_vectors"], "notebook.figures"),
 }
 __all__ = [
@@ -41,10 +42,11 @@ if TYPE_CHECKING:
     from svkit.errors import UserError
     from svkit.notebook.archives import load
     from svkit.notebook.back_end import PLDA, SVM, NormChain
+    from svkit.notebook.experiments import run_experiment
     from svkit.notebook.figures import plot_det, plot_vectors
     from svkit.notebook.front_end import FrontEnd
     from svkit.notebook.mixture import GMM
-    from svkit.notebook.results import evaluate, run_experiment
+    from svkit.notebook.results import evaluate
     from svkit.recognition.recognizer import Recognizer
 
 

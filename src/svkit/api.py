@@ -5,11 +5,11 @@ A `Recognizer` loads a bundle once. The functions are for single calls: each ope
 
 from pathlib import Path
 
+from svkit.engine.blas import one_blas_thread
 from svkit.engine.catalogue import load_stage
 from svkit.engine.job import Job
 from svkit.errors import UserError
 from svkit.io.archive import Archive
-from svkit.recognition.blas import one_blas_thread
 from svkit.recognition.decisions import Answer, Verdict
 from svkit.recognition.enrolment import Enrolment
 from svkit.recognition.recognizer import Recognizer, Several

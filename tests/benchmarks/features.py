@@ -39,6 +39,16 @@ def make_data(folder, hours, seconds):
     (folder / "utt2spk").write_text("".join(f"{name} {name}\n" for name in names))
 
 
+def split(data):
+    """Two data directories, as Kaldi's users make them for two jobs."""
+    halves = data / "first", data / "second"
+    for number, half in enumerate(halves):
+        half.mkdir()
+        for name in ("wav.scp", "utt2spk"):
+            (half / name).write_text("".join((data / name).read_text().splitlines(keepends=True)[number::2]))
+    return halves
+
+
 def kaldi(data, kind):
     """Means are taken from the 13 cepstra before the derivatives are added, which is Kaldi's cheapest way."""
     options = f"--sample-frequency={RATE} --dither=0 --subtract-mean=true"
@@ -74,6 +84,7 @@ def main(hours=10.0, *lengths):
         with scratch() as folder:
             data = folder / "data"
             make_data(data, hours, seconds)
+            halves = split(data)
             for kind in ("mfcc", "plp"):
 
                 def ours(vad, name="feats", data=data, kind=kind):
@@ -85,9 +96,14 @@ def main(hours=10.0, *lengths):
                 compare(work, one, "Kaldi", peer)
                 peer += measure(f"compute-vad --vad-energy-threshold=0 ark:{data}/feats.ark ark:{data}/vad.ark")
                 compare(f"{work}, with the detector", measure(ours("speech"), repeats=2), "with compute-vad", peer)
-                both = f"({ours('none', 'a')} --threads 1) & ({ours('none', 'b')} --threads 1); wait"
-                processes = measure(both, cores=2).scaled(0.5)
-                compare(f"{work}, two threads", measure(ours("none"), cores=2), "half of two processes", processes)
+                two = measure(ours("none"), cores=2, repeats=2)
+                for name, folders in {
+                    "half of two processes": (data, data),
+                    "two processes, a half each": halves,
+                }.items():
+                    commands = (f"({ours('none', f'part{n}', own)} --threads 1) &" for n, own in enumerate(folders))
+                    processes = measure(f"{' '.join(commands)} wait", cores=2, repeats=2)
+                    compare(f"{work}, two threads", two, name, processes.scaled(0.5 if data in folders else 1))
     compare_transforms()
 
 

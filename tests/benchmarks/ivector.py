@@ -11,10 +11,13 @@ from pathlib import Path
 
 from svkit.gmm.model import Gmm
 from svkit.io.archive import Archive
+from svkit.io.features import Features, write_features
+from svkit.io.writer import Provenance, create_archive
 from tests.benchmarks.gmm import write_kaldi_gmm
 from tests.benchmarks.harness import SVK, compare, measure, scratch
+from tests.support import labels_of
 
-GAUSSIANS, RANK, PASSES = 256, 100, 5
+GAUSSIANS, RANK, PASSES, COPIES = 256, 100, 5, 10
 TRAINING = ("anchors", "background")
 
 
@@ -27,6 +30,14 @@ def prepare(corpus, work):
         measure(f"{SVK} export {work}/{name}.h5 {work}/{name}.ark")
     measure(f"{SVK} train-ubm {work}/train.h5 {work}/ubm.h5 --gaussians {GAUSSIANS} --passes 2")
     write_kaldi_gmm(work / "ubm.dubm", Archive.open(work / "ubm.h5").get(Gmm, "ubm"))
+
+
+def repeat(source, path):
+    features = Features.open(Archive.open(source))
+    labels = labels_of([f"{copy}-{id_}" for copy in range(COPIES) for id_ in features.labels.ids])
+    batches = [(features.archive.read("frames"), features.frame_counts)] * COPIES
+    with create_archive(path, Provenance("features", "extract-features", 1, {}, {}), features.archive.origin) as writer:
+        write_features(writer, labels, None, batches)
 
 
 def kaldi_alignment(name):
@@ -64,6 +75,9 @@ def main(corpus):
             utterances = Archive.open(work / f"{name}.h5").shape("ids")[0]
             costs = measure(f"cd {work}; {ours}", repeats=2), measure(f"cd {work}; {theirs}")
             compare(f"{task}, {utterances:,} utterances", costs[0], peer, costs[1])
+        repeat(work / "all.h5", work / "many.h5")
+        many = measure(f"cd {work}; {SVK} extract-vectors extractor.h5 many.h5 ivectors.h5 --force", repeats=2)
+        compare(f"{task}, {COPIES * utterances:,} utterances", many, f"{peer}, scaled", costs[1].scaled(COPIES))
 
 
 if __name__ == "__main__":

@@ -1,11 +1,14 @@
 """What every stage does around its work, through the real command."""
 
 import shutil
+from dataclasses import replace
 
 import h5py
 import numpy as np
 import pytest
 
+from svkit.engine.catalogue import load_stage
+from svkit.engine.job import Job
 from svkit.io.archive import Archive
 from tests.support import save_features, save_vectors, svk, synthetic_speech
 
@@ -109,3 +112,12 @@ def test_an_unusable_archive_is_explained(vectors, tmp_path, change, message):
     with h5py.File(vectors, "r+") as file:
         change(file)
     assert message in svk("estimate-norm", vectors, tmp_path / "norm.h5", status=2).stderr
+
+
+def test_a_checkpoint_of_another_version_of_the_stage_is_not_taken_up(vectors, tmp_path):
+    stage, keys = load_stage("estimate-norm"), set()
+    for version in (1, 1, 2):
+        job = Job(stage.name, force=True, quiet=True)
+        replace(stage, version=version).execute(job, stage.settings(), {"vectors": vectors, "norm": tmp_path / "n.h5"})
+        keys.add(job.key)
+    assert len(keys) == 2

@@ -9,6 +9,7 @@ from scipy.fft import dct
 from svkit.frontend import plp
 from svkit.frontend.batch import Batch
 from svkit.frontend.mfcc import Mfcc
+from svkit.frontend.product import product
 from svkit.frontend.rasta import rasta
 from svkit.frontend.spectrum import Framing, flat_weights, log_energies
 from tests.sounds import speech, tone
@@ -21,16 +22,46 @@ FLAT = Framing(8000, 200, 80, 256, "hamming", 0.0)
 def test_the_spectrum_is_numpys(length, shift, padding, sizes):
     framing = Framing(8000, length, shift, 1 << (length - 1).bit_length() + padding, "hamming", 0.9)
     rng = np.random.default_rng(length)
-    signals, bands = [rng.normal(0, 100, size).astype("f4") for size in sizes[:4]], rng.random((3, framing.fft_size))
-    bands = bands[:, : len(framing.frequencies)] ** 8
+    signals = [rng.normal(0, 100, size).astype("f4") for size in sizes[:4]]
+    bands = rng.random((1 + shift % 30, len(framing.frequencies))) ** 8
     expected = [
         bands @ np.abs(np.fft.rfft(emphasised[start : start + length] * np.hamming(length), framing.fft_size)) ** 2
         for emphasised in (x - 0.9 * np.r_[0, x][:-1] for x in signals)
         for start in range(0, len(emphasised) - length + 1, shift)
     ]
     found = log_energies(signals, framing, bands * framing.fft_size)
-    np.testing.assert_allclose(found.frames, np.log(expected).reshape(-1, 3), atol=1e-4)
+    np.testing.assert_allclose(found.frames, np.log(expected).reshape(-1, len(bands)), atol=1e-4)
     assert found.counts.sum() == len(expected)
+
+
+@given(st.integers(0, 40), st.integers(1, 40), st.integers(1, 40), st.booleans())
+def test_the_product_is_numpys_for_any_shape_and_layout(rows, inputs, outputs, transposed):
+    rng = np.random.default_rng(rows)
+    wider, matrix = rng.normal(size=(rows, inputs + 3)).astype("f4"), rng.normal(size=(inputs, outputs))
+    part = (np.asfortranarray(wider) if transposed else wider)[:, 1:-2]
+    np.testing.assert_allclose(product(part, matrix), part @ matrix, atol=1e-4)
+
+
+@pytest.mark.parametrize("width", [1, 2, 7, 9, 17])
+def test_what_spills_from_the_last_row_stays_inside_the_array(monkeypatch, width):
+    """Vector stores are unchecked, so each new array gets a guard behind it."""
+    guards = []
+
+    def guarded(shape, dtype):
+        room = np.full(np.prod(shape) + 64, 7, dtype)
+        guards.append(room[-64:])
+        return room[:-64].reshape(shape)
+
+    def compute(frames):
+        product(np.ones((frames, 3), "f4"), np.ones((3, width)))
+        log_energies([np.ones(120 + 80 * frames)], FRAMING, np.ones((width, 129)))
+
+    compute(1)  # numba must compile with the real np.empty
+    monkeypatch.setattr(np, "empty", guarded)
+    for frames in range(18):
+        compute(frames)
+    assert len(guards) >= 36
+    assert (np.array(guards) == 7).all()
 
 
 def test_only_whole_frames_count():

@@ -52,3 +52,23 @@ def test_normalisation(method, counts, window):
     batch = batch_of(counts)
     expected = [plain(frames, t, method, window) for frames in batch.utterances() for t in range(len(frames))]
     np.testing.assert_allclose(normalise(batch, method, window).frames, expected, atol=0.005)
+
+
+@pytest.mark.parametrize("count", [1, 17, 5000])
+def test_equalisation_of_ties_outliers_and_crowded_values(count):
+    rng = np.random.default_rng(count)
+    normal = rng.normal(size=count)
+    outlier, zeros = np.r_[1e30, normal[1:]], rng.choice([0.0, -0.0, 1.0], count)
+    columns = [
+        normal,
+        normal.round(2),
+        normal.round(),
+        normal**5,
+        normal * 1e-35,
+        outlier,
+        zeros,
+        normal * 0 + 3,
+    ]
+    frames = np.column_stack(columns).astype("f4")
+    expected = stats.norm.ppf((stats.rankdata(frames, axis=0) - 0.5) / count)
+    np.testing.assert_allclose(normalise(Batch(frames, np.array([count])), "heq", 0).frames, expected, atol=1e-6)

@@ -12,7 +12,7 @@ import soundfile
 
 import svkit
 from svkit.evaluation.summary import short_table
-from tests.support import ROOT
+from tests.support import ROOT, svk
 
 TINY = """extends: default.yaml
 prepare-demo: {anchors: 6, background: 4, clients: 10}
@@ -113,6 +113,8 @@ def test_the_front_end_gives_the_frames_of_the_archive(folder, load):
     for front_end in (svkit.FrontEnd(folder / "exp/demo/config.yaml"), features.front_end):
         assert np.array_equal(front_end(*soundfile.read(path)), features[id_])
     assert np.array_equal(features.front_end(path), features[id_])
+    svk("select-cohort", features.archive.path, folder / "cohort.h5")
+    assert np.array_equal(svkit.load(folder / "cohort.h5").front_end(path), features[id_])
     assert features.front_end(np.zeros(8000), 8000).shape == (0, features[id_].shape[1])
     assert len(features[features.ids]) == len(features.frames)
 

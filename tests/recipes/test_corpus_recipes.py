@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 import yaml
 
-from svkit.experiment.python import run_experiment
+from svkit import run_experiment
 from svkit.io.archive import Archive
 from tests import miniatures
 from tests.miniatures import speech, write_audio, write_lines

@@ -6,13 +6,15 @@ from itertools import chain
 import numpy as np
 import pytest
 
+from svkit.backend.scorers import Scorer
 from svkit.cli.command import StageCommand
 from svkit.engine.catalogue import load_stage
 from svkit.errors import UserError
 from svkit.io import vectors as vector_archives
 from svkit.io.archive import Archive
-from svkit.io.labels import group_rows, group_runs
+from svkit.io.labels import Runs, group_rows, group_runs
 from svkit.io.scores import Scores
+from svkit.passes.vector_scoring import pooled_vectors
 from tests.support import labels_of, save_vectors
 
 # The command that scores the set {m} on the set {t}, and what normalize-scores must be told of it.
@@ -124,3 +126,15 @@ def test_vectors_are_split_into_a_cohort_and_the_rest(folder, monkeypatch):
     order = np.argsort(np.concatenate([part.read("ids") for part in parts]))
     for name in ("ids", "vectors", "no_speech"):
         np.testing.assert_array_equal(np.concatenate([part.read(name) for part in parts])[order], whole.read(name))
+
+
+@pytest.mark.parametrize("scattered", [False, True])
+def test_models_are_pooled_alike_whether_their_rows_stream_or_are_held(tmp_path, monkeypatch, scattered):
+    monkeypatch.setattr(vector_archives, "BLOCK_ROWS", 4)
+    matrix = np.random.default_rng(0).normal(size=(30, 5))
+    named = {f"s-{row:02}": vector for row, vector in enumerate(matrix)}
+    archive = Archive.open(save_vectors(tmp_path / "v.h5", named))
+    rows, sizes = np.arange(30).reshape(3, 10).T.ravel() if scattered else np.arange(30), np.array([3] * 10 + [0] * 5)
+    pooled = [block for _, block in pooled_vectors(Scorer(), archive, Runs(labels_of(named)[:15], rows, sizes))]
+    expected = np.vstack([matrix[rows].reshape(10, 3, 5).mean(axis=1), np.zeros((5, 5))])
+    np.testing.assert_allclose(np.concatenate(pooled), expected)

@@ -53,6 +53,13 @@ def test_an_ivector_is_the_posterior_mean(speech):
     np.testing.assert_allclose(space(*speech[1:]), expected, atol=1e-3)
 
 
+def test_an_extractor_keeps_its_beam_and_a_narrow_one_moves_little(speech):
+    exact = some_space(speech[0])
+    narrow = IvectorSpace.of(exact.ubm, exact.loadings, 5.0)
+    assert 1e-4 < np.abs(narrow(*speech[1:]) - exact(*speech[1:])).max() < 0.05
+    assert ivector.maximise(narrow, ivector.expect(narrow, *ivector.centred_statistics(*speech))).beam == 5
+
+
 def test_an_em_pass_in_two_parts_matches_the_loops(speech):
     space, statistics = some_space(speech[0]), slow_statistics(*speech)
     weighted, cross, second = np.zeros((GAUSSIANS, RANK, RANK)), np.zeros(space.loadings.shape), 0

@@ -1,5 +1,7 @@
 """The state of a long training, kept beside its output so that an interrupted run resumes."""
 
+import math
+import time
 from pathlib import Path
 from typing import Generic, TypeVar
 
@@ -7,6 +9,8 @@ from svkit.engine.job import Job
 from svkit.errors import UserError
 from svkit.io.archive import Archive
 from svkit.io.writer import Provenance, create_archive
+
+LEAST_SECONDS = 1.0  # between two saves; a small model's pass takes less time than saving it
 
 State = TypeVar("State")
 
@@ -17,7 +21,7 @@ class Checkpoint(Generic[State]):
     def __init__(self, job: Job, output: Path, kind: type[State]) -> None:
         self._path = output.with_name(f".{output.name}.checkpoint")
         self._made = Provenance("checkpoint", job.stage, 1, {"key": job.key}, {})
-        self._kind = kind
+        self._kind, self._saved = kind, -math.inf
         job.cleanup.push(self._remove_on_success)
 
     def load(self) -> State | None:
@@ -28,8 +32,10 @@ class Checkpoint(Generic[State]):
             return None
 
     def save(self, state: State) -> None:
-        with create_archive(self._path, self._made, {}) as writer:
-            writer.put("", state)
+        if time.monotonic() - self._saved >= LEAST_SECONDS:
+            with create_archive(self._path, self._made, {}) as writer:
+                writer.put("", state)
+            self._saved = time.monotonic()
 
     def _remove_on_success(self, error: type[BaseException] | None, *_: object) -> None:
         if error is None:

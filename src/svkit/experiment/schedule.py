@@ -6,8 +6,7 @@ from contextlib import AbstractContextManager, ExitStack, nullcontext
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from threadpoolctl import threadpool_limits
-
+from svkit.engine.blas import one_blas_thread
 from svkit.engine.job import Job
 from svkit.experiment.commands import command_line
 from svkit.experiment.display import Display
@@ -30,7 +29,7 @@ def make_pending(survey: Survey, display: Display) -> None:
     for module in LOADED_FIRST:
         import_module(module)
     with (
-        threadpool_limits(1),
+        one_blas_thread(),
         _cluster(survey) as workers,
         display.counting(len(waiting)),
         ThreadPoolExecutor(threads) as pool,

@@ -4,13 +4,22 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from python_speech_features import get_filterbanks, lifter
-from scipy.fft import dct
 
 from svkit.frontend.product import product
 from svkit.frontend.spectrum import Framing
 
 FILTERS = 26
+
+
+def cosine_transform(size: int) -> np.ndarray:
+    """The orthonormal DCT-II of this `size`, as a matrix of bands × cepstra."""
+    n = np.arange(size)
+    return np.cos(np.pi * (n[:, None] + 0.5) * n / size) * np.sqrt(np.where(n, 2, 1) / size)
+
+
+def sine_lifter(cepstra: int, length: int) -> np.ndarray:
+    """The weight 1 + (L / 2) sin(πn / L) of each of so many `cepstra`. A `length` L of 0 gives ones."""
+    return 1 + length / 2 * np.sin(np.pi * np.arange(cepstra) / max(length, 1))
 
 
 @dataclass(frozen=True)
@@ -30,6 +39,8 @@ class Mfcc:
             cepstra: how many coefficients a frame has, counting c0.
             liftering: the length of the sine lifter; 0 for none.
         """
+        from python_speech_features import get_filterbanks  # it loads much of SciPy, which the other cepstra can spare
+
         bands = get_filterbanks(filters or FILTERS, framing.fft_size, framing.rate, low, high)
         return cls.of(bands, cepstra, liftering)
 
@@ -41,8 +52,8 @@ class Mfcc:
 
     @classmethod
     def of(cls, bands: np.ndarray, cepstra: int, liftering: int) -> Self:
-        cosines = dct(np.eye(len(bands)), norm="ortho")[:, :cepstra]
-        return cls(bands, lifter(cosines, liftering).astype(np.float32))
+        cosines = cosine_transform(len(bands))[:, :cepstra]
+        return cls(bands, (cosines * sine_lifter(cosines.shape[1], liftering)).astype(np.float32))
 
     def __call__(self, log_bands: np.ndarray) -> np.ndarray:
         return product(log_bands, self.transform)

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from python_speech_features import lifter
 
+from svkit.frontend.mfcc import sine_lifter
 from svkit.frontend.product import product
 from svkit.frontend.spectrum import Framing
 from svkit.jit import compiled, helper
@@ -101,7 +101,7 @@ class Plp:
         bands = critical_band(bark(framing.frequencies) - centres[:, None]) * inside
         loudness = np.diag(np.cbrt(equal_loudness(600 * np.sinh(centres / 6))))
         to_lags = autocorrelation_matrix(points, cepstra - 1) @ np.pad(loudness, ((1, 1), (0, 0)), "edge")
-        return cls(bands, to_lags.astype(np.float32), lifter(np.ones((1, cepstra)), liftering).astype(np.float32))
+        return cls(bands, to_lags.astype(np.float32), sine_lifter(cepstra, liftering).astype(np.float32))
 
     def __call__(self, log_bands: np.ndarray) -> np.ndarray:
         loudness = np.exp(log_bands * np.float32(1 / 3))  # the cube root of intensity

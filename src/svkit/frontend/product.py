@@ -6,7 +6,7 @@ BLAS rounds a row according to its place in a tile, so a frame would change with
 import numpy as np
 
 from svkit.jit import compiled
-from svkit.jit.simd import LANES, four_products, store
+from svkit.jit.simd import LANES, ROWS, four_products, store
 
 
 def product(rows: np.ndarray, matrix: np.ndarray) -> np.ndarray:
@@ -22,7 +22,7 @@ def product(rows: np.ndarray, matrix: np.ndarray) -> np.ndarray:
     panels = np.ascontiguousarray(padded.reshape(inputs, -1, LANES).swapaxes(0, 1))
     if rows.dtype != np.float32 or rows.strides[1] != rows.itemsize or not rows.flags.writeable:
         rows = np.array(rows, np.float32, order="C")
-    result = np.empty((len(rows) + LANES, outputs), np.float32)
+    result = np.empty((len(rows) + ROWS + LANES, outputs), np.float32)  # with room for what spills
     _multiply(rows, panels, result)
     return result[: len(rows)]
 

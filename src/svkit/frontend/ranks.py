@@ -62,13 +62,13 @@ def _choose_buckets(values: np.ndarray, low: np.float32, high: np.float32, bucke
 
 
 @helper
-def _group(values: np.ndarray, buckets: np.ndarray, starts: np.ndarray, grouped: np.ndarray) -> int:
+def _group(values: np.ndarray, buckets: np.ndarray, starts: np.ndarray, grouped: np.ndarray) -> np.int64:
     """A counting sort by bucket. Returns how many pairs share one."""
     for bucket in range(len(starts)):
         starts[bucket] = 0
     for t in range(len(values)):
         starts[buckets[t]] += 1
-    pairs = total = 0
+    pairs = total = np.int64(0)
     for bucket in range(len(starts)):
         size = np.int64(starts[bucket])
         pairs, total = pairs + size * size, total + size

@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 from xxhash import xxh3_128_hexdigest
 
 from svkit.errors import UserError
-from svkit.io.pcm import MAX_CHANNELS, MAX_RATE, AudioInfo, BadAudio, Sound, from_floats
+from svkit.io.pcm import BLOCK, MAX_CHANNELS, MAX_RATE, AudioInfo, BadAudio, Sound, from_floats
 
 
 class Samples(Sound):
@@ -17,20 +17,23 @@ class Samples(Sound):
         values: One channel, or several along the shorter axis. Floats have a full scale of 1, and 8-bit, 16-bit and
             32-bit integers that of their type.
         rate: Samples in a second.
+        scaled: Whether the values come from a reader of audio, and so are in the range of 16-bit integers already.
     """
 
-    def __init__(self, values: ArrayLike, rate: float) -> None:
+    def __init__(self, values: ArrayLike, rate: float, *, scaled: bool = False) -> None:
         array = np.asarray(values)
         if not isinstance(rate, int | float | np.number) or not 0 < rate <= MAX_RATE or rate % 1:
             raise UserError(f"A sample rate is a whole number of Hz, up to {MAX_RATE:,}, unlike {rate!r}.")
         if array.ndim not in (1, 2) or not array.size or (array.ndim == 2 and min(array.shape) > MAX_CHANNELS):
             raise UserError(f"Audio is an array of samples, or of samples by channels, unlike one of {array.shape}.")
         array = array.reshape(len(array), -1)
-        self._values = _in_16_bit_range(array if len(array) >= array.shape[1] else array.T)
+        array = array if len(array) >= array.shape[1] else array.T
+        self._values = array.astype(np.float32, copy=False) if scaled else _in_16_bit_range(array)
         self.info = AudioInfo(int(rate), self._values.shape[1], len(self._values))
 
     def blocks(self, start: int, stop: int, channels: slice) -> Iterator[np.ndarray]:
-        yield self._values[start:stop, channels].copy()  # the reader may change what it gets
+        for first in range(start, stop, BLOCK):
+            yield self._values[first : min(first + BLOCK, stop), channels].copy()  # the reader may change what it gets
 
     def __repr__(self) -> str:
         """It stands for the content, so that a digest of utterances can use it."""

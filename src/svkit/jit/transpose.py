@@ -30,7 +30,9 @@ def transpose_tile(_: Any, source: Any, start: Any, pitch: Any, target: Any, pla
         rows = [builder.load(pointer, align=4) for pointer in rows_of(source, *values[:3])]
         for apart, *picks in ROUNDS:
             masks = [ir.VectorType(INT, TILE)(list(own)) for own in picks]
-            rows = [builder.shuffle_vector(rows[i & ~apart], rows[i | apart], masks[i & apart > 0]) for i in range(TILE)]
+            rows = [
+                builder.shuffle_vector(rows[i & ~apart], rows[i | apart], masks[i & apart > 0]) for i in range(TILE)
+            ]
         for row, pointer in zip(rows, rows_of(target, *values[3:]), strict=True):
             builder.store(row, pointer, align=4)
 

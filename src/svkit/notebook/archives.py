@@ -26,7 +26,7 @@ def load(path: str | PathLike[str]) -> Any:
     """
     path = Path(path).expanduser().absolute()  # a notebook may change its folder later
     if path.is_dir() or path.suffix == ".tsv":
-        from svkit.notebook.results import results_frame
+        from svkit.notebook.experiments import results_frame
 
         return results_frame(path / "results.tsv" if path.is_dir() else path)
     archive = Archive.open(path)

@@ -13,6 +13,7 @@ from svkit.backend import svm
 from svkit.backend.checks import require_speakers, require_vectors
 from svkit.backend.norm import LDA_RANK, NAP_RANK, Norm, parse_chain
 from svkit.backend.plda import Plda
+from svkit.engine.blas import one_blas_thread
 from svkit.errors import UserError, counted
 from svkit.evaluation.metrics import eer
 from svkit.gmm.checks import require_whole
@@ -20,7 +21,6 @@ from svkit.io.archive import Archive
 from svkit.notebook.results import checked_trials
 from svkit.notebook.stored import with_settings
 from svkit.passes.margin import MarginSettings
-from svkit.recognition.blas import one_blas_thread
 
 MOST_PAIRED = 5000  # vectors whose pairs `PLDA.score` tries
 

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from svkit.notebook.front_end import FrontEnd
     from svkit.notebook.mixture import GMM
 
-HELD_VALUES = 1 << 25  # of a larger matrix, only the rows that are asked for are read
+PAGE_VALUES = 1 << 17  # of vectors, that are read and kept when one of them is asked for
 
 
 class UnknownId(UserError, KeyError):
@@ -87,7 +87,7 @@ class LoadedVectors(Rows):
     noun = "vector"
 
     def __init__(self, archive: Archive) -> None:
-        self._index = Vectors.open(archive)
+        self._index, self._pages = Vectors.open(archive), dict[int, np.ndarray]()
         super().__init__(archive, self._index.labels, self._index.no_speech)
 
     @cached_property
@@ -102,12 +102,15 @@ class LoadedVectors(Rows):
 
     def __getitem__(self, ids: str | Iterable[str]) -> np.ndarray:
         if isinstance(ids, str) or not isinstance(ids, Iterable):
-            return np.asarray(self[[ids]][0])
-        rows = np.fromiter(map(self._row, ids), int)
-        if len(self) * self._index.dimension <= HELD_VALUES:
-            return self.matrix[rows]
-        distinct, places = np.unique(rows, return_inverse=True)
-        return self.archive.read("vectors", distinct).astype(np.float64)[places]
+            return self._vector(ids).astype(np.float64)
+        return np.fromiter(map(self._vector, ids), (np.float64, (self._index.dimension,)))
+
+    def _vector(self, id_: str) -> np.ndarray:
+        size = max(1, PAGE_VALUES // self._index.dimension)
+        page, row = divmod(self._row(id_), size)
+        if page not in self._pages:
+            self._pages[page] = self.archive.read("vectors", slice(page * size, (page + 1) * size))
+        return np.asarray(self._pages[page][row])
 
 
 class LoadedFeatures(Rows):

@@ -6,6 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from svkit.engine.blas import one_blas_thread
 from svkit.engine.catalogue import load_stage
 from svkit.engine.config import read_config
 from svkit.engine.job import Job
@@ -14,11 +15,12 @@ from svkit.engine.stage import Stage
 from svkit.errors import UserError, suggestion
 from svkit.io.archive import Archive
 from svkit.io.datadir import DataDir
-from svkit.recognition.blas import one_blas_thread
 from svkit.recognition.recordings import Audio, File, Finder
 
 EXTRACT, TRANSFORM = "extract-features", "transform-features"
 TRAINED = ("train-feature-map", "train-hlda")
+# These stages change which speech there is, and keep the front end of this input.
+SAME_FRONT_END = {"augment-features": "feats", "select-cohort": "background", "subset-archive": "whole"}
 
 
 @dataclass(frozen=True)
@@ -81,8 +83,8 @@ class FrontEnd:
 
 
 def _steps_to(archive: Archive) -> list[Step]:
-    if archive.stage in ("select-cohort", "augment-features"):  # they change the speech, and not the front end
-        return _steps_to(*archive.parents("feats"))
+    if archive.stage in SAME_FRONT_END:
+        return _steps_to(*archive.parents(SAME_FRONT_END[archive.stage]))
     if archive.stage not in (EXTRACT, TRANSFORM):
         raise UserError(f"{archive.path} was made by `svk {archive.stage}`, so its front end is not known.")
     stage = load_stage(archive.stage)

@@ -7,12 +7,12 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, DensityMixin, clone
 from sklearn.utils.validation import check_is_fitted
 
+from svkit.engine.blas import one_blas_thread
 from svkit.errors import UserError
 from svkit.gmm.checks import require_matrix
 from svkit.gmm.model import Gmm
 from svkit.io.archive import Archive
 from svkit.notebook.stored import with_settings
-from svkit.recognition.blas import one_blas_thread
 
 
 class GMM(DensityMixin, BaseEstimator):

@@ -1,27 +1,13 @@
-"""Error rates of arrays of scores, and whole experiments as tables."""
-
-import warnings
-from collections.abc import Mapping
-from os import PathLike
-from pathlib import Path
-from typing import TYPE_CHECKING, Any
+"""Error rates of arrays of scores."""
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from svkit.errors import UserError, counted
-from svkit.evaluation import sweeps
 from svkit.evaluation.bootstrap import resample
 from svkit.evaluation.costs import DEFAULT_COSTS, parse_costs
 from svkit.evaluation.results import Row, measure, primary_columns
-from svkit.evaluation.summary import read_results
-from svkit.evaluation.tables import cautions
 from svkit.evaluation.trials import Scored
-
-if TYPE_CHECKING:
-    import polars as pl
-
-File = str | PathLike[str]
 
 
 def evaluate(
@@ -41,47 +27,6 @@ def evaluate(
             For a matrix of scores, they may be the speakers of its rows and those of its columns.
     """
     return figures_of(checked_trials(scores, is_target, speakers), costs)
-
-
-def run_experiment(
-    corpus: File,
-    exp: File,
-    config: File | None = None,
-    systems: str | list[str] | None = None,
-    settings: Mapping[str, Any] | None = None,
-    threads: int | None = None,
-) -> "pl.DataFrame":
-    """Run an experiment as the recipe `custom` does, and return its results.tsv as a polars table.
-
-    What is up to date is not run again.
-
-    Args:
-        corpus: The folder that holds the data directories and `trials`, itself or in `protocol`.
-        exp: The folder that everything is written to.
-        config: A YAML file of settings and systems; by default, the built-in ones.
-        systems: The families or systems to run; by default, those that the config names.
-        settings: Single values that override the config, as in `{"train-ubm.gaussians": 64}`.
-        threads: By default, all usable cores.
-    """
-    from svkit.experiment import python
-
-    return results_frame(python.run_experiment(corpus, exp, config, systems, settings, threads))
-
-
-def results_frame(path: Path) -> "pl.DataFrame":
-    """The results.tsv at `path`. A swept key whose values are all numbers is a column of numbers."""
-    import polars as pl
-
-    if not path.is_file():
-        raise UserError(f"{path}: no such file. Give an archive, or a folder in which a recipe has finished.")
-    rows = read_results(path)
-    for text in cautions(rows):
-        warnings.warn(text.removeprefix("Warning: "), stacklevel=3)
-    frame = pl.DataFrame(rows, infer_schema_length=None)
-    for key in sweeps.swept_keys(rows):
-        casts = (frame[key].cast(kind, strict=False) for kind in (pl.Int64, pl.Float64))
-        frame = frame.with_columns(next((c for c in casts if c.null_count() == frame[key].null_count()), frame[key]))
-    return frame
 
 
 def figures_of(trials: Scored, costs: str) -> Row:

@@ -1,5 +1,6 @@
 """EM for an i-vector extractor, over statistics that need not fit in memory."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import reduce
 from operator import add
@@ -27,8 +28,8 @@ class Training:
     passes: int = 0
 
 
-def spool_statistics(job: Job, ubm: Archive, feats: list[Archive], output: Path) -> Archive:
-    """The statistics under the `ubm` of every utterance of `feats` that has speech, as `counts` and `sums`.
+def spool_statistics(job: Job, ubm: Archive, feats: list[Archive], beam: float, output: Path) -> Archive:
+    """The statistics under the `ubm` and `beam` of every utterance of `feats` that has speech, as `counts` and `sums`.
 
     They are in a file beside `output`, which lasts as long as the `job`.
     """
@@ -40,24 +41,24 @@ def spool_statistics(job: Job, ubm: Archive, feats: list[Archive], output: Path)
     path = output.with_name(f".{output.name}.statistics")
     job.cleanup.callback(path.unlink, missing_ok=True)
     with create_archive(path, Provenance("statistics", job.stage, 1, {}, {}), {}) as writer:
-        for counts, sums in job.map(_statistics, ubm.get(Gmm, "ubm"), tasks, "aligning"):
+        for counts, sums in job.map(_statistics, (ubm.get(Gmm, "ubm"), beam), tasks, "aligning"):
             writer.append("counts", counts)
             writer.append("sums", sums)
     return Archive.open(path)
 
 
-def train(job: Job, ubm: Gmm, statistics: Archive, rank: int, passes: int, seed: int, output: Path) -> IvectorSpace:
-    """An extractor of this `rank`, after so many `passes` over the `statistics`, from a start that `seed` draws.
+def train(job: Job, start: Callable[[], IvectorSpace], statistics: Archive, passes: int, output: Path) -> IvectorSpace:
+    """The extractor after so many `passes` over the `statistics`, from what `start` gives.
 
     The `job` keeps a checkpoint beside `output`.
     """
-    starts = range(0, statistics.shape("counts")[0], TASK_UTTERANCES)
-    tasks = [(statistics, slice(start, start + TASK_UTTERANCES)) for start in starts]
+    firsts = range(0, statistics.shape("counts")[0], TASK_UTTERANCES)
+    tasks = [(statistics, slice(first, first + TASK_UTTERANCES)) for first in firsts]
     checkpoint = Checkpoint(job, output, Training)
     if training := checkpoint.load():
         job.note(f"resuming after pass {training.passes}")
     else:
-        training = Training(IvectorSpace.random(ubm, rank, np.random.default_rng(seed)))
+        training = Training(start())
     while training.passes < passes:
         checkpoint.save(training)
         moments = reduce(add, job.map(_expect, training.space, tasks, f"pass {training.passes + 1} of {passes}"))
@@ -65,8 +66,9 @@ def train(job: Job, ubm: Gmm, statistics: Archive, rank: int, passes: int, seed:
     return training.space
 
 
-def _statistics(ubm: Gmm, pools: Pools) -> tuple[np.ndarray, np.ndarray]:
-    counts, sums = ivector.centred_statistics(ubm, pools.read(), pools.offsets)
+def _statistics(shared: tuple[Gmm, float], pools: Pools) -> tuple[np.ndarray, np.ndarray]:
+    ubm, beam = shared
+    counts, sums = ivector.centred_statistics(ubm, pools.read(), pools.offsets, beam)
     speech = np.diff(pools.offsets) > 0
     return counts[speech], sums[speech]
 

@@ -83,10 +83,14 @@ def scorer_of(scores: Archive, trained: Archive | None, *inputs: Archive) -> Sco
 
 def pooled_vectors(scorer: Scorer, vectors: Archive, runs: Runs) -> Iterator[tuple[slice, np.ndarray]]:
     """Ranges of the `runs` of rows of `vectors`, each with the one vector that `scorer` makes of every run."""
-    raw, seconds = vectors.read("vectors"), vectors.find("seconds")
-    for own, rows in runs.batches(block_rows(raw.shape[1])):
-        lengths = None if seconds is None else seconds[rows]
-        yield own, scorer.pool(raw[rows].astype(np.float64), runs.sizes[own], lengths)
+    (count, dimension), seconds = vectors.shape("vectors"), vectors.find("seconds")
+    batches = runs.batches(block_rows(dimension))
+    spans = [slice(rows.min(), rows.max() + 1) if len(rows) else slice(0, 0) for _, rows in batches]
+    if sum(span.stop - span.start for span in spans) > 2 * count:
+        vectors = vectors.loaded()  # a run's rows lie far apart, and would be read many times
+    for (own, rows), span in zip(batches, spans, strict=True):
+        raw = vectors.read("vectors", span)[rows - span.start].astype(np.float64)
+        yield own, scorer.pool(raw, runs.sizes[own], None if seconds is None else seconds[rows])
 
 
 def score_trials(job: Job, scorer: Scorer, enroll: Archive, test: Archive, trials: Path | None) -> Scores:

@@ -15,7 +15,6 @@ from svkit.frontend.band import TELEPHONE_RATE, is_narrow
 from svkit.io.audio import AudioOptions
 from svkit.io.datadir import Utterance
 from svkit.io.features import Features
-from svkit.io.pcm import FULL_SCALE
 from svkit.io.samples import Samples
 from svkit.recognition.calibration import Speech
 from svkit.recognition.graph import Graph, Results
@@ -112,8 +111,8 @@ def hear(
     # Tests get no progress bar: their rows show the progress, and a bar would take over the standard output.
     label = "listening" if ENROLL in sides and len(recordings) >= LEAST_FOR_PROGRESS else ""
     read = chain.from_iterable(job.map(Reader.read, reader, by_source(recordings), label, local=True))
-    least = BATCH_SAMPLES // BATCH_RECORDINGS
-    for batch in batches(read, lambda own: max(least, own[1].info.frames if own[1] else 0), BATCH_SAMPLES):
+    least, most = BATCH_SAMPLES // BATCH_RECORDINGS, -(-BATCH_SAMPLES // job.threads)  # each thread gets a recording
+    for batch in batches(read, lambda own: min(max(least, own[1].info.frames if own[1] else 0), most), BATCH_SAMPLES):
         yield from _described(job, graph, batch, sides, measured=reader.screens)
 
 
@@ -183,7 +182,7 @@ def batches(items: Iterable[T], size: Callable[[T], int], limit: int) -> Iterato
 
 
 def _samples(signal: np.ndarray, rate: int) -> Samples:
-    return Samples(signal / FULL_SCALE if len(signal) else np.zeros(1), rate)
+    return Samples(signal if len(signal) else np.zeros(1), rate, scaled=True)
 
 
 def _described(job: Job, graph: Graph, batch: list[Read], sides: Sides, measured: bool) -> list[Heard]:

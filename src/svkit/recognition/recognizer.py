@@ -7,6 +7,7 @@ from typing import Self
 import numpy as np
 
 from svkit.engine.arguments import ENROLL, TEST
+from svkit.engine.blas import one_blas_thread
 from svkit.engine.job import Job
 from svkit.engine.parallel import usable_cores
 from svkit.engine.settings import definitions
@@ -16,7 +17,6 @@ from svkit.io.audio import AudioOptions
 from svkit.io.datadir import Utterance
 from svkit.networks.sources import DEFAULT
 from svkit.passes.feature_settings import AudioSettings
-from svkit.recognition.blas import one_blas_thread
 from svkit.recognition.bundles import Bundle, network_graph, note_folder
 from svkit.recognition.decisions import Answer, Verdict, checked_threshold, default_thresholds
 from svkit.recognition.enrolment import Enroller, Enrolment

@@ -10,6 +10,7 @@ from typing import Self
 import numpy as np
 from scipy.linalg.lapack import dposv, dpotrf, dpotri, dtpttr
 
+from svkit.gmm.alignment import BEAM
 from svkit.gmm.checks import require_whole
 from svkit.gmm.model import Gmm
 from svkit.gmm.statistics import utterance_statistics
@@ -24,19 +25,20 @@ class IvectorSpace:
     ubm: Gmm
     loadings: np.ndarray  # T, G × D × R
     products: np.ndarray  # TᵀT of each Gaussian, packed
+    beam: float | None = None  # of the statistics, where it is not the usual one
 
     @classmethod
-    def of(cls, ubm: Gmm, loadings: np.ndarray) -> Self:
-        """From the `ubm` and the `loadings` T."""
+    def of(cls, ubm: Gmm, loadings: np.ndarray, beam: float | None = None) -> Self:
+        """From the `ubm`, the `loadings` T, and the `beam` of `centred_statistics`."""
         loadings = loadings.astype(np.float32)
         upper = _upper(loadings.shape[2])
-        return cls(ubm, loadings, np.array([(own.T @ own)[upper] for own in loadings]))
+        return cls(ubm, loadings, np.array([(own.T @ own)[upper] for own in loadings]), beam)
 
     @classmethod
-    def random(cls, ubm: Gmm, rank: int, rng: np.random.Generator) -> Self:
+    def random(cls, ubm: Gmm, rank: int, rng: np.random.Generator, beam: float | None = None) -> Self:
         """A start for EM, with `rank` dimensions."""
         require_whole(rank, "rank", ubm.means.size)
-        return cls.of(ubm, rng.normal(0, START_SCALE / np.sqrt(rank), (*ubm.means.shape, rank)))
+        return cls.of(ubm, rng.normal(0, START_SCALE / np.sqrt(rank), (*ubm.means.shape, rank)), beam)
 
     @property
     def rank(self) -> int:
@@ -44,7 +46,7 @@ class IvectorSpace:
 
     def __call__(self, frames: np.ndarray, offsets: np.ndarray) -> np.ndarray:
         """The i-vector of each utterance, frames[offsets[u] : offsets[u + 1]]."""
-        return self.posteriors(*centred_statistics(self.ubm, frames, offsets))[0]
+        return self.posteriors(*centred_statistics(self.ubm, frames, offsets, self.beam or BEAM))[0]
 
     def posteriors(
         self, counts: np.ndarray, sums: np.ndarray, *, second: bool = False
@@ -77,12 +79,15 @@ class Moments:
         return type(self)(*(mine + its for mine, its in zip(vars(self).values(), vars(other).values(), strict=True)))
 
 
-def centred_statistics(ubm: Gmm, frames: np.ndarray, offsets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def centred_statistics(
+    ubm: Gmm, frames: np.ndarray, offsets: np.ndarray, beam: float = BEAM
+) -> tuple[np.ndarray, np.ndarray]:
     """n = Σ γ of every Gaussian of the `ubm`, and f = Σ γ (x − μ) / σ end to end.
 
-    Each has a row for each utterance, frames[offsets[u] : offsets[u + 1]].
+    Each has a row for each utterance, frames[offsets[u] : offsets[u + 1]]. A frame adds to the Gaussians within
+    `beam` nats of its best.
     """
-    stats = utterance_statistics(ubm, frames, offsets, second=False)
+    stats = utterance_statistics(ubm, frames, offsets, second=False, beam=beam)
     sums = np.empty(stats.first.shape, np.float32)
     _centre(stats.sums, ubm.means, ubm.variances**-0.5, sums)
     return stats.zeroth.astype(np.float32), sums.reshape(len(sums), -1)
@@ -105,7 +110,7 @@ def maximise(space: IvectorSpace, moments: Moments) -> IvectorSpace:
     for own, weighted in zip(loadings, moments.weighted, strict=True):
         own[:] = dposv(_unpacked(weighted + ridge, rank), own.T, lower=True)[1].T
     root = dpotrf(_unpacked(moments.second / moments.utterances, rank), lower=True)[0]
-    return IvectorSpace.of(space.ubm, loadings @ root.astype(np.float32))
+    return IvectorSpace.of(space.ubm, loadings @ root.astype(np.float32), space.beam)
 
 
 def _upper(rank: int) -> np.ndarray:
