@@ -24,6 +24,7 @@ from svkit.frontend.speech_network import (
     SpeechNetwork,
 )
 from svkit.jit import compiled, helper
+from svkit.jit.logarithm import log
 from svkit.jit.simd import LANES, Lanes, higher, load, lower, spread, store
 
 ANALYSIS = BandAnalysis.design(WINDOW, STEP, BANDS.T / LENGTH**2)
@@ -37,8 +38,7 @@ def odds_of(samples: np.ndarray) -> np.ndarray:
     width = LANES * ((steps + 2 * PAD) // LANES + 1 | 1)  # an odd number of cache lines spreads rows over the cache
     inputs, work = np.zeros((INPUTS, width), np.float32), np.zeros((2, len(first), width), np.float32)
     ANALYSIS.by_band(samples, inputs[:COUNT], PAD)
-    _floor(inputs, work[0], steps)
-    np.log(inputs[: COUNT + 1], out=inputs[: COUNT + 1])
+    _floored_logs(inputs, work[0], steps)
     _describe(inputs, work[0], work[1], steps)
     work[:] = 0
     _layers(inputs, first, taps, biases, last, work, np.empty(max(INPUTS, taps.shape[2]), np.intp), steps)
@@ -55,8 +55,8 @@ def _weights() -> tuple[np.ndarray, ...]:
 
 
 @compiled
-def _floor(inputs: np.ndarray, total: np.ndarray, steps: int) -> None:
-    """Raise the energies by their floor, and put the step's share of the loudest one nearby in the next row."""
+def _floored_logs(inputs: np.ndarray, total: np.ndarray, steps: int) -> None:
+    """The log of each energy above its floor, and in the next row that of the step's share of the loudest nearby."""
     width = inputs.shape[1]
     _mean_of_bands(inputs, total, steps)
     for t in range(0, width, LANES):
@@ -67,8 +67,8 @@ def _floor(inputs: np.ndarray, total: np.ndarray, steps: int) -> None:
                 loudest = higher(loudest, load(total, other))
             loudest = loudest + SILENCE
         for band in range(COUNT):
-            store(inputs, band * width + t, load(inputs, band * width + t) + loudest * DEPTH)
-        store(inputs, COUNT * width + t, (load(total, t) + SILENCE) / loudest + DEPTH)
+            store(inputs, band * width + t, log(load(inputs, band * width + t) + loudest * DEPTH))
+        store(inputs, COUNT * width + t, log((load(total, t) + SILENCE) / loudest + DEPTH))
 
 
 @compiled
