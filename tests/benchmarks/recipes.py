@@ -50,13 +50,13 @@ def run(checkout, work, arguments, folder, fresh=True):
     return measure(f"NUMBA_CACHE_DIR={shlex.quote(str(folder / 'loops'))} {shlex.join(map(str, command))}", cores=None)
 
 
-def print_stages(exp):
+def slowest_stages(exp):
     """Stages run side by side, and those that share work each state the whole time, so these add up to more."""
     seconds = Counter()
     for log in exp.rglob("*.log"):
         for stage, own in COST.findall(log.read_text()):
             seconds[stage] += float(own.replace(",", ""))
-    print(", ".join(f"{stage} {total:,.0f} s" for stage, total in seconds.most_common(8)), flush=True)
+    return ", ".join(f"{stage} {total:,.0f} s" for stage, total in seconds.most_common(8))
 
 
 def main():
@@ -75,11 +75,14 @@ def main():
             rows = {f"{work}, first run": True, work: True, f"{work}, nothing to do": False}
             for row, fresh in rows.items() if work == "demo" else [(work, True)]:
                 ours = run(ROOT, work, arguments, top / "ours", fresh)
+                stages = slowest_stages(top / "ours" / work)
+                if work == "nist06" and not options.keep:  # the disk may not hold two sets of its features
+                    shutil.rmtree(top / "ours" / work)
                 if options.against:
                     compare(row, ours, "the other", run(options.against, work, arguments, top / "other", fresh))
                 else:
                     print(f"| {row} | {ours.seconds:.2f} s, {ours.megabytes:,.0f} MB |", flush=True)
-            print_stages(top / "ours" / work)
+            print(stages, flush=True)
             if work == "demo":
                 compare(row, ours, "imports", measure(f"{PYTHON} -c 'import numpy, h5py, yaml, click'", None, 5))
 
