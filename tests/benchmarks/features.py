@@ -15,6 +15,7 @@ import scipy.fft
 import soundfile
 
 from svkit.corpora import voices
+from svkit.engine.blas import one_blas_thread
 from svkit.frontend.spectrum import log_energies
 from svkit.passes.feature_settings import FeatureSettings
 from svkit.passes.front_end import design_extractor
@@ -55,6 +56,7 @@ def kaldi(data, kind):
     return f"compute-{kind}-feats {options} scp:{data}/wav.scp ark:- | add-deltas ark:- ark:{data}/feats.ark"
 
 
+@one_blas_thread()
 def compare_transforms():
     signals, extract = sentences(60), design_extractor(FeatureSettings(vad="none"))
     window, bands = np.hamming(200).astype("f4"), extract.cepstra.bands
