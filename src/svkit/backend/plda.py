@@ -9,6 +9,8 @@ from svkit.backend.checks import require_speakers, require_vectors
 from svkit.backend.covariance import inverse_root, shrink, speaker_means, within_speaker_covariance
 from svkit.errors import UserError
 
+BLOCK_TESTS = 4096  # whose terms, twice the size of the vectors, exist at one time
+
 
 @dataclass(frozen=True)
 class Plda:
@@ -45,7 +47,11 @@ class Plda:
         tests, counts = require_vectors(tests, "tests", len(self.mean)), np.asarray(counts)
         if counts.shape not in ((), (len(models),)) or not (counts > 0).all():
             raise UserError(f"counts must be one number above 0, or one for each of the {len(models):,} models.")
-        return self.model_terms(models, np.broadcast_to(counts, len(models))) @ self.test_terms(tests).T
+        terms = self.model_terms(models, np.broadcast_to(counts, len(models)))
+        scores = np.empty((len(models), len(tests)))
+        for block in (slice(start, start + BLOCK_TESTS) for start in range(0, len(tests), BLOCK_TESTS)):
+            np.matmul(terms, self.test_terms(tests[block]).T, out=scores[:, block])
+        return scores
 
     def project(self, vectors: np.ndarray) -> np.ndarray:
         """The rows of `vectors` in the model's basis."""
