@@ -7,10 +7,9 @@ from svkit.corpora.sampling import shuffled
 from svkit.corpora.search import Tree
 from svkit.corpora.tables import read_rows
 from svkit.errors import UserError, counted, examples
-from svkit.io.datadir import DataDir
+from svkit.io.datadir import HELD_OUT, DataDir
 
 TRAINING_LIST = "1side.trn"
-HELD_OUT = "held-out"
 Labels = dict[str, tuple[str, str]]  # the speaker and gender of each stem
 
 

@@ -11,11 +11,11 @@ from svkit.errors import UserError
 from svkit.experiment.graph import RESULTS, Graph, Input, Node
 from svkit.experiment.names import Mark, label
 from svkit.experiment.sweeps import Run
+from svkit.io.datadir import HELD_OUT
 from svkit.registry import Registry
 
 Key = tuple[str, str]  # a section, and one of its settings
-HELD_OUT = "held-out"  # the folder of a second protocol, which divides the background, and of what is made for it
-DIVIDED = ("background", "enroll", "test", "trials")  # what that protocol has of its own
+DIVIDED = ("background", "enroll", "test", "trials")  # what the held-out protocol has of its own
 
 
 @dataclass(frozen=True)
@@ -55,7 +55,7 @@ class System:
     corpus: Path  # the folder of the data directories
     audio_root: Path | None = None
     fusions: tuple[str, ...] = ()  # those that it is a part of
-    held_out: bool = False  # it runs on that second protocol
+    held_out: bool = False  # it runs on the protocol in the folder HELD_OUT
     used: set[Key] = field(default_factory=set)  # the settings that have had an effect
     parts: list[Self] = field(default_factory=list)
 

@@ -5,7 +5,7 @@ import numpy as np
 from svkit.jit import compiled, helper
 from svkit.jit.simd import LANES, at_least, count_lanes, load, spread
 
-MOST_COMPARED = 256  # values with each one, on average; beyond that, sorting is quicker
+MOST_COMPARED = 256  # values with each one, on average; a column that needs more is sorted
 
 
 def normal_scores(count: int) -> np.ndarray:

@@ -17,6 +17,7 @@ from svkit.io.text import other_spelling, read_lines, read_script
 
 CHANNELS = {"a": 0, "b": 1, "1": 0, "2": 1}
 GENDERS = {"m": "m", "f": "f", "male": "m", "female": "f"}
+HELD_OUT = "held-out"  # the folder of a second protocol, which divides the background, and of what is made for it
 MAX_ID = 255
 MODEL_HINT = (
     "A model is a speaker of the enrolment directory, unless its model2utt lists the models. Where trials enrol single "

@@ -1,4 +1,4 @@
-"""The logarithm of sixteen floats. NumPy's needs a pass of its own, and without AVX-512 it takes five times as long."""
+"""The logarithm of sixteen floats. NumPy's would need a pass of its own over the result."""
 
 import math
 from typing import Any

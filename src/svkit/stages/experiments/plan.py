@@ -59,8 +59,18 @@ def run(
     dry_run: bool,
 ) -> str | None:
     steps = options(job, stage, stop_stage)
-    texts = {"note": note or "", "held_out": held_out or ""}
-    plan = Plan.new(exp, data, job.config, systems, set, defaults, audio_root=audio_root, strict=strict, **texts)
+    plan = Plan.new(
+        exp,
+        data,
+        job.config,
+        systems,
+        set,
+        defaults,
+        held_out=held_out or "",
+        audio_root=audio_root,
+        strict=strict,
+        note=note or "",
+    )
     if dry_run:
         from svkit.experiment.run import rehearse
 

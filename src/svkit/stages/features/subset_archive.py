@@ -8,15 +8,13 @@ Example:
 
 from dataclasses import replace
 
-import numpy as np
-
 from svkit.engine.arguments import SAME, ReadsArchive, WritesArchive
 from svkit.engine.job import Job
 from svkit.engine.settings import NoSettings
 from svkit.engine.stage import stage
 from svkit.errors import counted
 from svkit.io.archive import Archive
-from svkit.io.datadir import DataDir, require_listed
+from svkit.io.datadir import DataDir
 from svkit.io.labels import Labels
 from svkit.io.writer import Writer
 from svkit.passes.result_options import ReadsSpeakers
@@ -31,7 +29,6 @@ from svkit.passes.subsets import copy_rows
 )
 def run(job: Job, settings: NoSettings, whole: Archive, data: DataDir, out: Writer) -> str:
     held, wanted = whole.get(Labels), data.labels()
-    require_listed(wanted.ids.tolist(), set(held.ids.tolist()), "utterance", data.path / "utt2spk", whole.path)
-    rows = np.flatnonzero(np.isin(held.ids, wanted.ids))
+    rows = held.find(wanted.ids, f"utterances in {data.path / 'utt2spk'}", whole.path)
     copy_rows(whole, rows, replace(wanted, seconds=held[rows].seconds), data.model_pairs(), out)
     return f"{len(rows):,} of {counted(len(held), 'utterance')}"
