@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from svkit.io.labels import Labels
 from svkit.io.scores import Scores, grouped_sides
-from svkit.io.text import write_rows
 from svkit.io.writer import Provenance, create_archive
+from svkit.lists.labels import Labels
+from svkit.lists.text import write_rows
 from tests.support import labels_of
 
 

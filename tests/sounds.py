@@ -4,7 +4,7 @@ import numpy as np
 import soundfile
 from scipy.signal import lfilter
 
-from svkit.io.text import write_rows
+from svkit.lists.text import write_rows
 
 RATE = 8000
 

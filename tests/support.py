@@ -8,9 +8,9 @@ import numpy as np
 import pytest
 
 from svkit.io.features import write_features
-from svkit.io.labels import Labels
 from svkit.io.vectors import write_vector_index
 from svkit.io.writer import Provenance, create_archive
+from svkit.lists.labels import Labels
 
 ROOT = Path(__file__).parents[1]
 SHARED = ROOT.parent / "shared"

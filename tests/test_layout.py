@@ -11,21 +11,26 @@ from svkit.engine import catalogue
 from tests.support import ROOT
 
 MATHEMATICS = {"frontend", "vectors", "backend", "evaluation"}
+FILES = {"audio", "lists", "io"}
+LIBRARY = {"engine", "corpora", "networks", "gmm", *FILES, *MATHEMATICS}
 BELOW = {
     "gmm": set(),
     **{package: {"gmm"} for package in sorted(MATHEMATICS)},
-    "io": {"gmm"},
-    "corpora": {"io"},
-    "engine": {"io"},
+    "lists": {"audio"},
+    "audio": {"lists"},
+    "io": {"lists", "gmm"},
+    "corpora": FILES,
+    "engine": FILES,
     "networks": {"frontend"},
-    "passes": {"engine", "corpora", "io", "networks", "gmm", *MATHEMATICS},
-    "experiment": {"engine", "io", "evaluation", "frontend"},
-    "recognition": {"passes", "engine", "corpora", "io", "networks", "gmm", *MATHEMATICS},
-    "stages": {"recognition", "experiment", "passes", "engine", "corpora", "io", "networks", "gmm", *MATHEMATICS},
-    "notebook": {"recognition", "experiment", "passes", "engine", "corpora", "io", "networks", "gmm", *MATHEMATICS},
+    "passes": {"report", *LIBRARY},
+    "report": {"passes", *LIBRARY},
+    "experiment": {"engine", "report", "frontend", *FILES},
+    "speakers": {"passes", *LIBRARY},
+    "stages": {"speakers", "experiment", "report", "passes", *LIBRARY},
+    "notebook": {"speakers", "experiment", "report", "passes", *LIBRARY},
     "cli": {"experiment", "engine"},
 }
-EVERYWHERE = {"errors", "registry", "jit", "shipped", "__version__"}
+EVERYWHERE = {"atomic", "errors", "registry", "jit", "shipped", "__version__"}
 
 
 def imports(package):

@@ -9,18 +9,18 @@ import numpy as np
 from scipy.signal import fftconvolve, lfilter
 from threadpoolctl import threadpool_limits
 
+from svkit.audio.utterances import AudioOptions
 from svkit.engine.job import Job
 from svkit.frontend.sessions import in_random_session
-from svkit.io.audio import AudioOptions
-from svkit.io.datadir import read_data_dir
-from svkit.io.rows import read_categories
 from svkit.io.writer import Provenance, create_archive
+from svkit.lists.datadir import read_data_dir
+from svkit.lists.rows import read_categories
 from svkit.networks.sources import DEFAULT
-from svkit.recognition.bundles import network_graph
-from svkit.recognition.calibration_cuts import Cuts, Voice, cut_voice, with_telephone_copies
-from svkit.recognition.calibration_shipped import SHIPPED
-from svkit.recognition.calibration_trials import fit_cuts, voices_of
-from svkit.recognition.listening import score_signals
+from svkit.speakers.bundles import network_graph
+from svkit.speakers.calibration_cuts import Cuts, Voice, cut_voice, with_telephone_copies
+from svkit.speakers.calibration_shipped import SHIPPED
+from svkit.speakers.calibration_trials import fit_cuts, voices_of
+from svkit.speakers.listening import score_signals
 
 SOURCE = "of read English across sessions, as recorded and with simulated rooms and noise"
 PRIOR = 0.01  # so that the fit is best at the high thresholds that guard a door or search many speakers

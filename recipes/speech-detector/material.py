@@ -9,8 +9,8 @@ import soxr
 from scenes import FRAME, clean_labels
 from sounds import RATE
 
-from svkit.io.audio import AudioOptions, read_utterances
-from svkit.io.datadir import read_data_dir
+from svkit.audio.utterances import AudioOptions, read_utterances
+from svkit.lists.datadir import read_data_dir
 
 SILERO_RATE, SILERO_STEP, SILERO_CONTEXT = 16_000, 512, 64
 

@@ -9,7 +9,7 @@ __version__ = "0.2.0"
 
 _MODULES = {
     "UserError": "errors",
-    "Recognizer": "recognition.recognizer",
+    "Recognizer": "speakers.recognizer",
     **dict.fromkeys(["Calibration", "fit_calibration"], "backend.calibration"),
     "load": "notebook.archives",
     "FrontEnd": "notebook.front_end",
@@ -47,7 +47,7 @@ if TYPE_CHECKING:
     from svkit.notebook.front_end import FrontEnd
     from svkit.notebook.mixture import GMM
     from svkit.notebook.results import evaluate
-    from svkit.recognition.recognizer import Recognizer
+    from svkit.speakers.recognizer import Recognizer
 
 
 def __getattr__(name: str) -> object:

@@ -10,11 +10,11 @@ from svkit.engine.catalogue import load_stage
 from svkit.engine.job import Job
 from svkit.errors import UserError
 from svkit.io.archive import Archive
-from svkit.recognition.decisions import Answer, Verdict
-from svkit.recognition.enrolment import Enrolment
-from svkit.recognition.recognizer import Recognizer, Several
-from svkit.recognition.recordings import Audio, File
-from svkit.recognition.speaker_files import Speaker
+from svkit.speakers.decisions import Answer, Verdict
+from svkit.speakers.enrolment import Enrolment
+from svkit.speakers.recognizer import Recognizer, Several
+from svkit.speakers.recordings import Audio, File
+from svkit.speakers.speaker_files import Speaker
 
 __all__ = ["Answer", "Enrolment", "Recognizer", "Speaker", "UserError", "Verdict", "bundle", "enroll", "rank", "verify"]
 

@@ -20,8 +20,8 @@ from svkit.backend import svm
 from svkit.backend.distance import prepare, similarities
 from svkit.backend.norm import Norm, parse_chain
 from svkit.engine.config import read_config
-from svkit.evaluation.papers import ANCHOR_SYSTEMS
 from svkit.io.archive import Archive
+from svkit.report.papers import ANCHOR_SYSTEMS
 from tests.benchmarks.harness import scratch
 from tests.benchmarks.study import Key, features, print_table, with_interval
 

@@ -5,9 +5,9 @@ import time
 import numpy as np
 from desphere import shorten
 
-from svkit.io.audio import AudioOptions, probe, read_utterances
-from svkit.io.datadir import Utterance
-from svkit.io.pcm import G711
+from svkit.audio.pcm import G711
+from svkit.audio.utterances import AudioOptions, probe, read_utterances
+from svkit.lists.datadir import Utterance
 from tests.benchmarks.harness import scratch
 from tests.miniatures import encode, speech
 from tests.sounds import sphere_bytes

@@ -17,14 +17,14 @@ import soundfile
 from scipy import signal as dsp
 from threadpoolctl import threadpool_limits
 
+from svkit.audio.utterances import AudioOptions, read_utterances
 from svkit.engine.job import Job
 from svkit.evaluation.metrics import cllr
 from svkit.frontend.speech import LEAST_SECONDS, speech_samples
 from svkit.io.archive import Archive
-from svkit.io.audio import AudioOptions, read_utterances
-from svkit.io.datadir import read_data_dir
-from svkit.recognition.bundles import Bundle
-from svkit.recognition.listening import score_signals
+from svkit.lists.datadir import read_data_dir
+from svkit.speakers.bundles import Bundle
+from svkit.speakers.listening import score_signals
 
 BOLD = 4.0
 

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from svkit.io.scorelists import write_columns
-from svkit.io.table import Words
-from svkit.io.text import write_rows
+from svkit.lists.scorelists import write_columns
+from svkit.lists.table import Words
+from svkit.lists.text import write_rows
 from tests.benchmarks.harness import SVK, compare, measure, scratch
 
 SPEAKERS, UTTERANCES = 1000, 5

@@ -17,11 +17,11 @@ import yaml
 from scipy import signal
 
 import svkit
+from svkit.audio.utterances import AudioOptions, read_utterances
 from svkit.io.archive import Archive
-from svkit.io.audio import AudioOptions, read_utterances
-from svkit.io.datadir import read_data_dir
 from svkit.io.scores import Scores
-from svkit.io.text import write_rows
+from svkit.lists.datadir import read_data_dir
+from svkit.lists.text import write_rows
 from tests.benchmarks.study import Key, print_table, with_interval
 
 RATE = 8000

@@ -14,7 +14,7 @@ from pathlib import Path
 import numpy as np
 import soundfile
 
-from svkit.io.datadir import read_data_dir
+from svkit.lists.datadir import read_data_dir
 from tests.benchmarks.harness import PYTHON, SVK, measure, scratch
 from tests.support import ROOT
 

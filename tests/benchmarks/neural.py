@@ -17,7 +17,7 @@ import soundfile
 import soxr
 from scipy import signal
 
-from svkit.io.datadir import read_data_dir
+from svkit.lists.datadir import read_data_dir
 from tests.benchmarks.front_end_parts import RATE as HANDSET_RATE
 from tests.benchmarks.front_end_parts import through_handset
 from tests.benchmarks.harness import measure

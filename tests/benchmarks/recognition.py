@@ -60,7 +60,7 @@ def data_of(archive):
 def repeated_steps(scores, side):
     """The archives behind the scores that enrolling, or else testing, makes again."""
     from svkit.io.archive import Archive
-    from svkit.recognition.bundles import experiment_graph
+    from svkit.speakers.bundles import experiment_graph
 
     scores = Archive.open(Path(scores))
     made = {archive.digest: archive for archive in scores.history()}
@@ -108,7 +108,7 @@ def bulk(exp, *systems):
 
 
 def corpus_part(corpus, part):
-    from svkit.io.datadir import read_data_dir
+    from svkit.lists.datadir import read_data_dir
 
     return read_data_dir(Path(corpus) / "protocol" / part, Path(corpus))
 
@@ -116,10 +116,10 @@ def corpus_part(corpus, part):
 def speakers(bundle, corpus):
     """The speakers are copies of one model under other names, which cost as much as real ones."""
     from svkit.api import Recognizer
-    from svkit.io.audio import AudioOptions
-    from svkit.recognition.listening import hear
-    from svkit.recognition.speaker_files import write_speaker
-    from svkit.recognition.store import SpeakerFolder
+    from svkit.audio.utterances import AudioOptions
+    from svkit.speakers.listening import hear
+    from svkit.speakers.speaker_files import write_speaker
+    from svkit.speakers.store import SpeakerFolder
 
     tests = [utterance.source for utterance in corpus_part(corpus, "test").utterances]
     recognizer = Recognizer(bundle)

@@ -12,11 +12,11 @@ from pathlib import Path
 import numpy as np
 
 from svkit.api import Recognizer
-from svkit.io.audio import AudioOptions
-from svkit.io.datadir import read_data_dir
-from svkit.recognition.decisions import default_thresholds
-from svkit.recognition.listening import hear, score_groups, speech_of
-from svkit.recognition.one_voice import other_voices
+from svkit.audio.utterances import AudioOptions
+from svkit.lists.datadir import read_data_dir
+from svkit.speakers.decisions import default_thresholds
+from svkit.speakers.listening import hear, score_groups, speech_of
+from svkit.speakers.one_voice import other_voices
 
 ENROLLED, DRAWS, CROWD = 30, 200, 1000
 MIXTURES = [(10, 0), (4, 0), (2, 0), (5, 5), (9, 1), (2, 2), (1, 1)]  # recordings of the speaker, and of another

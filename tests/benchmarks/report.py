@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from svkit.io.labels import Labels
-from svkit.io.scorelists import write_columns
 from svkit.io.scores import Scores, grouped_sides
-from svkit.io.table import Words
 from svkit.io.writer import Provenance, create_archive
+from svkit.lists.labels import Labels
+from svkit.lists.scorelists import write_columns
+from svkit.lists.table import Words
 from tests.benchmarks.harness import SVK, measure, scratch
 
 TRIALS_PER_UTTERANCE, UTTERANCES_PER_SPEAKER = 4, 116

@@ -13,9 +13,9 @@ import numpy as np
 import soundfile
 import soxr
 
+from svkit.audio.utterances import AudioOptions, read_utterances
 from svkit.frontend.speech import FRAMES_A_SECOND, LEAST_SECONDS
-from svkit.io.audio import AudioOptions, read_utterances
-from svkit.io.datadir import read_data_dir
+from svkit.lists.datadir import read_data_dir
 from svkit.passes.feature_settings import FeatureSettings
 from svkit.passes.front_end import design_extractor
 from tests.benchmarks.study import print_table

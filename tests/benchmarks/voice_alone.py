@@ -12,8 +12,8 @@ from pathlib import Path
 import numpy as np
 
 import svkit
-from svkit.io.audio import AudioOptions, read_utterances
-from svkit.io.datadir import read_data_dir
+from svkit.audio.utterances import AudioOptions, read_utterances
+from svkit.lists.datadir import read_data_dir
 from tests.benchmarks.study import print_table
 from tests.sounds import RATE, copy_lists, other_sounds
 from tests.support import svk

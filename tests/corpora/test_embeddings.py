@@ -4,8 +4,8 @@ import pytest
 from svkit.io.archive import Archive
 from svkit.io.foreign.arrays import open_arrays
 from svkit.io.foreign.kaldi import write_ark
-from svkit.io.speakers import read_speakers
 from svkit.io.vectors import Vectors
+from svkit.lists.speakers import read_speakers
 from tests.miniatures import write_lines
 from tests.support import svk
 

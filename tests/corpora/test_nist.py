@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from svkit.corpora import sre04, sre06, switchboard
 from svkit.corpora.search import Tree
 from svkit.errors import UserError
-from svkit.io.datadir import read_data_dir
+from svkit.lists.datadir import read_data_dir
 from tests import miniatures
 from tests.miniatures import words, write_lines
 from tests.support import svk

@@ -3,12 +3,12 @@ import shutil
 import pytest
 import soundfile
 
+from svkit.audio.utterances import AudioOptions, check_audio
 from svkit.corpora import librispeech, voxceleb
 from svkit.corpora.search import Tree
 from svkit.corpora.splits import Limits
 from svkit.errors import UserError
-from svkit.io.audio import AudioOptions, check_audio
-from svkit.io.datadir import read_data_dir
+from svkit.lists.datadir import read_data_dir
 from tests import miniatures
 from tests.support import SHARED, needs_shared, svk
 

@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
+from svkit.audio.utterances import AudioOptions
 from svkit.corpora.overlap import Overlap, find_copies
-from svkit.io.audio import AudioOptions
-from svkit.io.datadir import Utterance
+from svkit.lists.datadir import Utterance
 from tests.miniatures import write_audio
 
 

@@ -9,17 +9,17 @@ from sklearn.decomposition import PCA
 
 from svkit.errors import UserError
 from svkit.evaluation import metrics
-from svkit.evaluation.axes import DetAxes, parse_range
 from svkit.evaluation.bayes import LOG_ODDS, bayes_errors
-from svkit.evaluation.conditions import durations, natural_key
 from svkit.evaluation.costs import PRESETS, Costs, parse_costs
 from svkit.evaluation.maps import map_points
 from svkit.evaluation.mistakes import Mistakes, by_speaker, confused_pairs
-from svkit.evaluation.plots.det import det_figure, probit
 from svkit.evaluation.primary import primary_costs
 from svkit.evaluation.results import measure, primary_columns
 from svkit.evaluation.roc import roc
 from svkit.evaluation.trials import Scored
+from svkit.report.axes import DetAxes, parse_range
+from svkit.report.conditions import durations, natural_key
+from svkit.report.plots.det import det_figure, probit
 
 NAMES = np.array(list("abcdef"))
 seeded = settings(max_examples=20, deadline=None, derandomize=True)

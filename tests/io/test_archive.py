@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 from svkit.errors import UserError
 from svkit.io.archive import Archive
 from svkit.io.features import Features
-from svkit.io.labels import Labels
 from svkit.io.writer import Provenance, create_archive
+from svkit.lists.labels import Labels
 from tests.support import save_features, save_vectors, synthetic_speech
 
 MADE = Provenance("test", "test", 1, {"size": 3}, {})

@@ -9,10 +9,10 @@ from hypothesis import strategies as st
 
 from svkit.corpora import voxceleb
 from svkit.errors import UserError
-from svkit.io.conditions import read_conditions
 from svkit.io.foreign.kaldi import index_scp
 from svkit.io.foreign.lists import read_any_scores
-from svkit.io.trials import Trials
+from svkit.lists.trials import Trials
+from svkit.report.condition_files import read_conditions
 from svkit.stages.features.train_vad import read_spans
 
 TRIALS = Trials(np.array(["a", "b"]), np.array(["x"]), np.array([0, 1]), np.array([0, 0]))

@@ -11,7 +11,7 @@ import pytest
 import soundfile
 
 import svkit
-from svkit.evaluation.summary import short_table
+from svkit.report.summary import short_table
 from tests.support import ROOT, svk
 
 TINY = """extends: default.yaml

@@ -7,8 +7,8 @@ import soxr
 
 import svkit
 from svkit.experiment.plan import Plan
-from svkit.io.datadir import read_data_dir
-from svkit.io.text import write_rows
+from svkit.lists.datadir import read_data_dir
+from svkit.lists.text import write_rows
 from tests.sounds import copy_lists, data_dir
 from tests.support import SHARED, needs_shared
 

@@ -12,8 +12,8 @@ from svkit.engine.catalogue import load_stage
 from svkit.errors import UserError
 from svkit.io import vectors as vector_archives
 from svkit.io.archive import Archive
-from svkit.io.labels import Runs, group_rows, group_runs
 from svkit.io.scores import Scores
+from svkit.lists.labels import Runs, group_rows, group_runs
 from svkit.passes.vector_scoring import pooled_vectors
 from tests.support import labels_of, save_vectors
 

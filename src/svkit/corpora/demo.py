@@ -11,7 +11,7 @@ import numpy as np
 
 from svkit.corpora import voices
 from svkit.corpora.protocol import Protocol, all_trials, data_dir, recording
-from svkit.io.prepared import File
+from svkit.lists.prepared import File
 
 # For each kind of speaker, a row per session: the part that it goes to, its utterances, and their seconds.
 SESSIONS = {

@@ -6,8 +6,8 @@ import numpy as np
 
 from svkit.corpora.protocol import Warn
 from svkit.errors import UserError, counted, examples
-from svkit.io.prepared import File, list_file
-from svkit.io.trials import Trials, same_speaker
+from svkit.lists.prepared import File, list_file
+from svkit.lists.trials import Trials, same_speaker
 
 
 def enrolments(trials: Trials, speakers: dict[str, str], where: str) -> dict[str, list[str]]:

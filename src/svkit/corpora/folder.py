@@ -14,7 +14,7 @@ from svkit.corpora.search import Tree, sort_files
 from svkit.corpora.splits import MIN_TRAINING_SPEAKERS, Limits, Speakers, split_protocol
 from svkit.corpora.takes import Sketch, find_takes
 from svkit.errors import UserError, counted, examples
-from svkit.io.datadir import DataDir
+from svkit.lists.datadir import DataDir
 
 MIN_CLIENTS, MAX_CLIENTS = 2, 200
 MIN_REPEATED = MIN_CLIENTS + 2  # speakers with two recordings: the background needs some too

@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from svkit.errors import UserError, counted, examples
-from svkit.io.datadir import GENDERS
-from svkit.io.rows import Rows
-from svkit.io.text import require_one_spelling
+from svkit.lists.datadir import GENDERS
+from svkit.lists.rows import Rows
+from svkit.lists.text import require_one_spelling
 
 FIELDS = ("speaker", "session", "gender")
 WILDCARDS = {"**/": "(?:.*/)?", "**": ".*", "*": "[^/]*", "?": "[^/]"}

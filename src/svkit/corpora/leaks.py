@@ -5,11 +5,11 @@ from pathlib import Path
 
 import numpy as np
 
+from svkit.audio.utterances import AudioOptions
 from svkit.corpora.overlap import Overlap, find_copies
 from svkit.errors import UserError, counted, examples
-from svkit.io.audio import AudioOptions
-from svkit.io.datadir import DataDir
-from svkit.io.trials import Trials, places
+from svkit.lists.datadir import DataDir
+from svkit.lists.trials import Trials, places
 
 
 def find_leaks(

@@ -9,7 +9,7 @@ from svkit.corpora.search import Tree
 from svkit.corpora.splits import Limits, Speakers, by_session, split_protocol
 from svkit.corpora.tables import read_rows
 from svkit.errors import UserError, counted, examples
-from svkit.io.datadir import Utterance
+from svkit.lists.datadir import Utterance
 
 LAYOUT = re.compile(r"([^/]+)/[^/]+/[^/]+/((\d+)-(\d+)-\d+)")
 SHOWN_LAYOUT = "PART/READER/CHAPTER/READER-CHAPTER-NUMBER.flac"

@@ -8,14 +8,14 @@ from pathlib import Path
 import numpy as np
 import soundfile
 
+from svkit.audio.utterances import AudioOptions, read_utterances
 from svkit.corpora import librispeech
 from svkit.corpora.protocol import Protocol, all_trials, data_dir, recording
 from svkit.corpora.search import Tree
 from svkit.corpora.tables import read_rows
 from svkit.errors import UserError, counted, examples
-from svkit.io.audio import AudioOptions, read_utterances
-from svkit.io.datadir import DataDir, Utterance
-from svkit.io.prepared import File, list_file
+from svkit.lists.datadir import DataDir, Utterance
+from svkit.lists.prepared import File, list_file
 
 RATE = 8000
 ADULT = 18

@@ -10,8 +10,8 @@ from pathlib import Path
 
 import numpy as np
 
-from svkit.io.audio import AudioOptions, probe
-from svkit.io.datadir import CHANNELS, DataDir, Utterance, file_and_offset
+from svkit.audio.utterances import AudioOptions, probe
+from svkit.lists.datadir import CHANNELS, DataDir, Utterance, file_and_offset
 
 TOUCHING = 1e-6  # seconds; segments that only meet do not overlap
 MIXED = -1  # in place of a channel's number

@@ -9,9 +9,9 @@ from pathlib import Path
 
 from svkit.corpora.protocol import Protocol, Trial, data_dir, recording, unique_ids
 from svkit.errors import UserError, counted, examples, suggestion
-from svkit.io.datadir import GENDERS
-from svkit.io.prepared import list_file
-from svkit.io.rows import Rows
+from svkit.lists.datadir import GENDERS
+from svkit.lists.prepared import list_file
+from svkit.lists.rows import Rows
 
 REQUIRED = ("path", "speaker", "gender", "role")
 OPTIONAL = ("session", "group", "claims")

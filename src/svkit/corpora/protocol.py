@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from typing import TypeVar
 
 from svkit.errors import counted
-from svkit.io.datadir import DataDir, Utterance
-from svkit.io.prepared import File, data_files, list_file
+from svkit.lists.datadir import DataDir, Utterance
+from svkit.lists.prepared import File, data_files, list_file
 
 Trial = tuple[str, str, bool]  # model, test utterance, target
 Warn = Callable[[str], None]

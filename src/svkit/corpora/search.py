@@ -6,11 +6,11 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from svkit.audio.pcm import AudioInfo
+from svkit.audio.sources import NoAudioFile
+from svkit.audio.utterances import probe
 from svkit.corpora.overlap import find_copies
 from svkit.errors import UserError, counted, examples
-from svkit.io.audio import probe
-from svkit.io.pcm import AudioInfo
-from svkit.io.sources import NoAudioFile
 
 # A name never decides how a file is read. It says that the file was meant as audio, and must not be passed over.
 AUDIO_NAME = re.compile(

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from svkit.corpora.protocol import Protocol, all_trials, data_dir
 from svkit.corpora.sampling import in_turns, shuffled
 from svkit.errors import UserError, counted
-from svkit.io.datadir import DataDir, Utterance
+from svkit.lists.datadir import DataDir, Utterance
 
 Speakers = dict[str, list[list[Utterance]]]  # each speaker's sessions
 MIN_TRAINING_SPEAKERS = 4

@@ -7,7 +7,7 @@ from svkit.corpora.sampling import shuffled
 from svkit.corpora.search import Tree
 from svkit.corpora.tables import read_rows
 from svkit.errors import UserError, counted, examples
-from svkit.io.datadir import HELD_OUT, DataDir
+from svkit.lists.datadir import HELD_OUT, DataDir
 
 TRAINING_LIST = "1side.trn"
 Labels = dict[str, tuple[str, str]]  # the speaker and gender of each stem

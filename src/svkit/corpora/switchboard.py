@@ -5,13 +5,13 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
+from svkit.audio.utterances import probe
 from svkit.corpora.protocol import Protocol, Warn, data_dir, recording
 from svkit.corpora.sampling import in_turns, shuffled
 from svkit.corpora.search import Tree
 from svkit.corpora.tables import Row, read_rows
 from svkit.errors import UserError, counted, examples
-from svkit.io.audio import probe
-from svkit.io.datadir import GENDERS, DataDir, Utterance
+from svkit.lists.datadir import GENDERS, DataDir, Utterance
 
 CELLULAR_TABLES = ("swb_callstats.tbl", "swb_callstat.tbl")
 CALL_TABLES = ("conv.tab", "conv_tab.csv")

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from svkit.errors import UserError
-from svkit.io.datadir import GENDERS
-from svkit.io.text import read_lines
+from svkit.lists.datadir import GENDERS
+from svkit.lists.text import read_lines
 
 REFORMATTED = re.compile(r"\d+(?:(?:[.,]\d+)+|(?:\.\d+)?e\+\d+)")  # 7001.0, 7,001 or 7.001e+03
 

@@ -7,8 +7,8 @@ from typing import Self
 
 import numpy as np
 
+from svkit.audio.utterances import AudioOptions, read_utterances
 from svkit.corpora.protocol import recording
-from svkit.io.audio import AudioOptions, read_utterances
 
 RATE = 2000  # every codec keeps the shape of the wave below 1 kHz
 SECONDS = 10.0  # of each recording

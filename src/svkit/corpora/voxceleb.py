@@ -7,9 +7,9 @@ from svkit.corpora.protocol import Protocol, Trial, Warn, data_dir, recording
 from svkit.corpora.search import Tree
 from svkit.corpora.splits import Limits, by_session, training_parts
 from svkit.errors import UserError, counted, examples
-from svkit.io.datadir import Utterance
 from svkit.io.foreign.lists import read_any_trials
-from svkit.io.text import plain_id
+from svkit.lists.datadir import Utterance
+from svkit.lists.text import plain_id
 
 LAYOUT = re.compile(r"(id\d+)/([^/\s]+)/(\d+)")
 PREFERRED = (".wav", ".flac", ".m4a")  # where an utterance is there in several forms; any other comes last

@@ -1,1 +1,1 @@
-"""From scores to error rates, plots and reports."""
+"""From scores to error rates and their intervals."""

@@ -11,10 +11,10 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
+from svkit.atomic import replacing
 from svkit.errors import UserError, examples
-from svkit.evaluation.summary import REPORT_FILES
-from svkit.io.atomic import replacing
 from svkit.io.writer import digest_of
+from svkit.report.summary import REPORT_FILES
 
 CONFIG, SCRIPT, RUNS, LEAKS = "config.yaml", "commands.sh", "runs.tsv", "leaks.txt"
 STATE, PREVIOUS = "state/experiment.json", "previous"

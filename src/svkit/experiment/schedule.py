@@ -6,13 +6,13 @@ from contextlib import AbstractContextManager, ExitStack, nullcontext
 from importlib import import_module
 from typing import TYPE_CHECKING
 
+from svkit.atomic import remove_leftovers
 from svkit.engine.blas import one_blas_thread
 from svkit.engine.job import Job
 from svkit.experiment.commands import command_line
 from svkit.experiment.display import Display
 from svkit.experiment.graph import Node
 from svkit.experiment.survey import Survey
-from svkit.io.atomic import remove_leftovers
 
 if TYPE_CHECKING:
     from svkit.engine.cluster import Cluster

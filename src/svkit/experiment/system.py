@@ -11,7 +11,7 @@ from svkit.errors import UserError
 from svkit.experiment.graph import RESULTS, Graph, Input, Node
 from svkit.experiment.names import Mark, label
 from svkit.experiment.sweeps import Run
-from svkit.io.datadir import HELD_OUT
+from svkit.lists.datadir import HELD_OUT
 from svkit.registry import Registry
 
 Key = tuple[str, str]  # a section, and one of its settings

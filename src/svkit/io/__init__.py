@@ -1,1 +1,1 @@
-"""Files: audio, data directories, lists, HDF5 archives and other toolkits' formats."""
+"""HDF5 archives, and other toolkits' files."""

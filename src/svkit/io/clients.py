@@ -12,8 +12,8 @@ import numpy as np
 from svkit.gmm.model import Gmm
 from svkit.io.archive import Archive
 from svkit.io.features import Slice
-from svkit.io.labels import Labels
 from svkit.io.writer import Writer
+from svkit.lists.labels import Labels
 
 PARAMETERS = ("weights", "means", "variances")
 

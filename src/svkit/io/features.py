@@ -8,8 +8,8 @@ from typing import Self
 import numpy as np
 
 from svkit.io.archive import Archive
-from svkit.io.labels import Groups, Labels, group_rows
 from svkit.io.writer import Writer
+from svkit.lists.labels import Groups, Labels, group_rows
 
 # Work is cut at fixed places, so that sums do not depend on the number of threads or workers.
 SLICE_FRAMES = 32_768

@@ -8,9 +8,9 @@ import numpy as np
 from xxhash import xxh3_64_intdigest
 
 from svkit.errors import UserError, counted, examples
-from svkit.io.datadir import MODEL_HINT
-from svkit.io.labels import Labels
-from svkit.io.rows import read_categories
+from svkit.lists.datadir import MODEL_HINT
+from svkit.lists.labels import Labels
+from svkit.lists.rows import read_categories
 
 GROUP_SEED = 0
 MAX_ALL_TRIALS = 200_000_000
@@ -82,7 +82,7 @@ def plan_trials(path: Path | None, models: Labels, tests: Labels, sources: tuple
         model_rows, test_rows = np.arange(len(models)), np.arange(len(tests))
         model_index, test_index = np.repeat(model_rows, len(tests)), np.tile(test_rows, len(models))
     else:
-        from svkit.io.trials import read_trials
+        from svkit.lists.trials import read_trials
 
         trials = read_trials(path)
         try:

@@ -6,8 +6,8 @@ from typing import Self
 import numpy as np
 
 from svkit.io.archive import Archive
-from svkit.io.labels import Labels, Runs, group_runs
 from svkit.io.writer import Writer
+from svkit.lists.labels import Labels, Runs, group_runs
 
 BLOCK_ROWS = 4096
 BLOCK_VALUES = 1 << 22

@@ -16,9 +16,9 @@ import numpy as np
 from xxhash import xxh3_128
 
 from svkit import __version__
+from svkit.atomic import replacing
 from svkit.errors import UserError
 from svkit.io.archive import FORMAT_VERSION, Archive
-from svkit.io.atomic import replacing
 from svkit.io.memory import Dataset, Group, encoded
 
 HDF5_FORMAT = ("v110", "v110")  # it has checksums on its own structures

@@ -45,7 +45,7 @@ def load(path: str | PathLike[str]) -> Any:
 
         return archive.get(Calibration, "calibration")
     if archive.kind == "bundle":
-        from svkit.recognition.recognizer import Recognizer
+        from svkit.speakers.recognizer import Recognizer
 
         return Recognizer(path)
     return MAPPINGS.get(archive.kind, Contents)(archive)

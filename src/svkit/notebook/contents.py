@@ -9,9 +9,9 @@ import numpy as np
 from svkit.errors import UserError, counted, examples
 from svkit.io.archive import Archive
 from svkit.io.features import Features
-from svkit.io.labels import Labels
-from svkit.io.text import other_spelling
 from svkit.io.vectors import Vectors
+from svkit.lists.labels import Labels
+from svkit.lists.text import other_spelling
 
 if TYPE_CHECKING:
     from svkit.notebook.front_end import FrontEnd

@@ -9,10 +9,10 @@ from typing import Any
 import polars as pl
 
 from svkit.errors import UserError
-from svkit.evaluation import sweeps
-from svkit.evaluation.summary import read_results
-from svkit.evaluation.tables import cautions
 from svkit.experiment.names import text_of
+from svkit.report import sweeps
+from svkit.report.summary import read_results
+from svkit.report.tables import cautions
 
 File = str | PathLike[str]
 

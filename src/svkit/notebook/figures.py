@@ -10,14 +10,14 @@ from numpy.typing import ArrayLike
 
 from svkit.backend.checks import require_speakers, require_vectors
 from svkit.errors import UserError
-from svkit.evaluation.axes import DetAxes, Range, parse_range
 from svkit.evaluation.costs import DEFAULT_COSTS, parse_costs
 from svkit.evaluation.maps import METHODS, map_points
-from svkit.evaluation.plots.det import det_figure
-from svkit.evaluation.plots.style import render
-from svkit.evaluation.plots.vectors import commonest, map_figure
 from svkit.gmm.checks import require_choice
 from svkit.notebook.results import checked_trials
+from svkit.report.axes import DetAxes, Range, parse_range
+from svkit.report.plots.det import det_figure
+from svkit.report.plots.style import render
+from svkit.report.plots.vectors import commonest, map_figure
 
 
 def plot_det(

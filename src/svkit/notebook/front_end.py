@@ -14,8 +14,8 @@ from svkit.engine.settings import definitions, from_values, stored_values
 from svkit.engine.stage import Stage
 from svkit.errors import UserError, suggestion
 from svkit.io.archive import Archive
-from svkit.io.datadir import DataDir
-from svkit.recognition.recordings import Audio, File, Finder
+from svkit.lists.datadir import DataDir
+from svkit.speakers.recordings import Audio, File, Finder
 
 EXTRACT, TRANSFORM = "extract-features", "transform-features"
 TRAINED = ("train-feature-map", "train-hlda")

@@ -13,12 +13,12 @@ from svkit.evaluation.costs import DEFAULT_COSTS
 from svkit.evaluation.results import Row
 from svkit.io.archive import Archive
 from svkit.io.scores import Scores
-from svkit.io.trials import Trials, same_speaker, target_mask
+from svkit.lists.trials import Trials, same_speaker, target_mask
 from svkit.notebook.contents import UnknownId
 from svkit.notebook.results import figures_of
-from svkit.passes.cautions import warnings_about
-from svkit.passes.result_options import KEY
-from svkit.passes.score_files import read_systems
+from svkit.report.cautions import warnings_about
+from svkit.report.result_options import KEY
+from svkit.report.score_files import read_systems
 
 File = str | PathLike[str]
 

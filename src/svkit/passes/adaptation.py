@@ -7,8 +7,8 @@ from svkit.gmm.adaptation import adapt_means
 from svkit.gmm.model import Gmm
 from svkit.gmm.statistics import utterance_statistics
 from svkit.io.features import Features, Pools
-from svkit.io.labels import Groups
 from svkit.io.writer import Writer
+from svkit.lists.labels import Groups
 
 MODELS_PER_TASK = 32
 

@@ -6,12 +6,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from svkit.audio.utterances import AudioOptions, check_audio
 from svkit.engine.job import Job
 from svkit.frontend.sessions import HARSH, in_random_session
 from svkit.frontend.speech import speech_samples
-from svkit.io.audio import AudioOptions, check_audio
-from svkit.io.datadir import DataDir
-from svkit.io.labels import Labels
+from svkit.lists.datadir import DataDir
+from svkit.lists.labels import Labels
 from svkit.networks.embedder import Embedder
 from svkit.networks.front_ends import RATE
 from svkit.passes.embedding import embed_all

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from svkit.audio.utterances import AudioOptions, Survey, read_blocks
 from svkit.engine.job import Job
 from svkit.engine.settings import setting
-from svkit.io.audio import AudioOptions, Survey, read_blocks
-from svkit.io.datadir import Utterance
+from svkit.lists.datadir import Utterance
 from svkit.networks.embedder import VADS, Embedder
 from svkit.networks.front_ends import FRONT_ENDS, RATE
 from svkit.networks.network import PRECISIONS, Network, network_digest

@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
+from svkit.audio.utterances import AudioOptions, Survey, read_utterances
 from svkit.engine.job import Job
 from svkit.frontend.band import is_narrow
-from svkit.io.audio import AudioOptions, Survey, read_utterances
-from svkit.io.datadir import Utterance
 from svkit.io.features import runs
+from svkit.lists.datadir import Utterance
 
 if TYPE_CHECKING:
     from svkit.frontend.extractor import Extractor

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
+from svkit.audio.utterances import AudioOptions
 from svkit.engine.settings import setting
-from svkit.io.audio import AudioOptions
 
 METHODS = ("none", "mean", "mean-variance", "sliding-mean", "sliding-mean-variance", "warp", "heq")
 MAX_SEED = 2**32 - 1

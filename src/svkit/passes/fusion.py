@@ -39,7 +39,7 @@ class Systems:
     @classmethod
     def read(cls, archives: Sequence[Archive]) -> Self:
         """From score `archives`, which must hold the same trials."""
-        from svkit.io.trials import Trials
+        from svkit.lists.trials import Trials
 
         systems = [archive.get(Scores) for archive in archives]
         first = Trials.of(systems[0])
@@ -75,7 +75,7 @@ class Systems:
 
     def labelled(self, key: Path | None, prior: float) -> Labelled:
         """All the trials, with their classes by the `key`, to be fitted at the target `prior`."""
-        from svkit.io.trials import target_mask
+        from svkit.lists.trials import target_mask
 
         if key is None:
             raise UserError("Calibration must know which trials are targets. Give the trial list in place of 'all'.")

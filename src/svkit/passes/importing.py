@@ -11,12 +11,12 @@ from svkit.engine.arguments import Location, ReadsFile
 from svkit.engine.job import Job
 from svkit.engine.settings import setting
 from svkit.errors import UserError, counted
-from svkit.io.datadir import DataDir, Utterance, require_listed
 from svkit.io.foreign.arrays import Arrays, open_arrays
-from svkit.io.rows import read_map
-from svkit.io.speakers import speakers_of
 from svkit.io.writer import digest_of
-from svkit.passes.result_options import ReadsSpeakers
+from svkit.lists.datadir import DataDir, Utterance, require_listed
+from svkit.lists.rows import read_map
+from svkit.lists.speakers import speakers_of
+from svkit.report.result_options import ReadsSpeakers
 
 
 @dataclass(frozen=True)

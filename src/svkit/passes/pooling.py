@@ -6,7 +6,7 @@ import numpy as np
 
 from svkit.io.archive import Archive
 from svkit.io.features import SLICE_FRAMES, Features, Pools, runs
-from svkit.io.labels import Groups
+from svkit.lists.labels import Groups
 
 STATISTICS_VALUES = 1 << 21  # held by one task
 VECTOR_VALUES = 1 << 23

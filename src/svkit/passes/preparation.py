@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
+from svkit.audio.utterances import AudioOptions, read_blocks
 from svkit.corpora.protocol import Protocol, recording
 from svkit.corpora.splits import Limits
 from svkit.engine.arguments import Location
@@ -14,9 +15,8 @@ from svkit.engine.job import Job
 from svkit.engine.settings import setting
 from svkit.errors import UserError
 from svkit.frontend.band import WIDE_RATE, is_narrow
-from svkit.io.audio import AudioOptions, read_blocks
-from svkit.io.datadir import DataDir
-from svkit.io.prepared import data_files, write_files
+from svkit.lists.datadir import DataDir
+from svkit.lists.prepared import data_files, write_files
 from svkit.passes.feature_settings import AudioSettings
 
 BAND_SAMPLE = 40  # files

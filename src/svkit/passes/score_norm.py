@@ -11,9 +11,9 @@ from svkit.backend.scorers import Scorer, Seconds
 from svkit.engine.job import Job
 from svkit.errors import UserError, counted, examples
 from svkit.io.archive import Archive
-from svkit.io.labels import Runs, group_runs
 from svkit.io.scores import Scores
 from svkit.io.vectors import Vectors, block_rows
+from svkit.lists.labels import Runs, group_runs
 from svkit.passes.vector_scoring import Models, pooled_vectors
 
 MODEL, TEST = "model", "test utterance"  # the two sides of a trial, as messages name them

@@ -4,9 +4,9 @@ import numpy as np
 
 from svkit.io.archive import Archive
 from svkit.io.features import Features, write_features
-from svkit.io.labels import Labels
 from svkit.io.vectors import Vectors
 from svkit.io.writer import Writer
+from svkit.lists.labels import Labels
 
 
 def copy_rows(source: Archive, rows: np.ndarray, labels: Labels, model2utt: np.ndarray | None, out: Writer) -> None:

@@ -14,9 +14,9 @@ from svkit.backend.scorers import PldaScorer, Scorer, Seconds, SvmScorer, distan
 from svkit.engine.job import Job
 from svkit.errors import UserError
 from svkit.io.archive import Archive
-from svkit.io.labels import Labels, Runs
 from svkit.io.scores import Scores, plan_trials
 from svkit.io.vectors import Vectors, block_rows
+from svkit.lists.labels import Labels, Runs
 from svkit.passes.vectors import load_norm
 
 MANY_TERMS = 1 << 24  # more than these are held in the scorer's own precision, to save memory

@@ -7,8 +7,8 @@ from svkit.engine.arguments import ReadsArchive
 from svkit.engine.job import Job
 from svkit.errors import UserError
 from svkit.io.archive import Archive
-from svkit.io.labels import Labels
 from svkit.io.vectors import Vectors
+from svkit.lists.labels import Labels
 from svkit.passes.speech import warn_silent
 
 NORM = ReadsArchive("norm", "Normalise the vectors with this archive from estimate-norm.", "norm", option=True)

@@ -5,7 +5,7 @@ import pytest
 
 from svkit.errors import UserError
 from svkit.io.foreign.lists import read_any_scores, read_any_trials, split_key
-from svkit.io.rows import read_map
+from svkit.lists.rows import read_map
 
 rng = np.random.default_rng(0)
 ROWS = [

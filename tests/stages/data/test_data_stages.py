@@ -3,7 +3,7 @@ import shutil
 import numpy as np
 import pytest
 
-from svkit.io.datadir import read_data_dir
+from svkit.lists.datadir import read_data_dir
 from tests.miniatures import speech, write_audio, write_lines
 from tests.support import svk
 

@@ -5,7 +5,7 @@ import soundfile
 from svkit.frontend.sessions import in_random_session
 from svkit.io.archive import Archive
 from svkit.io.features import Features
-from svkit.io.text import write_rows
+from svkit.lists.text import write_rows
 from tests.support import svk
 
 IDS = ["a-1", "a-2", "b-1", "b-2", "c-1", "c-2"]

@@ -10,7 +10,7 @@ from svkit.engine.job import Job
 from svkit.errors import UserError
 from svkit.io.archive import Archive
 from svkit.io.features import Features
-from svkit.io.text import write_rows
+from svkit.lists.text import write_rows
 from svkit.passes import extraction, frame_sample
 from svkit.stages.features import extract_features
 from tests.sounds import data_dir, speech, tone

@@ -8,12 +8,12 @@ import numpy as np
 import pytest
 
 from svkit.errors import UserError
-from svkit.evaluation.summary import read_results
 from svkit.io.archive import Archive
 from svkit.io.scores import Scores
-from svkit.io.text import write_rows
 from svkit.io.writer import Provenance, create_archive
-from svkit.passes.reported import read_runs
+from svkit.lists.text import write_rows
+from svkit.report.reported import read_runs
+from svkit.report.summary import read_results
 from tests.scored import save_key, save_scores, save_speakers, save_text, synthetic_scores
 from tests.support import save_vectors, svk
 

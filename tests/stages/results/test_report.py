@@ -9,9 +9,9 @@ import subprocess
 import numpy as np
 import pytest
 
-from svkit.evaluation.papers import FIGURES
-from svkit.evaluation.summary import short_table
 from svkit.io.archive import Archive
+from svkit.report.papers import FIGURES
+from svkit.report.summary import short_table
 from tests.scored import save_key, save_scores, synthetic_scores
 from tests.support import save_vectors, svk
 

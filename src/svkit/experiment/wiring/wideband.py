@@ -2,12 +2,12 @@
 
 from contextlib import suppress
 
+from svkit.audio.utterances import AudioOptions, check_audio, read_utterances
 from svkit.errors import UserError
 from svkit.experiment.system import System
 from svkit.frontend.band import WIDE_RATE, is_narrow
-from svkit.io.audio import AudioOptions, check_audio, read_utterances
-from svkit.io.datadir import DataDir, read_data_dir
 from svkit.io.writer import digest_of
+from svkit.lists.datadir import DataDir, read_data_dir
 
 PARTS = ("enroll", "test", "background", "anchors", "ubm", "cohort")
 HEARD, HEARD_SECONDS = 16, 4.0  # of each data directory's utterances, and of each of those

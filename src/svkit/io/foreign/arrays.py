@@ -14,13 +14,13 @@ from zlib import error as ZlibError
 
 import numpy as np
 
+from svkit.atomic import replacing
 from svkit.errors import UserError, counted, examples
 from svkit.io.archive import Archive
-from svkit.io.atomic import replacing
 from svkit.io.features import Features
 from svkit.io.foreign import kaldi
-from svkit.io.text import read_lines
 from svkit.io.vectors import Vectors
+from svkit.lists.text import read_lines
 
 MAX_VALUE = 1e18  # its square fits a float32
 OPEN_FILES = 64

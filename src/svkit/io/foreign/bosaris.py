@@ -8,10 +8,10 @@ import numpy as np
 
 from svkit.errors import UserError, counted, examples
 from svkit.io.archive import hdf5_file, refuse_outside_data
-from svkit.io.datadir import MAX_ID
-from svkit.io.scorelists import ScoreList, unusable
-from svkit.io.table import Words
-from svkit.io.trials import Trials, sorted_trials
+from svkit.lists.datadir import MAX_ID
+from svkit.lists.scorelists import ScoreList, unusable
+from svkit.lists.table import Words
+from svkit.lists.trials import Trials, sorted_trials
 
 ID_NAMES = (("modelset", "segset"), ("ID/row_ids", "ID/column_ids"))
 MAX_CELLS = 2_000_000_000

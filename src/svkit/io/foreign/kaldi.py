@@ -9,10 +9,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from svkit.atomic import replacing
 from svkit.errors import UserError
-from svkit.io.atomic import replacing
-from svkit.io.datadir import MAX_ID
-from svkit.io.text import read_script, write_rows
+from svkit.lists.datadir import MAX_ID
+from svkit.lists.text import read_script, write_rows
 
 KEY = re.compile(rb"(?:\xef\xbb\xbf)?\s*([^\s\0]{1,%d})[ \t]" % (4 * MAX_ID))
 END = re.compile(rb"\s*\Z")

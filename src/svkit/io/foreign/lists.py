@@ -9,10 +9,10 @@ import h5py
 from svkit.errors import UserError
 from svkit.io.archive import hdf5_file
 from svkit.io.foreign import bosaris
-from svkit.io.layouts import has_scores
-from svkit.io.scorelists import ScoreList, parse_scores
-from svkit.io.table import Table
-from svkit.io.trials import Trials, parse_trials
+from svkit.lists.layouts import has_scores
+from svkit.lists.scorelists import ScoreList, parse_scores
+from svkit.lists.table import Table
+from svkit.lists.trials import Trials, parse_trials
 
 
 def read_any_scores(path: Path, columns: str = "") -> ScoreList:

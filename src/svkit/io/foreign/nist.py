@@ -6,9 +6,9 @@ from pathlib import Path
 import numpy as np
 
 from svkit.errors import UserError, examples
-from svkit.io.scorelists import write_columns
 from svkit.io.scores import Scores
-from svkit.io.table import Words
+from svkit.lists.scorelists import write_columns
+from svkit.lists.table import Words
 
 SIDE = re.compile(r"(.+)[_:-]([abAB])")
 

@@ -12,15 +12,15 @@ from pathlib import Path
 
 import numpy as np
 
+from svkit.audio.utterances import check_audio
 from svkit.engine.arguments import ALLOW_PIPES, AUDIO_ROOT, ReadsData, ReadsFile, Switch, WritesFile
 from svkit.engine.job import Job
 from svkit.engine.stage import stage
 from svkit.errors import UserError, counted
-from svkit.io.audio import check_audio
-from svkit.io.datadir import DataDir, require_models
-from svkit.io.labels import group_rows
 from svkit.io.scores import grouped_sides
-from svkit.io.text import write_rows
+from svkit.lists.datadir import DataDir, require_models
+from svkit.lists.labels import group_rows
+from svkit.lists.text import write_rows
 from svkit.passes.preparation import CheckSettings, audio_options
 
 
@@ -48,7 +48,7 @@ def run(
     **_: object,
 ) -> str:
     from svkit.corpora.leaks import find_leaks
-    from svkit.io.trials import read_trials, same_speaker
+    from svkit.lists.trials import read_trials, same_speaker
 
     key, options, parts = read_trials(trials), audio_options(job, settings), [enroll, test, *train]
     require_models(key.model_ids.tolist(), enroll, trials)

@@ -15,7 +15,7 @@ from svkit.engine.job import Job
 from svkit.engine.settings import NoSettings
 from svkit.engine.stage import stage
 from svkit.errors import UserError, examples
-from svkit.io.datadir import DataDir
+from svkit.lists.datadir import DataDir
 from svkit.passes.preparation import OUT, save_data
 
 T = TypeVar("T")

@@ -17,8 +17,8 @@ from svkit.engine.job import Job
 from svkit.engine.settings import setting
 from svkit.engine.stage import stage
 from svkit.errors import UserError, counted, examples
-from svkit.io.datadir import DataDir
-from svkit.io.prepared import write_files
+from svkit.lists.datadir import DataDir
+from svkit.lists.prepared import write_files
 from svkit.passes.preparation import audio_options, summary
 
 MAX_TRIALS = 20_000_000

@@ -16,8 +16,8 @@ from svkit.engine.job import Job
 from svkit.engine.settings import setting
 from svkit.engine.stage import stage
 from svkit.errors import UserError
-from svkit.io.datadir import DataDir, require_listed
-from svkit.io.text import read_lines
+from svkit.lists.datadir import DataDir, require_listed
+from svkit.lists.text import read_lines
 from svkit.passes.preparation import OUT, save_data
 
 

@@ -7,12 +7,12 @@ Example:
   svk validate-data data/enroll data/test --audio-root corpus
 """
 
+from svkit.audio.utterances import check_audio
 from svkit.engine.arguments import AUDIO_ROOT, ReadsData
 from svkit.engine.job import Job
 from svkit.engine.stage import stage
 from svkit.errors import counted
-from svkit.io.audio import check_audio
-from svkit.io.datadir import DataDir
+from svkit.lists.datadir import DataDir
 from svkit.passes.preparation import CheckSettings, audio_options
 
 

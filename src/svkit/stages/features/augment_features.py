@@ -16,14 +16,14 @@ from typing import Any
 
 import numpy as np
 
+from svkit.audio.utterances import check_audio
 from svkit.engine.arguments import ALLOW_PIPES, AUDIO_ROOT, ReadsArchive, ReadsData, WritesArchive
 from svkit.engine.job import Job
 from svkit.engine.settings import from_values, setting, stored_values
 from svkit.engine.stage import stage
 from svkit.errors import UserError, counted
-from svkit.io.audio import check_audio
 from svkit.io.features import Features, FeatureWriter
-from svkit.io.labels import Groups, Labels
+from svkit.lists.labels import Groups, Labels
 from svkit.passes.extraction import FrontEnds, extract_all
 from svkit.passes.feature_settings import FeatureSettings
 from svkit.passes.together import in_groups

@@ -13,12 +13,12 @@ from typing import Any
 
 import numpy as np
 
+from svkit.audio.utterances import check_audio
 from svkit.engine.arguments import ALLOW_PIPES, AUDIO_ROOT, ReadsArchive, ReadsData, WritesArchive
 from svkit.engine.job import Job
 from svkit.engine.settings import to_values
 from svkit.engine.stage import stage
 from svkit.errors import UserError, counted, examples
-from svkit.io.audio import check_audio
 from svkit.io.features import FeatureWriter
 from svkit.passes.extraction import FrontEnds, extract_all
 from svkit.passes.feature_settings import FeatureSettings as Settings

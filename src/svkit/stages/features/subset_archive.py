@@ -14,11 +14,11 @@ from svkit.engine.settings import NoSettings
 from svkit.engine.stage import stage
 from svkit.errors import counted
 from svkit.io.archive import Archive
-from svkit.io.datadir import DataDir
-from svkit.io.labels import Labels
 from svkit.io.writer import Writer
-from svkit.passes.result_options import ReadsSpeakers
+from svkit.lists.datadir import DataDir
+from svkit.lists.labels import Labels
 from svkit.passes.subsets import copy_rows
+from svkit.report.result_options import ReadsSpeakers
 
 
 @stage(

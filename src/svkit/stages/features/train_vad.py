@@ -13,15 +13,15 @@ from pathlib import Path
 
 import numpy as np
 
+from svkit.audio.utterances import AudioOptions, check_audio, read_utterances
 from svkit.engine.arguments import ALLOW_PIPES, AUDIO_ROOT, ReadsData, ReadsFile, WritesArchive
 from svkit.engine.job import Job
 from svkit.engine.settings import setting
 from svkit.engine.stage import stage
 from svkit.errors import UserError, counted
-from svkit.io.audio import AudioOptions, check_audio, read_utterances
-from svkit.io.datadir import DataDir, Utterance, require_listed
-from svkit.io.text import read_lines
 from svkit.io.writer import Writer
+from svkit.lists.datadir import DataDir, Utterance, require_listed
+from svkit.lists.text import read_lines
 from svkit.passes.feature_settings import MAX_SEED, AudioSettings
 
 MAX_UTTERANCES = 400

@@ -19,10 +19,10 @@ from svkit.engine.settings import from_values, setting, stored_values
 from svkit.engine.stage import stage
 from svkit.errors import UserError, counted
 from svkit.io.archive import Archive
-from svkit.io.datadir import DataDir
-from svkit.io.labels import Labels
 from svkit.io.vectors import Vectors, write_vector_index
 from svkit.io.writer import Writer
+from svkit.lists.datadir import DataDir
+from svkit.lists.labels import Labels
 from svkit.passes.embedding import EmbeddingSettings
 
 

@@ -11,15 +11,15 @@ Example:
 from dataclasses import replace
 from pathlib import Path
 
+from svkit.audio.utterances import check_audio
 from svkit.engine.arguments import ALLOW_PIPES, AUDIO_ROOT, ReadsData, WritesArchive
 from svkit.engine.job import Job
 from svkit.engine.stage import stage
 from svkit.errors import counted, examples
 from svkit.frontend.band import TELEPHONE_RATE
-from svkit.io.audio import check_audio
-from svkit.io.datadir import DataDir
 from svkit.io.vectors import write_vector_index
 from svkit.io.writer import Writer
+from svkit.lists.datadir import DataDir
 from svkit.networks.sources import from_anywhere
 from svkit.passes.embedding import EmbeddingSettings, embed_all
 

@@ -20,8 +20,8 @@ from svkit.gmm.model import Gmm
 from svkit.io.archive import Archive
 from svkit.io.clients import append_clients, write_client_index
 from svkit.io.features import Features, Pools
-from svkit.io.labels import Groups
 from svkit.io.writer import Writer
+from svkit.lists.labels import Groups
 from svkit.passes.model_settings import ClientSettings
 from svkit.passes.speech import warn_silent
 

@@ -18,13 +18,13 @@ from svkit.engine.settings import setting
 from svkit.engine.stage import stage
 from svkit.errors import UserError
 from svkit.evaluation.mistakes import Mistakes
-from svkit.io.datadir import DataDir
-from svkit.passes.cautions import warnings_about
-from svkit.passes.columns import COLUMNS
-from svkit.passes.error_analysis import analyse, folders_near, with_files
-from svkit.passes.reported import find_experiments
-from svkit.passes.result_options import DATA, KEY, SCORES
-from svkit.passes.score_files import read_systems, scores_and_key
+from svkit.lists.datadir import DataDir
+from svkit.report.cautions import warnings_about
+from svkit.report.columns import COLUMNS
+from svkit.report.error_analysis import analyse, folders_near, with_files
+from svkit.report.reported import find_experiments
+from svkit.report.result_options import DATA, KEY, SCORES
+from svkit.report.score_files import read_systems, scores_and_key
 
 SHOWN = {
     "all": ("speakers", "pairs", "misses", "false_alarms"),

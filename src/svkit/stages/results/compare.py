@@ -17,12 +17,12 @@ from svkit.engine.stage import stage
 from svkit.errors import UserError
 from svkit.evaluation.bootstrap import resample
 from svkit.evaluation.results import differences, measure
-from svkit.evaluation.tables import differences_table
-from svkit.io.datadir import DataDir
-from svkit.passes.cautions import warnings_about
-from svkit.passes.columns import COLUMNS
-from svkit.passes.result_options import DATA, KEY, CostSettings, Resampling, chosen_costs
-from svkit.passes.score_files import read_systems, scores_and_key, speaker_warning
+from svkit.lists.datadir import DataDir
+from svkit.report.cautions import warnings_about
+from svkit.report.columns import COLUMNS
+from svkit.report.result_options import DATA, KEY, CostSettings, Resampling, chosen_costs
+from svkit.report.score_files import read_systems, scores_and_key, speaker_warning
+from svkit.report.tables import differences_table
 
 
 @dataclass(frozen=True)

@@ -21,12 +21,12 @@ from svkit.engine.stage import stage
 from svkit.evaluation.bootstrap import resample
 from svkit.evaluation.costs import DEFAULT_COSTS, parse_costs
 from svkit.evaluation.results import EER_RULES, Row, measure, other_eer, primary_columns
-from svkit.evaluation.tables import cautions, results_table, tsv, with_cautions
-from svkit.io.datadir import DataDir
-from svkit.passes.cautions import cautions_of
-from svkit.passes.columns import COLUMNS
-from svkit.passes.result_options import BY, COSTS, DATA, PARTITIONS, SCORES, Resampling
-from svkit.passes.score_files import read_systems, scores_and_key, speaker_warning
+from svkit.lists.datadir import DataDir
+from svkit.report.cautions import cautions_of
+from svkit.report.columns import COLUMNS
+from svkit.report.result_options import BY, COSTS, DATA, PARTITIONS, SCORES, Resampling
+from svkit.report.score_files import read_systems, scores_and_key, speaker_warning
+from svkit.report.tables import cautions, results_table, tsv, with_cautions
 
 
 @dataclass(frozen=True)

@@ -12,9 +12,9 @@ from pathlib import Path
 from svkit.engine.job import Job
 from svkit.engine.stage import stage
 from svkit.evaluation.bayes import bayes_errors
-from svkit.passes.cautions import plot_note
-from svkit.passes.columns import COLUMNS
-from svkit.passes.result_options import (
+from svkit.report.cautions import plot_note
+from svkit.report.columns import COLUMNS
+from svkit.report.result_options import (
     IMAGE,
     LABEL,
     NOTE,
@@ -26,7 +26,7 @@ from svkit.passes.result_options import (
     labelled,
     save,
 )
-from svkit.passes.score_files import read_systems, scores_and_key
+from svkit.report.score_files import read_systems, scores_and_key
 
 
 @stage(CostSettings, SCORES, IMAGE, LABEL, TITLE, NOTE, COLUMNS)
@@ -40,8 +40,8 @@ def run(
     note: str | None,
     columns: str | None,
 ) -> str:
-    from svkit.evaluation.plots.calibration import calibration_figure
-    from svkit.evaluation.plots.style import render
+    from svkit.report.plots.calibration import calibration_figure
+    from svkit.report.plots.style import render
 
     scores, trials = scores_and_key(job, scores)
     format_, costs = image_format(image), chosen_costs(settings.costs, job.config)

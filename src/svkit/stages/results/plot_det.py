@@ -10,9 +10,9 @@ from pathlib import Path
 
 from svkit.engine.job import Job
 from svkit.engine.stage import stage
-from svkit.passes.cautions import plot_note
-from svkit.passes.columns import COLUMNS
-from svkit.passes.result_options import (
+from svkit.report.cautions import plot_note
+from svkit.report.columns import COLUMNS
+from svkit.report.result_options import (
     IMAGE,
     LABEL,
     NOTE,
@@ -25,7 +25,7 @@ from svkit.passes.result_options import (
     labelled,
     save,
 )
-from svkit.passes.score_files import read_systems, scores_and_key
+from svkit.report.score_files import read_systems, scores_and_key
 
 
 @dataclass(frozen=True)
@@ -44,8 +44,8 @@ def run(
     note: str | None,
     columns: str | None,
 ) -> str:
-    from svkit.evaluation.plots.det import det_figure
-    from svkit.evaluation.plots.style import render
+    from svkit.report.plots.det import det_figure
+    from svkit.report.plots.style import render
 
     scores, trials = scores_and_key(job, scores)
     format_, costs, axes = image_format(image), chosen_costs(settings.costs, job.config), settings.axes()

@@ -10,10 +10,10 @@ from svkit.engine.job import Job
 from svkit.engine.settings import NoSettings
 from svkit.engine.stage import stage
 from svkit.evaluation.histogram import histogram
-from svkit.passes.cautions import plot_note
-from svkit.passes.columns import COLUMNS
-from svkit.passes.result_options import IMAGE, NOTE, SCORES, image_format, save
-from svkit.passes.score_files import read_systems, scores_and_key
+from svkit.report.cautions import plot_note
+from svkit.report.columns import COLUMNS
+from svkit.report.result_options import IMAGE, NOTE, SCORES, image_format, save
+from svkit.report.score_files import read_systems, scores_and_key
 
 
 @stage(NoSettings, SCORES, IMAGE, NOTE, COLUMNS)
@@ -25,8 +25,8 @@ def run(
     note: str | None,
     columns: str | None,
 ) -> str:
-    from svkit.evaluation.plots.histograms import histogram_figure
-    from svkit.evaluation.plots.style import render
+    from svkit.report.plots.histograms import histogram_figure
+    from svkit.report.plots.style import render
 
     scores, trials = scores_and_key(job, scores)
     format_ = image_format(image)

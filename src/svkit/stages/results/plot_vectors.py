@@ -17,9 +17,9 @@ from svkit.engine.stage import stage
 from svkit.errors import UserError, counted, examples
 from svkit.evaluation.maps import METHODS, map_points
 from svkit.io.archive import Archive
-from svkit.passes.result_options import IMAGE, NOTE, TITLE, image_format, save
-from svkit.passes.vector_map import sampled_vectors
 from svkit.passes.vectors import NORM
+from svkit.report.result_options import IMAGE, NOTE, TITLE, image_format, save
+from svkit.report.vector_map import sampled_vectors
 
 
 @dataclass(frozen=True)
@@ -49,8 +49,8 @@ def run(
     title: str | None,
     note: str | None,
 ) -> str:
-    from svkit.evaluation.plots.style import render
-    from svkit.evaluation.plots.vectors import commonest, map_figure
+    from svkit.report.plots.style import render
+    from svkit.report.plots.vectors import commonest, map_figure
 
     format_ = image_format(image)
     sample, speakers = sampled_vectors(vectors, norm, speaker, settings.seed)

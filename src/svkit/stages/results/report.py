@@ -17,14 +17,13 @@ from svkit.engine.arguments import AUDIO_ROOT, Location, ReadsFile, Switch
 from svkit.engine.job import Job
 from svkit.engine.stage import stage
 from svkit.errors import UserError, examples
-from svkit.evaluation.finding import ranked
-from svkit.evaluation.summary import PAGE, RECORD, REPORT_FILES, short
-from svkit.io.datadir import DataDir
-from svkit.passes.cautions import read_leaks
-from svkit.passes.columns import COLUMNS
-from svkit.passes.findings import Survey, vector_map
-from svkit.passes.reported import Record, find_experiments, read_runs
-from svkit.passes.result_options import (
+from svkit.lists.datadir import DataDir
+from svkit.report.cautions import read_leaks
+from svkit.report.columns import COLUMNS
+from svkit.report.finding import ranked
+from svkit.report.findings import Survey, vector_map
+from svkit.report.reported import Record, find_experiments, read_runs
+from svkit.report.result_options import (
     BY,
     DATA,
     NOTE,
@@ -35,7 +34,8 @@ from svkit.passes.result_options import (
     chosen_costs,
     save,
 )
-from svkit.passes.score_files import scores_and_key
+from svkit.report.score_files import scores_and_key
+from svkit.report.summary import PAGE, RECORD, REPORT_FILES, short
 
 OTHER_TRIALS = "The experiments have different trial lists, so their error rates may not be comparable."
 
@@ -77,7 +77,7 @@ def run(
     note: str | None,
     replace: bool,
 ) -> str:
-    from svkit.evaluation.report import Report
+    from svkit.report.files import Report
 
     experiments, of_folders, axes = find_experiments(job, inputs, trials), inputs[0].is_dir(), settings.axes()
     _check_output(out, of_folders)

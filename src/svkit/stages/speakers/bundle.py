@@ -62,8 +62,8 @@ def run(
     audio_root: Path | None,
     allow_pipes: bool,
 ) -> str:
-    from svkit.recognition.bundles import Bundle, experiment_graph, network_graph, refuse_to_void
-    from svkit.recognition.recordings import Finder
+    from svkit.speakers.bundles import Bundle, experiment_graph, network_graph, refuse_to_void
+    from svkit.speakers.recordings import Finder
 
     if bool(scores) == bool(settings.network):
         raise UserError("Give either scores or a network: `svk bundle SCORES BUNDLE`, `svk bundle --network N BUNDLE`.")

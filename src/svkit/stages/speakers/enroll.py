@@ -17,10 +17,10 @@ from svkit.engine.stage import stage
 from svkit.errors import UserError, counted, examples
 from svkit.io.archive import Archive
 from svkit.passes.feature_settings import AudioSettings
-from svkit.recognition.commands import BUNDLE, FAILED, SPEAKERS, open_recognizer
+from svkit.speakers.commands import BUNDLE, FAILED, SPEAKERS, open_recognizer
 
 if TYPE_CHECKING:
-    from svkit.recognition.enrolment import Enrolment
+    from svkit.speakers.enrolment import Enrolment
 
 
 @stage(

@@ -16,7 +16,7 @@ from svkit.engine.job import Job
 from svkit.engine.stage import stage
 from svkit.errors import counted
 from svkit.io.archive import Archive
-from svkit.recognition.commands import (
+from svkit.speakers.commands import (
     AUDIO,
     BUNDLE,
     FAILED,
@@ -26,8 +26,8 @@ from svkit.recognition.commands import (
     open_recognizer,
     warn_of_threshold,
 )
-from svkit.recognition.decisions import ERROR, UNKNOWN, Answer, checked_threshold
-from svkit.recognition.printing import print_json, print_row
+from svkit.speakers.decisions import ERROR, UNKNOWN, Answer, checked_threshold
+from svkit.speakers.printing import print_json, print_row
 
 
 @stage(DecisionSettings, BUNDLE, AUDIO, SPEAKERS, JSON, AUDIO_ROOT, ALLOW_PIPES, threads=True)

@@ -15,13 +15,13 @@ from svkit.engine.settings import NoSettings
 from svkit.engine.stage import stage
 from svkit.errors import counted
 from svkit.io.archive import Archive
-from svkit.recognition.commands import BUNDLE, SPEAKERS
-from svkit.recognition.printing import print_json, print_row
+from svkit.speakers.commands import BUNDLE, SPEAKERS
+from svkit.speakers.printing import print_json, print_row
 
 
 @stage(NoSettings, BUNDLE, SPEAKERS, Switch("json", "Print a JSON list.", option=True))
 def run(job: Job, settings: NoSettings, bundle: Archive, speakers: Path | None, json: bool) -> str:
-    from svkit.recognition.store import SpeakerFolder, default_folder
+    from svkit.speakers.store import SpeakerFolder, default_folder
 
     folder = SpeakerFolder(speakers or default_folder(bundle.path))
     enrolled = folder.speakers()

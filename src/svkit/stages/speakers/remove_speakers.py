@@ -14,12 +14,12 @@ from svkit.engine.settings import NoSettings
 from svkit.engine.stage import stage
 from svkit.errors import counted
 from svkit.io.archive import Archive
-from svkit.recognition.commands import BUNDLE, SPEAKERS
+from svkit.speakers.commands import BUNDLE, SPEAKERS
 
 
 @stage(NoSettings, BUNDLE, Argument("names", "the speakers to remove", many=True), SPEAKERS)
 def run(job: Job, settings: NoSettings, bundle: Archive, names: list[str], speakers: Path | None) -> str:
-    from svkit.recognition.store import SpeakerFolder, default_folder
+    from svkit.speakers.store import SpeakerFolder, default_folder
 
     SpeakerFolder(speakers or default_folder(bundle.path)).remove(names)
     return f"removed {counted(len(set(names)), 'speaker')}"

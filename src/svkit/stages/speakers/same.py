@@ -18,8 +18,8 @@ from svkit.io.archive import Archive
 from svkit.networks.front_ends import FRONT_ENDS
 from svkit.networks.sources import DEFAULT
 from svkit.passes.feature_settings import AudioSettings
-from svkit.recognition.commands import JSON, REJECTED, open_recognizer
-from svkit.recognition.printing import print_json, print_row
+from svkit.speakers.commands import JSON, REJECTED, open_recognizer
+from svkit.speakers.printing import print_json, print_row
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,7 @@ class Settings(AudioSettings):
     threads=True,
 )
 def run(job: Job, settings: Settings, a: str, b: str, bundle: Archive | None, json: bool) -> str:
-    from svkit.recognition.bundles import Bundle, network_graph
+    from svkit.speakers.bundles import Bundle, network_graph
 
     if bundle and settings.network != DEFAULT:
         raise UserError("A bundle brings its own system. Give --bundle or --network, not both.")

@@ -18,7 +18,7 @@ from svkit.engine.job import Job
 from svkit.engine.stage import stage
 from svkit.errors import UserError
 from svkit.io.archive import Archive
-from svkit.recognition.commands import (
+from svkit.speakers.commands import (
     AUDIO,
     BUNDLE,
     FAILED,
@@ -29,8 +29,8 @@ from svkit.recognition.commands import (
     open_recognizer,
     warn_of_threshold,
 )
-from svkit.recognition.decisions import ERROR, Answer, checked_threshold
-from svkit.recognition.printing import decision, print_json, print_row
+from svkit.speakers.decisions import ERROR, Answer, checked_threshold
+from svkit.speakers.printing import decision, print_json, print_row
 
 
 @stage(

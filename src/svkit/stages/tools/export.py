@@ -22,8 +22,8 @@ from svkit.errors import UserError, counted
 from svkit.evaluation.thresholds import fit_threshold
 from svkit.io.archive import Archive
 from svkit.io.scores import Scores
-from svkit.passes.result_options import CostSettings, chosen_costs
-from svkit.passes.score_files import read_systems
+from svkit.report.result_options import CostSettings, chosen_costs
+from svkit.report.score_files import read_systems
 
 
 @dataclass(frozen=True)
@@ -57,8 +57,8 @@ def run(
     if out.suffix in (".ark", ".npz", ".h5"):
         raise UserError(f"{out}: scores are exported as text. Choose a name such as scores.txt.")
     from svkit.io.foreign.nist import write_submission
-    from svkit.io.scorelists import write_trials
-    from svkit.io.trials import Trials, same_speaker
+    from svkit.lists.scorelists import write_trials
+    from svkit.lists.trials import Trials, same_speaker
 
     scores = archive.get(Scores)
     trials, summary = Trials.of(scores), f"wrote {out}: {counted(len(scores), 'trial')}"
@@ -81,8 +81,8 @@ def run(
 
 
 def _threshold(job: Job, settings: Settings, scores: Scores, dev_scores: Path | None, dev_trials: Path | None) -> float:
-    from svkit.io.names import is_number
-    from svkit.io.trials import Trials
+    from svkit.lists.names import is_number
+    from svkit.lists.trials import Trials
 
     if settings.threshold and not (dev_scores or dev_trials):
         if not is_number(settings.threshold) or not math.isfinite(float(settings.threshold)):

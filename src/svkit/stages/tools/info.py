@@ -25,7 +25,7 @@ def run(job: Job, settings: NoSettings, file: Archive, history: bool) -> None:
     print(f"made by: svk {file.stage} (svkit {file.svkit_version}), in {file.seconds:.1f} s")
     print(f"digest: {file.digest}")
     if file.kind == "bundle":
-        from svkit.recognition.calibration import BundleCalibration
+        from svkit.speakers.calibration import BundleCalibration
 
         print(f"systems: {', '.join(file.read('systems'))}", *BundleCalibration.read(file).describe(), sep="\n")
     _section("settings", file.settings)

@@ -12,12 +12,12 @@ import sys
 import time
 from pathlib import Path
 
+from svkit.atomic import replacing
 from svkit.engine.arguments import ReadsFile, Switch, WritesFile
 from svkit.engine.job import Job
 from svkit.engine.settings import NoSettings
 from svkit.engine.stage import stage
 from svkit.errors import UserError
-from svkit.io.atomic import replacing
 
 
 @stage(

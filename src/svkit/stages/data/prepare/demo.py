@@ -15,7 +15,7 @@ from svkit.engine.job import Job
 from svkit.engine.settings import setting
 from svkit.engine.source import source_digest
 from svkit.engine.stage import stage
-from svkit.io.prepared import holds, write_files
+from svkit.lists.prepared import holds, write_files
 from svkit.passes.preparation import OUT, local_map, save_protocol
 
 

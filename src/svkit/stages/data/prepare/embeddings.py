@@ -18,10 +18,10 @@ from svkit.engine.settings import NoSettings
 from svkit.engine.stage import stage
 from svkit.errors import counted
 from svkit.io.foreign.arrays import Arrays
-from svkit.io.prepared import list_file, write_files
-from svkit.io.rows import read_map
-from svkit.io.speakers import speakers_of
-from svkit.io.text import as_listed
+from svkit.lists.prepared import list_file, write_files
+from svkit.lists.rows import read_map
+from svkit.lists.speakers import speakers_of
+from svkit.lists.text import as_listed
 from svkit.passes.importing import UTT2SPK, ReadsArrays
 from svkit.passes.preparation import OUT, summary
 
@@ -45,7 +45,7 @@ def run(
 ) -> str:
     from svkit.corpora import embeddings
     from svkit.io.foreign.lists import read_any_trials
-    from svkit.io.scorelists import trial_text
+    from svkit.lists.scorelists import trial_text
 
     listed = read_map(utt2spk, "utterance speaker") if utt2spk else None
     key, ids = read_any_trials(trials, warn=job.warn), np.array(list(vectors.places))

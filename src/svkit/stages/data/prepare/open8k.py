@@ -14,8 +14,8 @@ from svkit.engine.job import Job
 from svkit.engine.settings import NoSettings
 from svkit.engine.source import source_digest
 from svkit.engine.stage import stage
-from svkit.io.prepared import holds, write_files
 from svkit.io.writer import digest_of
+from svkit.lists.prepared import holds, write_files
 from svkit.passes.preparation import OUT, ROOTS, save_protocol
 
 

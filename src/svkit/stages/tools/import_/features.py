@@ -16,10 +16,10 @@ from svkit.engine.arguments import WritesArchive
 from svkit.engine.job import Job
 from svkit.engine.stage import stage
 from svkit.errors import UserError, counted
-from svkit.io.datadir import DataDir
 from svkit.io.features import SLICE_FRAMES, write_features
 from svkit.io.foreign.arrays import Arrays
 from svkit.io.writer import Writer
+from svkit.lists.datadir import DataDir
 from svkit.passes.importing import DATA, IDS, SOURCE, Settings, listed_ids, wrong_shape
 from svkit.passes.speech import warn_silent
 

@@ -16,12 +16,12 @@ from svkit.engine.job import Job
 from svkit.engine.settings import NoSettings
 from svkit.engine.stage import stage
 from svkit.errors import UserError
-from svkit.io.datadir import DataDir
 from svkit.io.scores import Scores, grouped_sides
 from svkit.io.writer import Writer
-from svkit.passes.columns import COLUMNS
-from svkit.passes.result_options import DATA
-from svkit.passes.score_files import data_sides
+from svkit.lists.datadir import DataDir
+from svkit.report.columns import COLUMNS
+from svkit.report.result_options import DATA
+from svkit.report.score_files import data_sides
 
 
 @stage(

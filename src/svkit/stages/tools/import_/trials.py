@@ -13,13 +13,13 @@ from svkit.engine.job import Job
 from svkit.engine.settings import NoSettings
 from svkit.engine.stage import stage
 from svkit.errors import counted
-from svkit.passes.columns import COLUMNS
+from svkit.report.columns import COLUMNS
 
 
 @stage(NoSettings, ReadsFile("source", "the key"), WritesFile("trials", "the list to write"), COLUMNS)
 def run(job: Job, settings: NoSettings, source: Path, trials: Path, columns: str | None) -> str:
     from svkit.io.foreign.lists import read_any_trials
-    from svkit.io.scorelists import write_trials
+    from svkit.lists.scorelists import write_trials
 
     listed = read_any_trials(source, columns or "", job.warn)
     write_trials(trials, listed)

@@ -1,0 +1,1 @@
+"""Audio in any common format, from files, commands or memory."""

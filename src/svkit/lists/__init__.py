@@ -1,0 +1,1 @@
+"""Text lists: data directories, trials and scores."""

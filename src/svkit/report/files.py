@@ -1,0 +1,227 @@
+"""A report's files, from what was measured of each system."""
+
+from base64 import b64encode
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from importlib.resources import files
+
+import jinja2
+from matplotlib.figure import Figure
+
+from svkit import __version__
+from svkit.evaluation.costs import Costs
+from svkit.evaluation.results import Row, differences
+from svkit.report import history, papers, sweeps, tables
+from svkit.report.axes import DetAxes
+from svkit.report.conditions import natural_key
+from svkit.report.finding import Finding, VectorMap, result_rows
+from svkit.report.plots.calibration import calibration_figure
+from svkit.report.plots.det import det_figure
+from svkit.report.plots.histograms import histogram_figure
+from svkit.report.plots.style import render
+from svkit.report.plots.sweep import sweep_figure
+from svkit.report.plots.vectors import map_figure
+from svkit.report.summary import PAGE
+from svkit.report.tables import Column, Table
+
+MOST_CURVES = 12
+MOST_CALIBRATIONS = 4
+MOST_HISTOGRAMS = 60
+FEW_CONDITIONS = 4  # more leave no room for minDCF
+MANY_CONDITIONS = 12  # more become rows
+FOR_PRINT = ("det", "sweep")  # these figures are written in every format
+CONDITION_NOTES = {
+    "group": "A trial has the group of its model.",
+    "gender": "A trial has the gender of its model.",
+    "speaker": "A trial has the speaker of its model.",
+    "duration": "Seconds of speech in the test, without its pauses.",
+    "enrolment": "Seconds of speech in all the recordings of the model.",
+}
+SYSTEM = tables.NAMES[0]
+
+
+@dataclass(frozen=True)
+class Report:
+    title: str
+    findings: Sequence[Finding]
+    best: Sequence[Finding]  # those that are shown in detail, as `ranked` gives them
+    vector_map: VectorMap | None
+    costs: Costs
+    axes: DetAxes
+    note: str  # about the corpus; the plots show it too
+    remarks: Sequence[str]
+
+    @cached_property
+    def rows(self) -> list[Row]:
+        return result_rows(self.findings)
+
+    @cached_property
+    def warnings(self) -> list[str]:
+        return tables.cautions(self.rows)
+
+    @cached_property
+    def keys(self) -> list[str]:
+        return sweeps.swept_keys(self.rows)
+
+    @cached_property
+    def detailed(self) -> list[Finding]:
+        return self._best(len(self.best))
+
+    def files(self) -> dict[str, bytes]:
+        """The content of each file, by its name."""
+        results = tables.results_table(self.rows, self.costs, [self.note, *self.remarks], self.keys)
+        conditions = self._by_condition()
+        texts = {
+            "results.tsv": tables.tsv(self.rows),
+            "results.md": "\n".join(table.markdown() for table in (results, *conditions.values())),
+            "results.tex": results.latex(),
+        }
+        swept = (
+            {"winners": sweeps.winners_table(self.rows), "sweep": sweeps.means_table(self.rows)} if self.keys else {}
+        )
+        if swept:
+            texts["sweep.tsv"] = tables.tsv(swept["sweep"].rows)
+            texts["sweep.md"] = "\n".join(table.noting(self.note).markdown() for table in swept.values())
+            texts["sweep.tex"] = swept["sweep"].noting(self.note).latex()
+        images = {
+            f"{name}.{format_}": render(figure, format_)
+            for name, figure in self._figures().items()
+            for format_ in (("png", "pdf", "svg") if name in FOR_PRINT else ("png",))
+        }
+        texts[PAGE] = self._page(images, results=results, conditions=conditions, swept=swept)
+        return {name: text.encode() for name, text in texts.items()} | images
+
+    def _figures(self) -> dict[str, Figure]:
+        note = "\n".join(filter(None, [*self.warnings, self.note]))
+
+        def det(findings: Sequence[Finding], title: str) -> Figure:
+            return det_figure({f.name: f.curve for f in findings}, self.costs, title, note, self.axes)
+
+        figures = {"det": det(self._best(MOST_CURVES), self._choice(MOST_CURVES))}
+        ours = self._ours()
+        for paper in papers.FIGURES:
+            if all(name in ours for name in paper.systems):
+                figures[paper.file.removesuffix(".png")] = det([ours[name] for name in paper.systems], paper.title)
+        if self.keys:
+            figures["sweep"] = sweep_figure(self.rows, note)
+        figures["histograms"] = histogram_figure({f.name: f.histogram for f in self._best(MOST_HISTOGRAMS)}, note)
+        errors = {finding.name: finding.bayes for finding in self._best(MOST_CALIBRATIONS)}
+        figures["calibration"] = calibration_figure(errors, self.costs, self._choice(MOST_CALIBRATIONS), note)
+        if found := self.vector_map:
+            reading = f"Test vectors of {found.system}, on their first two principal components.\n{note}"
+            title = "The speakers behind the most errors"
+            figures["vectors"] = map_figure(found.points, found.speakers, found.marked, title, reading)
+        return figures
+
+    def _page(self, images: Mapping[str, bytes], **shared: object) -> str:
+        histories = {(f.experiment, f.system): f.history for f in self.findings}
+        detailed = {(f.experiment, f.system): f.history for f in self.detailed}
+        template = files("svkit.report").joinpath("report.html.jinja").read_text(encoding="utf-8")
+        environment = jinja2.Environment(autoescape=True, trim_blocks=True, undefined=jinja2.StrictUndefined)
+        counts = [*tables.names(self.keys), *tables.ERROR_COUNTS]
+        return environment.from_string(template).render(
+            report=self,
+            version=__version__,
+            images={name: b64encode(image).decode() for name, image in images.items() if name.endswith(".png")},
+            counts=tables.filled(counts, self.rows, ["Misses/false alarms at each threshold."], self.warnings),
+            paired=self._paired(),
+            analysis=self.best[0].analysis.tables(self.warnings),
+            published=self._published(),
+            anchor=bool(papers.ANCHOR_SYSTEMS & set(self._ours())),
+            experiments=history.experiments_table(histories) if self.findings[0].experiment else None,
+            settings=history.settings_table(detailed),
+            times=history.time_tables(histories),
+            **shared,
+        )
+
+    def _best(self, most: int) -> list[Finding]:
+        """Still in their own order."""
+        names = {finding.name for finding in self.best[:most]}
+        return [finding for finding in self.findings if finding.name in names]
+
+    def _choice(self, most: int) -> str:
+        """The title of a plot that has room for only so many systems."""
+        if len(self.best) > most:
+            return f"The {most} of {len(self.best)} systems with the lowest EER" + " on dev" * bool(self.keys)
+        return ""
+
+    def _ours(self) -> dict[str, Finding]:
+        """The systems whose names mean what they do in svkit's configs."""
+        return {f.name: f for f in self.findings if len(f.history.steps) + len(f.history.lost) > 1}
+
+    def _paired(self) -> Table:
+        """Each system against its namesake in an earlier experiment, or else against the best."""
+        rows: list[Row] = []
+        for finding in self.detailed:
+            peers = [f for f in self.detailed if f.trials == finding.trials]
+            base = next(f for f in peers if f.system == finding.system)
+            base = next(f for f in self.best if f.trials == finding.trials) if base is finding else base
+            if base.name != finding.name and finding.resampled and base.resampled:
+                tests = differences((finding.result, finding.resampled), (base.result, base.resampled))
+                values = {f"{test['metric']} {key}": value for test in tests for key, value in test.items()}
+                rows.append({"system": finding.name, "against": base.name, **values})
+        columns = [SYSTEM, Column("against", ("against",))]
+        for metric, title, form in (("eer", "Δ EER %", "{:+.2f}"), ("min_dcf", "Δ minDCF", "{:+.3f}")):
+            columns += [
+                Column(title, (f"{metric} difference",), form),
+                Column(tables.INTERVAL, (f"{metric} low", f"{metric} high"), f"{form} to {form}"),
+                Column("p", (f"{metric} p",), "{:.3f}"),
+            ]
+        notes = [
+            "Both systems are measured on the same resamples of the speakers. A positive Δ favours 'against'.",
+            "p is two-sided, and corrected neither for the number of tests nor for choosing the best afterwards.",
+        ]
+        return Table(columns, rows, notes, self.warnings)
+
+    def _by_condition(self) -> dict[str, Table]:
+        kinds = dict.fromkeys(kind for finding in self.detailed for kind in finding.conditions)
+        return {kind: self._conditions_table(kind) for kind in kinds}
+
+    def _conditions_table(self, kind: str) -> Table:
+        parts = [(f.name, name, part) for f in self.detailed for name, part in f.conditions.get(kind, {}).items()]
+        names = sorted({name for _, name, _ in parts}, key=natural_key)
+        notes = [CONDITION_NOTES[kind]] if kind in CONDITION_NOTES else []
+        if len(names) > MANY_CONDITIONS:
+            long: list[Row] = [{"system": system, "condition": name, **part} for system, name, part in parts]
+            return Table([*tables.NAMES, *tables.TRIALS, tables.EER[0], tables.MIN_DCF], long, notes, self.warnings)
+        rows: dict[str, Row] = {}
+        counts: dict[str, list[Row]] = {name: [] for name in names}
+        for system, name, part in parts:
+            rows.setdefault(system, {"system": system}).update({f"{name} {key}": part[key] for key in part})
+            counts[name].append(part)
+        columns = [
+            Column(f"{column.title}, {name}", (f"{name} {column.keys[0]}",), column.form)
+            for column in (tables.EER[0], tables.MIN_DCF)[: 1 + (len(names) <= FEW_CONDITIONS)]
+            for name in names
+        ]
+        sizes = (f"{name}: {_span(own, 'targets')}/{_span(own, 'nontargets')}" for name, own in counts.items())
+        notes.append(f"Target/non-target trials. {'; '.join(sizes)}.")
+        return Table([SYSTEM, *columns], [*rows.values()], notes, self.warnings)
+
+    def _published(self) -> Table:
+        ours = self._ours()
+        rows: list[Row] = [
+            {"paper hter": hter, "paper eer": eer, **vars(ours[name].result)}
+            for name, (hter, eer) in papers.POLYVAR.items()
+            if name in ours
+        ]
+        titles = {
+            "paper eer": "Paper, PolyVar: EER %",
+            "paper hter": "Paper, PolyVar: HTER %",
+            "eer": "These trials: EER %",
+            "hter": "HTER %",
+            "min_hter": "minHTER %",
+        }
+        note = (
+            "The paper's figures are its Table 2, measured by its authors on PolyVar with their own system. "
+            "It does not say how it set the HTER's threshold."
+        )
+        columns = [SYSTEM, *(Column(title, (key,), "{:.2f}") for key, title in titles.items())]
+        return Table(columns, rows, [note], self.warnings)
+
+
+def _span(parts: Sequence[Row], key: str) -> str:
+    """A count that may differ between systems, since each detects speech in its own way."""
+    counts = sorted(int(part[key] or 0) for part in parts)
+    return " to ".join(f"{count:,}" for count in dict.fromkeys([counts[0], counts[-1]]))

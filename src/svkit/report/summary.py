@@ -1,0 +1,55 @@
+"""The files that a report leaves, and the short table that a terminal shows of them."""
+
+import csv
+import json
+from collections.abc import Sequence
+from pathlib import Path
+
+from svkit.evaluation.results import Row
+from svkit.report import sweeps, tables
+from svkit.report.papers import FIGURES
+
+PAGE = "report.html"
+RECORD = "report.json"
+REPORT_FILES = (
+    PAGE,
+    RECORD,
+    *(f"{name}.{ending}" for name in ("results", "sweep") for ending in ("tsv", "md", "tex")),
+    *(f"{name}.{ending}" for name in ("det", "sweep") for ending in ("png", "pdf", "svg")),
+    *(f"{name}.png" for name in ("histograms", "calibration", "vectors")),
+    *(figure.file for figure in FIGURES),
+)
+SHORT = ("system", "eer", "eer_low", "min_dcf", "min_cprimary", "hter")
+
+
+def read_results(path: Path) -> list[Row]:
+    """The rows of the results.tsv at `path`. Figures become numbers, names stay text, and an empty cell is None."""
+    with path.open(encoding="utf-8", newline="") as file:
+        rows: list[Row] = [*csv.DictReader(file, delimiter="\t")]
+    names = {"system", "run", "leak", "stale", *sweeps.swept_keys(rows)}
+    return [{key: _value(str(text), key in names) for key, text in row.items()} for row in rows]
+
+
+def short_table(results: Path) -> str:
+    """What `svk report` printed when it wrote the results.tsv at `results`."""
+    record = results.with_name(RECORD)
+    remarks = json.loads(record.read_bytes())["remarks"] if record.is_file() else []
+    return short(read_results(results), remarks).text()
+
+
+def short(rows: Sequence[Row], remarks: Sequence[str]) -> tables.Table:
+    """The main figures of each system in `rows`, with the `remarks` below. Of a sweep, only the winners."""
+    if sweeps.swept_keys(rows):
+        return sweeps.winners_table(rows).noting(*remarks)
+    columns = [column for column in (*tables.NAMES, *tables.EER, *tables.OTHERS) if column.keys[0] in SHORT]
+    silent = any(row[key] for row in rows for key in tables.NO_SPEECH.keys)
+    notes = [*remarks, *[tables.NO_SPEECH_NOTE] * silent]
+    return tables.filled([*columns, *[tables.NO_SPEECH] * silent], rows, notes, tables.cautions(rows))
+
+
+def _value(text: str, is_name: bool) -> str | int | float | None:
+    if not text:
+        return None
+    if is_name:
+        return text[1:] if text[0] == "'" and tables.is_formula(text[1:]) else text
+    return int(text) if text.isdigit() else float(text)

@@ -1,0 +1,269 @@
+"""A bundle and its speakers, loaded once, for any number of decisions."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+
+from svkit.audio.utterances import AudioOptions
+from svkit.engine.arguments import ENROLL, TEST
+from svkit.engine.blas import one_blas_thread
+from svkit.engine.job import Job
+from svkit.engine.parallel import usable_cores
+from svkit.engine.settings import definitions
+from svkit.errors import UserError
+from svkit.io.archive import Archive
+from svkit.lists.datadir import Utterance
+from svkit.networks.sources import DEFAULT
+from svkit.passes.feature_settings import AudioSettings
+from svkit.speakers.bundles import Bundle, network_graph, note_folder
+from svkit.speakers.decisions import Answer, Verdict, checked_threshold, default_thresholds
+from svkit.speakers.enrolment import Enroller, Enrolment
+from svkit.speakers.listening import BATCH_RECORDINGS, Heard, batches, hear, score_groups, speech_of
+from svkit.speakers.recordings import Audio, File, Finder
+from svkit.speakers.speaker_files import Speaker
+from svkit.speakers.store import Enrolled, SpeakerCache, SpeakerFolder, default_folder, speaker_name
+
+BATCH_BYTES = 1 << 26
+BATCH_TRIALS = 1 << 20
+
+Several = Audio | Iterable[Audio]  # a path among them may also be a folder or a data directory
+
+
+class Recognizer:
+    """Enrols speakers and decides on recordings. Threads may share it. A mistake in the input raises `UserError`.
+
+    A recording is a path, a pair (array, rate), or an array with the call's `rate`. Floats have a full scale of 1.
+
+    Args:
+        bundle: The file from `svk bundle`. It is read whole, and may then change or go.
+        speakers: The folder of enrolled speakers; by default, BUNDLE.speakers. What other programs enrol or remove
+            there counts from the next call on.
+        channel: Of stereo audio: 'a', 'b' or 'mix'. By default, as in the bundle's experiment.
+        raw: 'alaw' or 'ulaw' reads files without a header as 8 kHz G.711.
+        threads: For the work of one call; by default, all usable cores.
+    """
+
+    def __init__(
+        self,
+        bundle: File | Archive | Bundle,
+        speakers: File | None = None,
+        *,
+        channel: str | None = None,
+        raw: str | None = None,
+        threads: int | None = None,
+    ) -> None:
+        self._file: Path | None = None
+        if isinstance(bundle, Bundle):
+            self.bundle = bundle
+        else:  # an archive that is already open comes from a command, which reads only the parts that it needs
+            archive = bundle if isinstance(bundle, Archive) else Archive.open(Path(bundle), "bundle").loaded()
+            self.bundle, self._file = Bundle.read(archive), archive.path.absolute()
+        folder = Path(speakers).absolute() if speakers else self._file and default_folder(self._file)
+        self._cache = folder and SpeakerCache(SpeakerFolder(folder), self.bundle.graph)
+        self._options = _audio_options(self.bundle.graph.front_ends[0], channel=channel, raw=raw)
+        self.finder = Finder(self._options.raw)
+        self.job = Job("recognizer", threads or usable_cores(), quiet=True)
+
+    @classmethod
+    def from_network(
+        cls, network: File = DEFAULT, speakers: File | None = None, *, front_end: str = "auto", **options: str | int
+    ) -> Self:
+        """With no bundle: the default pretrained network and its shipped calibration.
+
+        Args:
+            network: Its name, or its file if you have downloaded it yourself.
+            speakers: A folder for enrolled speakers. Only `same` works without one.
+            front_end: Who made the network, if its file does not say.
+            options: `channel`, `raw` and `threads`, as for a bundle.
+        """
+        source = network if isinstance(network, str) else Path(network)
+        bundle = Bundle.with_shipped_calibration(network_graph(source, front_end))
+        return cls(bundle, speakers, **options)  # type: ignore[arg-type]
+
+    def same(self, first: Audio, second: Audio, *, rate: int | None = None, threshold: float | None = None) -> Verdict:
+        """Whether the `first` and the `second` recording are of one person. Their order does not matter.
+
+        The verdict names the first as its speaker, and has the lesser seconds of speech. `rate` is that of arrays,
+        and `threshold` the ratio from which to accept, by default 0.
+        """
+        least = checked_threshold(threshold) or 0.0
+        recordings = [self.finder.recording(audio, rate) for audio in (first, second)]
+        with one_blas_thread():
+            pair = [own.with_speech(self.bundle.least_seconds) for own in self._hear(recordings, ENROLL, TEST)]
+            if errors := [own.error for own in pair if own.error]:
+                raise UserError("\n".join(errors))
+            groups = [[own] for own in pair]
+            scores = score_groups(self.job, self.bundle.graph, groups, pair)
+            ratios = self.bundle.calibration.ratios(scores, speech_of(groups), speech_of(groups))
+        llr, both_ways = float(ratios[0, 1] + ratios[1, 0]) / 2, (scores[0, 1] + scores[1, 0]) / 2
+        return Verdict(pair[0].name, llr, llr >= least, self._named(both_ways), min(own.seconds for own in pair))
+
+    def enroll(
+        self,
+        speaker: str,
+        audio: Several,
+        *,
+        rate: int | None = None,
+        add: bool = False,
+        replace: bool = False,
+        insist: bool = False,
+    ) -> Enrolment:
+        """Enrol one speaker.
+
+        Args:
+            speaker: A name.
+            audio: One recording or several.
+            rate: That of arrays which come without one.
+            add: Add the recordings to a speaker who is enrolled.
+            replace: Start anew if the speaker is enrolled.
+            insist: Go on even if the recordings seem to be of several people.
+        """
+        if add:
+            self._speakers.folder.require(speaker_name(speaker))
+        (done,) = self.enroll_all({speaker: audio}, rate=rate, add=add, replace=replace, insist=insist)
+        if done.error:
+            raise UserError(done.error)
+        return done
+
+    def enroll_all(
+        self,
+        speakers: Mapping[str, Several] | File,
+        *,
+        rate: int | None = None,
+        add: bool = False,
+        replace: bool = False,
+        insist: bool = False,
+    ) -> list[Enrolment]:
+        """Enrol many speakers, which is much quicker than one by one. One who is refused does not stop the rest.
+
+        `speakers` gives the recordings by name, or is a folder with a folder for each, or a data directory. The other
+        arguments are those of `enroll`, and `add` also enrols those who are new.
+        """
+        if isinstance(speakers, Mapping):
+            found = {name: self.finder.recordings(audio, rate) for name, audio in speakers.items()}
+        else:
+            found = self.finder.speakers(Path(speakers))
+        spellings: dict[str, str] = {}
+        for text in found:
+            if (other := spellings.setdefault(speaker_name(text), text)) != text:
+                raise UserError(f"{other!a} and {text!a} are one name. Rename one of these speakers.")
+        cache = self._speakers
+        enroller = Enroller(self.job, self.bundle, cache, self._options, add, replace, insist)
+        with one_blas_thread():
+            done = enroller.enroll({name: found[text] for name, text in spellings.items()})
+        if self._file and any(done):
+            note_folder(self._file, cache.folder.path)
+        return done
+
+    def speakers(self) -> list[Speaker]:
+        """The enrolled speakers, sorted by name."""
+        return self._speakers.folder.speakers()
+
+    def remove(self, *speakers: str) -> None:
+        """Delete all that is stored about the `speakers` with these names."""
+        self._speakers.folder.remove(speakers)
+
+    def verify(self, audio: Audio, speaker: str, *, rate: int | None = None, threshold: float | None = None) -> Verdict:
+        """Whether one recording, `audio`, is of this enrolled `speaker`. `rate` and `threshold` are as in `decide`."""
+        return self._one(audio, rate, speaker_name(speaker), threshold, None).verdicts[0]
+
+    def rank(self, audio: Audio, *, rate: int | None = None, threshold: float | None = None) -> list[Verdict]:
+        """A verdict on `audio` for every speaker, the likeliest first. `rate` and `threshold` are as in `decide`."""
+        return self._one(audio, rate, None, threshold, None).verdicts
+
+    def identify(self, audio: Audio, *, rate: int | None = None, threshold: float | None = None) -> Answer:
+        """Who speaks in `audio`; the answer's `speaker` is None for a stranger. The rest is as in `decide`."""
+        return self._one(audio, rate, None, threshold, 1)
+
+    def decide(
+        self,
+        audio: Several,
+        speaker: str | None = None,
+        *,
+        rate: int | None = None,
+        threshold: float | None = None,
+        top: int | None = 1,
+    ) -> Iterator[Answer]:
+        """An answer for each of many recordings, in order. One that cannot be used gets an answer with an `error`.
+
+        Args:
+            audio: Recordings, folders and data directories.
+            speaker: The one speaker to try; by default, all.
+            rate: That of arrays which come without one.
+            threshold: Accept from this ratio on. By default it is 0 for one speaker, and grows with their number.
+            top: How many of the likeliest speakers get a verdict; None for all.
+        """
+        if top is not None and top < 1:
+            raise UserError(f"top is {top}. Give a number from 1, or None for all the speakers.")
+        name = None if speaker is None else speaker_name(speaker)
+        return self._answers(self.finder.recordings(audio, rate), name, checked_threshold(threshold), top)
+
+    def _one(
+        self, audio: Audio, rate: int | None, name: str | None, threshold: float | None, top: int | None
+    ) -> Answer:
+        (answer,) = self._answers([self.finder.recording(audio, rate)], name, checked_threshold(threshold), top)
+        if answer.error:
+            raise UserError(answer.error)
+        return answer
+
+    def _answers(
+        self, recordings: Sequence[Utterance], name: str | None, threshold: float | None, top: int | None
+    ) -> Iterator[Answer]:
+        enrolled = self._speakers.all() if name is None else self._speakers.one(name)
+        smallest = BATCH_BYTES // max(1, min(BATCH_RECORDINGS, BATCH_TRIALS // len(enrolled.names)))
+        heard = (own.with_speech(self.bundle.least_seconds) for own in self._hear(recordings, TEST))
+        stream = batches(heard, lambda own: max(smallest, own.size), BATCH_BYTES)
+        while True:
+            with one_blas_thread():  # not while the caller has its turn
+                if not (batch := next(stream, None)):
+                    return
+                answers = iter(self._scored(enrolled, [own for own in batch if not own.error], threshold, top))
+            yield from (Answer(own.name, [], np.nan, own.error) if own.error else next(answers) for own in batch)
+
+    def _scored(self, enrolled: Enrolled, tests: list[Heard], threshold: float | None, top: int | None) -> list[Answer]:
+        if not tests:
+            return []
+        scores = self.bundle.graph.score(self.job, enrolled.blocks, [own.results for own in tests])
+        ratios = self.bundle.calibration.ratios(scores, enrolled.speech, speech_of([[own] for own in tests]))
+        thresholds = default_thresholds(ratios).tolist() if threshold is None else [threshold] * len(tests)
+        answers = []
+        for test, (own, least) in enumerate(zip(tests, thresholds, strict=True)):
+            rows = _likeliest(ratios[:, test], top)
+            verdicts = [
+                Verdict(enrolled.names[row], llr, llr >= least, self._named(scores[row, test]), own.seconds)
+                for row, llr in zip(rows, ratios[rows, test].tolist(), strict=True)
+            ]
+            answers.append(Answer(own.name, verdicts, least))
+        return answers
+
+    def _hear(self, recordings: Sequence[Utterance], *sides: str) -> Iterator[Heard]:
+        return hear(self.job, self.bundle.graph, recordings, self._options, sides)
+
+    def _named(self, scores: np.ndarray) -> dict[str, float]:
+        return dict(zip(self.bundle.graph.systems, scores.tolist(), strict=True))
+
+    @property
+    def _speakers(self) -> SpeakerCache:
+        if not self._cache:
+            raise UserError("This recognizer has no folder of speakers. Give it one, as speakers='my.speakers'.")
+        return self._cache
+
+
+def _likeliest(ratios: np.ndarray, top: int | None) -> list[int]:
+    rows: list[int] = [int(ratios.argmax())] if top == 1 else np.argsort(-ratios, kind="stable")[:top].tolist()
+    return rows
+
+
+def _audio_options(front_end: Mapping[str, object], **given: str | None) -> AudioOptions:
+    chosen = {}
+    for key, value in given.items():
+        try:
+            chosen[key] = definitions(AudioSettings)[key].parse(value or "none")
+        except ValueError as error:
+            raise UserError(f"{key}: {error}") from None
+    channel, raw = (
+        str(front_end.get(key, "none") if chosen[key] == "none" else chosen[key]) for key in ("channel", "raw")
+    )
+    return AudioOptions(channel=channel, raw=raw)

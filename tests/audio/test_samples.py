@@ -1,0 +1,61 @@
+import pickle
+
+import numpy as np
+import pytest
+import soundfile
+
+from svkit.audio.samples import Samples
+from svkit.audio.utterances import AudioOptions, check_audio, read_utterances
+from svkit.corpora.search import find_audio
+from svkit.errors import UserError
+from svkit.lists.datadir import DataDir, Utterance
+from tests.sounds import speech
+
+
+def held(values, rate=16000):
+    return Utterance("u", "s", "u", "an array |", samples=Samples(values, rate))
+
+
+def test_an_array_is_read_like_its_file(tmp_path):
+    sides = np.column_stack([speech(), speech()[::-1]])
+    soundfile.write(tmp_path / "a.wav", sides, 16000)
+    forms = [sides, sides.T, sides / 32768, sides.astype("i4") << 16, (sides / 32768).tolist()]
+    utterances = [Utterance("u", "s", "u", str(tmp_path / "a.wav")), *map(held, forms)]
+    options = AudioOptions(channel="mix")
+    assert check_audio(DataDir(utterances), options).seconds.tolist() == [1] * 6
+    expected, *others = read_utterances(pickle.loads(pickle.dumps(utterances)), options)
+    np.testing.assert_array_equal(others, [expected] * 5)
+
+
+def test_two_arrays_of_one_name_stay_apart():
+    first, second = read_utterances([held(speech(), 8000), held(speech()[::-1], 8000)], AudioOptions())
+    np.testing.assert_array_equal(first, second[::-1])
+
+
+@pytest.mark.parametrize(
+    ("values", "rate", "cause"),
+    [
+        ([0.0, np.nan], 8000, "NaN"),
+        ([1, 2], 8000, "int64"),
+        ([], 8000, "array of samples"),
+        (np.zeros((200, 80)), 8000, "array of samples"),
+        ([0.0], 44.1, "whole number"),
+        ([0.0], None, "whole number"),
+    ],
+)
+def test_what_is_no_audio_is_refused(values, rate, cause):
+    with pytest.raises(UserError, match=cause):
+        Samples(values, rate)
+
+
+def test_every_file_of_a_folder_is_accounted_for(tmp_path):
+    soundfile.write(tmp_path / "take.dat", speech(), 8000, format="WAV")
+    (tmp_path / "cut.dat").write_bytes((tmp_path / "take.dat").read_bytes()[:999])
+    for name in ("notes.txt", "notes.mp3", ".hidden"):
+        (tmp_path / name).write_text("no audio in here")
+    found = find_audio(tmp_path)
+    assert [[path.name for path in paths] for paths in (found.audio, found.broken, found.others)] == [
+        ["take.dat"],
+        ["cut.dat", "notes.mp3"],
+        ["notes.txt"],
+    ]
