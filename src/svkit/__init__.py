@@ -8,7 +8,7 @@ from importlib import import_module
 __version__ = "0.2.0"
 
 _MODULES = {
-    "UserError": "errors",
+    **dict.fromkeys(["UserError", "UnreadableAudio", "NoSpeech", "UnknownSpeaker"], "errors"),
     "Recognizer": "speakers.recognizer",
     **dict.fromkeys(["Calibration", "fit_calibration"], "backend.calibration"),
     "load": "notebook.archives",
@@ -25,8 +25,11 @@ __all__ = [
     "SVM",
     "Calibration",
     "FrontEnd",
+    "NoSpeech",
     "NormChain",
     "Recognizer",
+    "UnknownSpeaker",
+    "UnreadableAudio",
     "UserError",
     "evaluate",
     "fit_calibration",
@@ -39,7 +42,7 @@ __all__ = [
 TYPE_CHECKING = False  # as in `typing`, which is slow to import
 if TYPE_CHECKING:
     from svkit.backend.calibration import Calibration, fit_calibration
-    from svkit.errors import UserError
+    from svkit.errors import NoSpeech, UnknownSpeaker, UnreadableAudio, UserError
     from svkit.notebook.archives import load
     from svkit.notebook.back_end import PLDA, SVM, NormChain
     from svkit.notebook.experiments import run_experiment

@@ -8,7 +8,7 @@ from pathlib import Path
 from svkit.engine.blas import one_blas_thread
 from svkit.engine.catalogue import load_stage
 from svkit.engine.job import Job
-from svkit.errors import UserError
+from svkit.errors import NoSpeech, UnknownSpeaker, UnreadableAudio, UserError
 from svkit.io.archive import Archive
 from svkit.speakers.decisions import Answer, Verdict
 from svkit.speakers.enrolment import Enrolment
@@ -16,7 +16,21 @@ from svkit.speakers.recognizer import Recognizer, Several
 from svkit.speakers.recordings import Audio, File
 from svkit.speakers.speaker_files import Speaker
 
-__all__ = ["Answer", "Enrolment", "Recognizer", "Speaker", "UserError", "Verdict", "bundle", "enroll", "rank", "verify"]
+__all__ = [
+    "Answer",
+    "Enrolment",
+    "NoSpeech",
+    "Recognizer",
+    "Speaker",
+    "UnknownSpeaker",
+    "UnreadableAudio",
+    "UserError",
+    "Verdict",
+    "bundle",
+    "enroll",
+    "rank",
+    "verify",
+]
 
 
 def bundle(scores: File, path: File, *, force: bool = False) -> None:

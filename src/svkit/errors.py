@@ -1,4 +1,4 @@
-"""The error that a user can mend, and the phrases that its messages share."""
+"""The errors that a user can mend, and the phrases that their messages share."""
 
 from collections.abc import Collection, Iterable
 from itertools import islice
@@ -8,6 +8,18 @@ MOST_LISTED = 10
 
 class UserError(Exception):
     """A mistake in the input. The message names the file or id, the cause and the remedy."""
+
+
+class UnreadableAudio(UserError):
+    """A recording is missing, damaged, cut short, or no audio at all."""
+
+
+class NoSpeech(UserError):
+    """A recording has no speech, or too little for a decision."""
+
+
+class UnknownSpeaker(UserError):
+    """Nobody is enrolled under a name. The message names no one else, so that a service can pass it on."""
 
 
 def examples(items: Collection[object], limit: int = 3) -> str:

@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 from xxhash import xxh3_128_hexdigest
 
 from svkit.audio.pcm import BLOCK, MAX_CHANNELS, MAX_RATE, AudioInfo, BadAudio, Sound, from_floats
-from svkit.errors import UserError
+from svkit.errors import UnreadableAudio, UserError
 
 
 class Samples(Sound):
@@ -45,7 +45,7 @@ def _in_16_bit_range(array: np.ndarray) -> np.ndarray:
         try:
             return from_floats(array)
         except BadAudio as error:
-            raise UserError(f"The array of audio cannot be used: {error}.") from None
+            raise UnreadableAudio(f"The array of audio cannot be used: {error}.") from None
     if array.dtype == np.uint8:
         return (array - np.float32(128)) * np.float32(256)
     if array.dtype.kind == "i" and array.itemsize <= 4:

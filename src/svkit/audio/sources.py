@@ -14,7 +14,7 @@ from typing import IO
 from svkit.audio import sphere, wav
 from svkit.audio.containers import check_container, is_plain_ogg, mp3_size
 from svkit.audio.pcm import AudioInfo, BadAudio, NotAudio, Pcm, Sound, file_size
-from svkit.errors import UserError
+from svkit.errors import UnreadableAudio
 from svkit.lists.datadir import file_and_offset
 
 RAW_RATE = 8000
@@ -24,7 +24,7 @@ BARE_STREAM = re.compile(rb"\xff[\xe0-\xfd]|\x0b\x77|\x7f\xfe\x80\x01|\x47\x40|\
 PIPE_CLOSED = 128 + signal.SIGPIPE
 
 
-class NoAudioFile(UserError):
+class NoAudioFile(UnreadableAudio):
     """The file is of another kind, as opposed to audio that is damaged."""
 
 
@@ -46,18 +46,18 @@ class Naming:
             return
         name = f"'{self.recording}' ({self.source})" if self.recording not in ("", self.source) else self.source
         if isinstance(error, FailedCommand):
-            raise UserError(f"{name}: {error}") from None
+            raise UnreadableAudio(f"{name}: {error}") from None
         if isinstance(error, NotAudio):
             raise NoAudioFile(f"{name}: {error}.") from None
         if isinstance(error, BadAudio):
-            raise UserError(f"{name}: {error}. Copy or convert it again from its source.") from None
+            raise UnreadableAudio(f"{name}: {error}. Copy or convert it again from its source.") from None
         if isinstance(error, OSError):
-            raise UserError(f"{name}: {error.strerror or error}. Check the path and the permissions.") from None
+            raise UnreadableAudio(f"{name}: {error.strerror or error}. Check the path and the permissions.") from None
 
 
 @contextmanager
 def open_audio(source: str, raw: str = "none", recording: str = "") -> Iterator[Sound]:
-    """The audio of a source. Whatever goes wrong with it is a UserError.
+    """The audio of a source. Whatever goes wrong with it is UnreadableAudio.
 
     Args:
         source: A path, `ARCHIVE:OFFSET`, or a command that ends in '|'.
