@@ -49,16 +49,13 @@ class Words:
 class Table(Rows):
     def columns(self, wanted: Collection[int], number: int | None = None) -> dict[int, Any]:
         """`Words` for each of the `wanted` columns, and floats (NaN if unreadable) for the column `number`."""
-        types: dict[int, Any] = {place: _coded() for place in wanted} | ({} if number is None else {number: pl.Float64})
+        types: dict[int, Any] = dict.fromkeys(wanted, pl.Categorical) | ({} if number is None else {number: pl.Float64})
         with suppress(pl.exceptions.PolarsError), self.open() as file:
             if (columns := self._as_written(file, types)) is not None:
                 return columns
         places = sorted(types)
         frame = _scan(self._tidied(places), dict.fromkeys(map(str, places), pl.String), "\t").collect().fill_null("")
-        return {
-            place: _numbers(frame[str(place)]) if place == number else self._words(frame[str(place)].cast(_coded()))
-            for place in places
-        }
+        return {place: (_numbers if place == number else self._words)(frame[str(place)]) for place in places}
 
     def _as_written(self, file: BinaryIO, types: dict[int, Any]) -> dict[int, Any] | None:
         """The quick way, for what a program writes: one separator, and nothing between the rows."""
@@ -84,16 +81,18 @@ class Table(Rows):
         return columns
 
     def _words(self, series: pl.Series) -> Words:
-        text = series.dtype.categories.to_series()  # type: ignore[attr-defined]
+        series = series.cast(pl.Categorical)
+        distinct = series.unique()  # all columns share one set of codes, so this column's have gaps
+        text, codes = distinct.cast(pl.String), distinct.to_physical().to_numpy()
         if len(long := text.filter(text.str.len_chars() > MAX_ID)):
             raise UserError(f"{self.path}: '{long[0][:40]}...' is longer than {MAX_ID} characters.")
         if text.str.contains("\0", literal=True).any():
             raise not_text(self.path)
         if text.str.normalize("NFC").n_unique() < len(text):  # one id, with its accents in two encodings
-            return self._words(series.cast(pl.String).str.normalize("NFC").cast(_coded()))
+            return self._words(series.cast(pl.String).str.normalize("NFC"))
         order = text.arg_sort().to_numpy()
-        places = np.empty(len(order), np.int32)
-        places[order] = np.arange(len(order))
+        places = np.empty(codes.max(initial=0) + 1, np.int32)
+        places[codes[order]] = np.arange(len(order))
         return Words(np.array(text.gather(order).to_list()), places.take(series.to_physical().to_numpy()))
 
     def _tidied(self, places: list[int]) -> bytes:
@@ -107,11 +106,6 @@ class Table(Rows):
         if uneven:
             self.refuse(uneven, f"{width} fields as in the other lines", "A title or a note must start with '# '.")
         return tidy.getvalue()
-
-
-def _coded() -> pl.Categorical:
-    """With codes of its own, so that they list just this column's values."""
-    return pl.Categorical(pl.Categories.random())
 
 
 def _scan(
