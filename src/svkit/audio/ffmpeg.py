@@ -18,6 +18,8 @@ LIMITS = {
     "matroska,mlp,mov,mp3,mpc,mpc8,mpeg,mpegts,mxf,nut,ogg,oma,qcp,rm,shn,tak,truehd,tta,voc,w64,wav,wtv,wv",
     "protocol_whitelist": "none",
 }
+# Before version 19, PyAV refuses a file whose tags are not UTF-8, unless it is told not to.
+ANY_TAGS: dict[str, Any] = {"metadata_errors": "ignore"} if int(av.__version__.partition(".")[0]) < 19 else {}
 BLOCK = 1 << 15  # samples in each channel
 GLANCE = 8  # packets that must decode, where no signature says that a file is audio
 BARE_PACKETS = ("aac", "amr")  # these formats have no size, so only a broken last packet shows a cut
@@ -90,7 +92,7 @@ class Ffmpeg(Decoded):
         self._file.seek(0)
         nameless = SimpleNamespace(read=self._file.read, seek=self._seek, tell=self._file.tell)
         try:
-            with av.open(nameless, "r", container_options=LIMITS, metadata_errors="ignore") as container:
+            with av.open(nameless, "r", container_options=LIMITS, **ANY_TAGS) as container:
                 if not container.streams.audio:
                     raise NotAudio("it has no sound track")
                 stream = container.streams.audio[0]
@@ -98,7 +100,7 @@ class Ffmpeg(Decoded):
                     raise BadAudio("FFmpeg has no decoder for its sound")
                 stream.codec_context.thread_count = 1
                 yield container, stream
-        except (av.FFmpegError, ValueError):
+        except (av.FFmpegError, ValueError, IndexError):  # the last, if a new stream seems to begin on the way
             raise BadAudio("it is damaged or cut short, or in a coding that FFmpeg cannot read") from None
 
     def _seek(self, offset: int, whence: int) -> int:
