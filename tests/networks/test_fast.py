@@ -1,7 +1,6 @@
 """The 8-bit operations against plain floating point, and the whole graph against the real CAM++."""
 
 import numpy as np
-import onnx
 import pytest
 import soundfile
 
@@ -73,11 +72,8 @@ def test_campplus_is_recognised_and_both_precisions_match_the_reference():
     exact, fast = (Network.load(CAMPPLUS, precision=precision) for precision in ("exact", "fast"))
     assert cosine(exact.embed(first), reference_vector(CAMPPLUS.read_bytes(), first, "3d-speaker")) > 0.9999
 
-    makers = onnx.load(CAMPPLUS)
-    assert makers.graph.node[-1].op_type == "Relu"  # which the makers' own code does not have
-    makers.graph.node[-1].op_type = "Identity"
     signal = np.concatenate([np.zeros(8000), second * 3])
-    assert cosine(fast.embed(signal), reference_vector(makers.SerializeToString(), signal, "3d-speaker")) > 0.99
+    assert cosine(fast.embed(signal), reference_vector(CAMPPLUS.read_bytes(), signal, "3d-speaker")) > 0.99
     assert fast.quantised
     assert fast.matches(preparation.CAMPPLUS)
     assert np.isfinite(fast.embed(first[8000:8400])).all()
