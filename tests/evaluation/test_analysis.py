@@ -18,7 +18,7 @@ from svkit.evaluation.results import measure, primary_columns
 from svkit.evaluation.roc import roc
 from svkit.evaluation.trials import Scored
 from svkit.report.axes import DetAxes, parse_range
-from svkit.report.conditions import durations, natural_key
+from svkit.report.ordering import durations, natural_key
 from svkit.report.plots.det import det_figure, probit
 
 NAMES = np.array(list("abcdef"))

@@ -17,6 +17,7 @@ LISTS = {
     "spk2gender": "ann f\nbob m\n",
     "model2utt": "m1 u1 u2\nm2 u3\n",
     "utt2channel": "u1 land\nu2 land\nu3 cell\n",
+    "utt2session": "u1 mon\nu2 tue\nu3 mon\n",
 }
 
 
@@ -35,7 +36,7 @@ def test_every_list_is_read(tmp_path):
     ]
     assert {model: len(own) for model, own in data.models().items()} == {"m1": 2, "m2": 1}
     assert data.subset(data.utterances[1:2]) == DataDir(
-        data.utterances[1:2], {"ann": "f"}, {"m1": ["u2"]}, {"u2": "land"}
+        data.utterances[1:2], {"ann": "f"}, {"m1": ["u2"]}, {"u2": "land"}, utt2session={"u2": "tue"}
     )
 
 
@@ -57,6 +58,7 @@ def test_lists_as_people_save_them_read_the_same(tmp_path):
         ("reco2channel", "r1 left\n", "a channel is A, B, 1 or 2"),
         ("utt2channel", "u1 land\nu2 Land\nu3 cell\n", "both 'Land' and 'land'"),
         ("utt2spk", "U1 ann\nu2 ann\nu3 bob\n", "spells 'U1' as 'u1'"),
+        ("utt2session", "u1 mon\nu2 tue\n", "utt2session lacks 1 utterance"),
         ("segments", "", "It is empty"),
     ],
 )

@@ -11,7 +11,6 @@ import pytest
 import soundfile
 
 import svkit
-from svkit.report.summary import short_table
 from tests.support import ROOT, svk
 
 TINY = """extends: default.yaml
@@ -52,7 +51,7 @@ def test_the_sweep_leads_to_one_table_one_figure_and_three_speakers(folder):
     (config,), (run, blame, *_) = blocks("sweeps.md", "yaml"), blocks("sweeps.md", "sh")
     (folder / "sweep.yaml").write_text(config)
     table = shell(folder, f"{run.rstrip()} --reuse exp/demo")
-    assert table.startswith(short_table(folder / "exp/sweep/results.tsv"))
+    assert table.split()[:3] == ["system", "train-ubm.gaussians", "extract-features.type"]
     assert len(table.splitlines()) < 15
 
     runs, keys = svkit.load(folder / "exp/sweep"), ["system", "train-ubm.gaussians", "extract-features.type"]

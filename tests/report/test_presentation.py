@@ -9,7 +9,7 @@ from svkit.evaluation.results import measure
 from svkit.evaluation.roc import roc
 from svkit.evaluation.trials import Scored
 from svkit.report import tables
-from svkit.report.history import History, Step, experiments_table
+from svkit.report.history import History, StageRun, experiments_table
 from svkit.report.plots.det import det_figure
 from svkit.report.plots.histograms import histogram_figure
 from svkit.report.plots.style import render
@@ -59,7 +59,7 @@ def test_constant_or_silent_scores_can_be_drawn():
 
 
 def test_a_deleted_archive_is_no_difference_between_experiments():
-    ubm, scorer = Step("ubm.h5", "train-ubm", {"gaussians": 8}, 1), Step("s.h5", "score-gmm", {"top": 5}, 1)
+    ubm, scorer = StageRun("ubm.h5", "train-ubm", {"gaussians": 8}, 1), StageRun("s.h5", "score-gmm", {"top": 5}, 1)
     whole = History([ubm, scorer])
     assert not experiments_table({("a", "s"): whole, ("b", "s"): History([scorer], ["ubm.h5"])}).rows
     table = experiments_table({("a", "s"): whole, ("b", "s"): History([scorer])})

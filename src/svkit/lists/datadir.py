@@ -48,6 +48,7 @@ class DataDir:
     model2utt: dict[str, list[str]] = field(default_factory=dict)  # empty means one model per speaker
     utt2channel: dict[str, str] = field(default_factory=dict)
     path: Path = Path()
+    utt2session: dict[str, str] = field(default_factory=dict)  # a sitting, by a name that is its speaker's own
 
     def labels(self) -> Labels:
         return Labels(
@@ -83,6 +84,7 @@ class DataDir:
             {speaker: gender for speaker, gender in self.spk2gender.items() if speaker in speakers},
             {model: members for model, members in models.items() if members},
             {id_: channel for id_, channel in self.utt2channel.items() if id_ in ids},
+            utt2session={id_: session for id_, session in self.utt2session.items() if id_ in ids},
         )
 
     def describe(self) -> str:
@@ -116,8 +118,13 @@ def read_data_dir(path: Path, audio_root: Path | None = None) -> DataDir:
         Utterance(name, utt2spk[name], recording, sources[recording][0], channel, start, end)
         for name, (recording, channel, start, end) in sorted(spans.items())
     ]
-    genders, models = read_genders(path, utt2spk), read_models(path, utt2spk)
-    return DataDir(utterances, genders, models, read_channels(path, utt2spk), path)
+    return with_labels(utterances, path, utt2spk)
+
+
+def with_labels(utterances: list[Utterance], path: Path, utt2spk: dict[str, str]) -> DataDir:
+    """The `utterances` of the directory at `path`, with its optional lists, which must agree with its `utt2spk`."""
+    channels, sessions = (_read_utterance_labels(path, label, utt2spk) for label in ("channel", "session"))
+    return DataDir(utterances, read_genders(path, utt2spk), read_models(path, utt2spk), channels, path, sessions)
 
 
 def read_utt2spk(path: Path) -> dict[str, str]:
@@ -200,13 +207,13 @@ def read_models(path: Path, utt2spk: dict[str, str]) -> dict[str, list[str]]:
     return {model: sorted(members) for model, members in sorted(models.items())}
 
 
-def read_channels(path: Path, utt2spk: dict[str, str]) -> dict[str, str]:
-    """The handset of each utterance of `utt2spk` in the directory at `path`, or nothing."""
-    listing = path / "utt2channel"
-    if not (channels := read_categories(listing, "utterance channel") if listing.exists() else {}):
+def _read_utterance_labels(path: Path, label: str, utt2spk: dict[str, str]) -> dict[str, str]:
+    """A list such as utt2channel: for every utterance, or for none."""
+    listing = path / f"utt2{label}"
+    if not (labels := read_categories(listing, f"utterance {label}") if listing.exists() else {}):
         return {}
-    require_listed(utt2spk, channels, "utterance", path / "utt2spk", listing)
-    return {id_: channels[id_] for id_ in utt2spk}
+    require_listed(utt2spk, labels, "utterance", path / "utt2spk", listing)
+    return {id_: labels[id_] for id_ in utt2spk}
 
 
 def _optional_map(path: Path, layout: str) -> dict[str, str]:

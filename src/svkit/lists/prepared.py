@@ -81,6 +81,7 @@ def data_files(data: DataDir, folder: str = "") -> list[File]:
         "spk2gender": sorted(data.spk2gender.items()),
         "model2utt": [(model, id_) for model, ids in sorted(data.model2utt.items()) for id_ in ids],
         "utt2channel": sorted(data.utt2channel.items()),
+        "utt2session": sorted(data.utt2session.items()),
     }
     return [list_file(str(Path(folder, name)), rows) for name, rows in lists.items()]
 

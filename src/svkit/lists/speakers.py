@@ -6,15 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from svkit.errors import UserError
-from svkit.lists.datadir import (
-    DataDir,
-    Utterance,
-    read_channels,
-    read_genders,
-    read_models,
-    read_utt2spk,
-    require_listed,
-)
+from svkit.lists.datadir import DataDir, Utterance, read_utt2spk, require_listed, with_labels
 from svkit.lists.labels import Labels, group_rows
 from svkit.lists.text import as_listed
 
@@ -24,9 +16,8 @@ def read_speakers(path: Path) -> DataDir:
     if not (path / "utt2spk").is_file():
         raise UserError(f"{path} has no utt2spk. Give a folder whose utt2spk has lines of 'utterance speaker'.")
     utt2spk = read_utt2spk(path)
-    channels = read_channels(path, utt2spk)
     utterances = [Utterance(name, speaker, name, "") for name, speaker in sorted(utt2spk.items())]
-    return DataDir(utterances, read_genders(path, utt2spk), read_models(path, utt2spk), channels, path)
+    return with_labels(utterances, path, utt2spk)
 
 
 def speakers_of(ids: Collection[str], utt2spk: dict[str, str] | None, source: Path, listing: object) -> dict[str, str]:

@@ -14,8 +14,8 @@ from svkit.evaluation.costs import Costs
 from svkit.evaluation.results import Row, differences
 from svkit.report import history, papers, sweeps, tables
 from svkit.report.axes import DetAxes
-from svkit.report.conditions import natural_key
 from svkit.report.finding import Finding, VectorMap, result_rows
+from svkit.report.ordering import natural_key
 from svkit.report.plots.calibration import calibration_figure
 from svkit.report.plots.det import det_figure
 from svkit.report.plots.histograms import histogram_figure
@@ -23,7 +23,7 @@ from svkit.report.plots.style import render
 from svkit.report.plots.sweep import sweep_figure
 from svkit.report.plots.vectors import map_figure
 from svkit.report.summary import PAGE
-from svkit.report.tables import Column, Table
+from svkit.report.tables import Column, ReportTable
 
 MOST_CURVES = 12
 MOST_CALIBRATIONS = 4
@@ -150,7 +150,7 @@ class Report:
         """The systems whose names mean what they do in svkit's configs."""
         return {f.name: f for f in self.findings if len(f.history.steps) + len(f.history.lost) > 1}
 
-    def _paired(self) -> Table:
+    def _paired(self) -> ReportTable:
         """Each system against its namesake in an earlier experiment, or else against the best."""
         rows: list[Row] = []
         for finding in self.detailed:
@@ -172,19 +172,21 @@ class Report:
             "Both systems are measured on the same resamples of the speakers. A positive Δ favours 'against'.",
             "p is two-sided, and corrected neither for the number of tests nor for choosing the best afterwards.",
         ]
-        return Table(columns, rows, notes, self.warnings)
+        return ReportTable(columns, rows, notes, self.warnings)
 
-    def _by_condition(self) -> dict[str, Table]:
+    def _by_condition(self) -> dict[str, ReportTable]:
         kinds = dict.fromkeys(kind for finding in self.detailed for kind in finding.conditions)
         return {kind: self._conditions_table(kind) for kind in kinds}
 
-    def _conditions_table(self, kind: str) -> Table:
+    def _conditions_table(self, kind: str) -> ReportTable:
         parts = [(f.name, name, part) for f in self.detailed for name, part in f.conditions.get(kind, {}).items()]
         names = sorted({name for _, name, _ in parts}, key=natural_key)
         notes = [CONDITION_NOTES[kind]] if kind in CONDITION_NOTES else []
         if len(names) > MANY_CONDITIONS:
             long: list[Row] = [{"system": system, "condition": name, **part} for system, name, part in parts]
-            return Table([*tables.NAMES, *tables.TRIALS, tables.EER[0], tables.MIN_DCF], long, notes, self.warnings)
+            return ReportTable(
+                [*tables.NAMES, *tables.TRIALS, tables.EER[0], tables.MIN_DCF], long, notes, self.warnings
+            )
         rows: dict[str, Row] = {}
         counts: dict[str, list[Row]] = {name: [] for name in names}
         for system, name, part in parts:
@@ -197,9 +199,9 @@ class Report:
         ]
         sizes = (f"{name}: {_span(own, 'targets')}/{_span(own, 'nontargets')}" for name, own in counts.items())
         notes.append(f"Target/non-target trials. {'; '.join(sizes)}.")
-        return Table([SYSTEM, *columns], [*rows.values()], notes, self.warnings)
+        return ReportTable([SYSTEM, *columns], [*rows.values()], notes, self.warnings)
 
-    def _published(self) -> Table:
+    def _published(self) -> ReportTable:
         ours = self._ours()
         rows: list[Row] = [
             {"paper hter": hter, "paper eer": eer, **vars(ours[name].result)}
@@ -218,7 +220,7 @@ class Report:
             "It does not say how it set the HTER's threshold."
         )
         columns = [SYSTEM, *(Column(title, (key,), "{:.2f}") for key, title in titles.items())]
-        return Table(columns, rows, [note], self.warnings)
+        return ReportTable(columns, rows, [note], self.warnings)
 
 
 def _span(parts: Sequence[Row], key: str) -> str:

@@ -12,7 +12,7 @@ from svkit.evaluation.histogram import Histogram
 from svkit.evaluation.results import Result, Row
 from svkit.evaluation.roc import Roc
 from svkit.report import sweeps, tables
-from svkit.report.analysis import Analysis
+from svkit.report.error_tables import Analysis
 from svkit.report.history import History
 
 

@@ -6,11 +6,11 @@ from typing import Any
 
 from svkit.errors import examples
 from svkit.evaluation.results import Row
-from svkit.report.tables import Column, Table
+from svkit.report.tables import Column, ReportTable
 
 
 @dataclass(frozen=True)
-class Step:
+class StageRun:
     file: str
     stage: str
     settings: dict[str, Any]
@@ -21,7 +21,7 @@ class Step:
 class History:
     """Empty for scores that svkit did not make."""
 
-    steps: list[Step] = field(default_factory=list)
+    steps: list[StageRun] = field(default_factory=list)
     lost: list[str] = field(default_factory=list)  # archives that have been deleted or replaced
     origin: dict[str, dict[str, Any]] = field(default_factory=dict)  # what the scores themselves record
 
@@ -39,7 +39,7 @@ class History:
 Histories = Mapping[tuple[str, str], History]  # by experiment and system
 
 
-def settings_table(histories: Histories) -> Table:
+def settings_table(histories: Histories) -> ReportTable:
     """A row for each value of each setting, which says who has it unless all that use the stage agree."""
     users: dict[str, dict[str, list[str]]] = {}
     for name, settings in _settings(histories).items():
@@ -50,10 +50,10 @@ def settings_table(histories: Histories) -> Table:
         for key, values in users.items()
         for value, names in values.items()
     ]
-    return Table([Column(key, (key,)) for key in ("setting", "value", "systems")], rows, _lost(histories))
+    return ReportTable([Column(key, (key,)) for key in ("setting", "value", "systems")], rows, _lost(histories))
 
 
-def experiments_table(histories: Histories) -> Table:
+def experiments_table(histories: Histories) -> ReportTable:
     """The settings in which systems of the same name differ between experiments."""
     settings = _settings(histories)
     experiments = list(dict.fromkeys(experiment for experiment, _ in histories))
@@ -72,10 +72,12 @@ def experiments_table(histories: Histories) -> Table:
         for (key, values), systems in users.items()
     ]
     columns = [Column(experiment, (str(i),)) for i, experiment in enumerate(experiments)]
-    return Table([Column("setting", ("setting",)), *columns, Column("systems", ("systems",))], rows, _lost(histories))
+    return ReportTable(
+        [Column("setting", ("setting",)), *columns, Column("systems", ("systems",))], rows, _lost(histories)
+    )
 
 
-def time_tables(histories: Histories) -> tuple[Table, Table]:
+def time_tables(histories: Histories) -> tuple[ReportTable, ReportTable]:
     """By stage, and by archive. An archive that several systems share counts once."""
     steps = {step.file: step for history in histories.values() for step in history.steps}.values()
     seconds: dict[str, list[float]] = {}
@@ -86,8 +88,8 @@ def time_tables(histories: Histories) -> tuple[Table, Table]:
     stage, time = Column("stage", ("stage",)), Column("seconds", ("seconds",), "{:,.2f}")
     note = f"{sum(step.seconds for step in steps):,.1f} s in all, without the time that each process takes to start."
     return (
-        Table([stage, Column("runs", ("runs",), "{:,}"), time], stages, [note, *_lost(histories)]),
-        Table([Column("archive", ("archive",)), stage, time], archives),
+        ReportTable([stage, Column("runs", ("runs",), "{:,}"), time], stages, [note, *_lost(histories)]),
+        ReportTable([Column("archive", ("archive",)), stage, time], archives),
     )
 
 

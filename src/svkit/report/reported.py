@@ -43,7 +43,6 @@ class Record:
     trials: str
     costs: str
     note: str
-    remarks: list[str] = field(default_factory=list)  # the lines below the short table
     absolute_trials: str = ""  # for an experiment that moves without its corpus
     needs_key: bool = False  # the key says more than the scores' own speakers do
     runs: dict[str, Row] = field(default_factory=dict)
@@ -52,7 +51,7 @@ class Record:
     columns: str = ""
 
     @classmethod
-    def of(cls, experiment: Experiment, folder: Path, files: list[str], remarks: list[str], needs_key: bool) -> Self:
+    def of(cls, experiment: Experiment, folder: Path, files: list[str], needs_key: bool) -> Self:
         """The record of a report on `experiment` in `folder`. The other arguments become the fields of their names."""
 
         def relative(path: Path | None) -> str:
@@ -60,7 +59,7 @@ class Record:
 
         key = experiment.trials
         return cls(
-            *(files, [*map(relative, experiment.scores)], relative(key), experiment.costs, experiment.note, remarks),
+            *(files, [*map(relative, experiment.scores)], relative(key), experiment.costs, experiment.note),
             absolute_trials=str(key.resolve()) if key else "",
             needs_key=needs_key,
             runs=experiment.runs,

@@ -15,7 +15,7 @@ from svkit.io.writer import digest_of
 from svkit.lists.datadir import DataDir
 from svkit.lists.speakers import read_speakers
 from svkit.report.axes import DetAxes, parse_range
-from svkit.report.scored_system import OWN_CONDITIONS, System
+from svkit.report.scored_system import OWN_CONDITIONS, ScoredSystem
 
 
 class ReadsSpeakers(Location):
@@ -90,7 +90,7 @@ LABEL = Argument(
 TITLE = Argument("title", "The text above the plot.", option=True)
 
 
-def labelled(systems: Iterable[System], paths: Sequence[Path], labels: Sequence[str]) -> Iterator[System]:
+def labelled(systems: Iterable[ScoredSystem], paths: Sequence[Path], labels: Sequence[str]) -> Iterator[ScoredSystem]:
     """The `systems` of these `paths`, under the user's `labels` if there are any."""
     if labels and not len(paths) == len(labels) == len(set(labels)):
         raise UserError(

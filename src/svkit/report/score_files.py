@@ -18,7 +18,7 @@ from svkit.io.archive import Archive
 from svkit.io.scores import Scores, Side, grouped_sides
 from svkit.lists.datadir import DataDir
 from svkit.lists.speakers import trial_sides
-from svkit.report.scored_system import System
+from svkit.report.scored_system import ScoredSystem
 
 if TYPE_CHECKING:
     from svkit.lists.trials import Trials
@@ -31,7 +31,7 @@ def read_systems(
     data: Sequence[DataDir] = (),
     partitions: Path | None = None,
     columns: str | None = None,
-) -> Iterator[System]:
+) -> Iterator[ScoredSystem]:
     """Score files, one at a time, so that memory does not grow with their number.
 
     Args:
@@ -72,7 +72,7 @@ def read_systems(
         if partitions and numbers is None:
             numbers = read_conditions(partitions, key, sides).index
         scored = Scored(values, is_target, partitions=numbers)
-        yield System(name, path, _with_speakers(scored, key, sides) if sides else scored, key, sides)
+        yield ScoredSystem(name, path, _with_speakers(scored, key, sides) if sides else scored, key, sides)
 
 
 def scores_and_key(job: Job, paths: Sequence[Path]) -> tuple[list[Path], Path | None]:

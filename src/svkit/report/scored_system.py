@@ -10,7 +10,7 @@ import numpy as np
 from svkit.errors import UserError
 from svkit.evaluation.trials import Scored
 from svkit.io.scores import Side
-from svkit.report.conditions import durations, natural_key
+from svkit.report.ordering import durations, natural_key
 
 if TYPE_CHECKING:
     from svkit.lists.table import Words
@@ -22,7 +22,7 @@ OWN_CONDITIONS = ("group", "gender", "duration", "enrolment", "speaker")
 
 
 @dataclass(frozen=True)
-class System:
+class ScoredSystem:
     """A score file's scores, in the order of the key."""
 
     name: str

@@ -1,7 +1,6 @@
 """The files that a report leaves, and the short table that a terminal shows of them."""
 
 import csv
-import json
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -30,14 +29,7 @@ def read_results(path: Path) -> list[Row]:
     return [{key: _value(str(text), key in names) for key, text in row.items()} for row in rows]
 
 
-def short_table(results: Path) -> str:
-    """What `svk report` printed when it wrote the results.tsv at `results`."""
-    record = results.with_name(RECORD)
-    remarks = json.loads(record.read_bytes())["remarks"] if record.is_file() else []
-    return short(read_results(results), remarks).text()
-
-
-def short(rows: Sequence[Row], remarks: Sequence[str]) -> tables.Table:
+def short(rows: Sequence[Row], remarks: Sequence[str]) -> tables.ReportTable:
     """The main figures of each system in `rows`, with the `remarks` below. Of a sweep, only the winners."""
     if sweeps.swept_keys(rows):
         return sweeps.winners_table(rows).noting(*remarks)

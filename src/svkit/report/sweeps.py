@@ -7,7 +7,7 @@ from typing import Any
 
 from svkit.errors import counted
 from svkit.evaluation.results import Row
-from svkit.report.tables import INTERVAL, Column, Table, cautions, filled, names
+from svkit.report.tables import INTERVAL, Column, ReportTable, cautions, filled, names
 
 ENDS = ("eval_eer_low", "eval_eer_high")
 SPLIT_COLUMNS = ("dev_eer", "dev_min_dcf", "eval_eer", *ENDS, "eval_min_dcf", "eval_hter")
@@ -69,7 +69,7 @@ def has_split(means: Sequence[Row]) -> bool:
     return all(row["dev_eer"] is not None and row["eval_eer"] is not None for row in means)
 
 
-def means_table(rows: Sequence[Row]) -> Table:
+def means_table(rows: Sequence[Row]) -> ReportTable:
     """Every choice of settings among the runs in `rows`."""
     columns = [
         *names(setting_keys(rows)),
@@ -83,7 +83,7 @@ def means_table(rows: Sequence[Row]) -> Table:
     return filled(columns, over_seeds(rows), [f"Means over the seeds. {SPREAD}", SPLIT], cautions(rows))
 
 
-def winners_table(rows: Sequence[Row]) -> Table:
+def winners_table(rows: Sequence[Row]) -> ReportTable:
     """The settings among the runs in `rows` as dev ranks them, with their figures on eval."""
     best = leaders(means := over_seeds(rows))
     if has_split(means):

@@ -44,7 +44,7 @@ class Column:
 
 
 @dataclass(frozen=True)
-class Table:
+class ReportTable:
     columns: Sequence[Column]
     rows: Sequence[Row]
     notes: Sequence[str] = ()
@@ -135,10 +135,10 @@ def names(keys: Sequence[str]) -> list[Column]:
 
 def filled(
     columns: Sequence[Column], rows: Sequence[Row], notes: Sequence[str] = (), warnings: Sequence[str] = ()
-) -> Table:
+) -> ReportTable:
     """A table of those `columns` that some of the `rows` have. Scores that are out of date are marked."""
     used = [column for column in (*columns, STALE) if any(row.get(column.keys[0]) is not None for row in rows)]
-    return Table(used, rows, notes, warnings)
+    return ReportTable(used, rows, notes, warnings)
 
 
 def cautions(rows: Sequence[Row]) -> list[str]:
@@ -158,7 +158,9 @@ def with_cautions(rows: Sequence[Row]) -> list[Row]:
     return [{key: value for key, value in row.items() if key not in empty} for row in rows]
 
 
-def results_table(rows: Sequence[Row], costs: Costs, remarks: Sequence[str] = (), keys: Sequence[str] = ()) -> Table:
+def results_table(
+    rows: Sequence[Row], costs: Costs, remarks: Sequence[str] = (), keys: Sequence[str] = ()
+) -> ReportTable:
     """The full table. Trial counts get columns where they differ between rows, and else a note.
 
     Args:
@@ -187,7 +189,7 @@ def results_table(rows: Sequence[Row], costs: Costs, remarks: Sequence[str] = ()
     return filled(columns, rows, [text for text, applies in notes.items() if applies], cautions(rows))
 
 
-def differences_table(rows: Sequence[Row], costs: Costs, warnings: Sequence[str] = ()) -> Table:
+def differences_table(rows: Sequence[Row], costs: Costs, warnings: Sequence[str] = ()) -> ReportTable:
     """The `rows` of a paired test at these `costs`, with any `warnings` below."""
     columns = [
         Column("metric", ("metric",)),
@@ -202,7 +204,7 @@ def differences_table(rows: Sequence[Row], costs: Costs, warnings: Sequence[str]
         f"eer: percent, on the ROC convex hull. min_dcf: normalised; {costs}.",
         f"p: two-sided, from the same resamples of the speakers. A system is called better below {1 - LEVEL:.2f}.",
     ]
-    return Table(columns, rows, notes, warnings)
+    return ReportTable(columns, rows, notes, warnings)
 
 
 def tsv(rows: Sequence[Row]) -> str:

@@ -11,7 +11,6 @@ import pytest
 
 from svkit.io.archive import Archive
 from svkit.report.papers import FIGURES
-from svkit.report.summary import short_table
 from tests.scored import save_key, save_scores, synthetic_scores
 from tests.support import save_vectors, svk
 
@@ -86,8 +85,7 @@ def test_in_a_browser_names_stay_text_images_load_and_columns_sort(made, tmp_pat
     assert "<b>" not in page
 
 
-def test_the_short_table_can_be_printed_again(made):
-    assert short_table(made[0] / "results.tsv") == made[1]
+def test_the_short_table_has_the_main_figures(made):
     assert made[1].split("\n")[0].split() == ["system", "EER", "%", "95%", "CI", "minDCF", "HTER", "%"]
 
 

@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 
 from svkit.evaluation.results import Row
 from svkit.report import sweeps
-from svkit.report.conditions import natural_key
+from svkit.report.ordering import natural_key
 from svkit.report.plots.style import COLOURS, DASHES, LETTER, LINE, MARKERS, legend, panel, styled, wrapped
 
 SIZE = (4.2, 3.0)  # of a panel, in inches

@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from svkit.report.conditions import natural_key
+from svkit.report.ordering import natural_key
 from svkit.report.plots.style import COLOURS, MARKERS, framed, legend, styled
 
 MOST_MARKED = len(COLOURS) * len(MARKERS)

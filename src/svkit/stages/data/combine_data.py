@@ -27,6 +27,7 @@ def run(job: Job, settings: NoSettings, data: list[DataDir], out: Path, **_: obj
     utterances = _union(data, "utterance", lambda part: ((u.id, u) for u in part.utterances))
     genders = _union(data, "speaker", lambda part: part.spk2gender.items())
     channels = _union(data, "utterance", lambda part: part.utt2channel.items())
+    sessions = _union(data, "utterance", lambda part: part.utt2session.items())
     models = {}
     if any(part.model2utt for part in data):
         models = _union(data, "model", lambda part: ((m, [u.id for u in own]) for m, own in part.models().items()))
@@ -34,11 +35,13 @@ def run(job: Job, settings: NoSettings, data: list[DataDir], out: Path, **_: obj
     for name, labels, ids in [
         ("spk2gender", genders, {u.speaker for u in utterances.values()}),
         ("utt2channel", channels, set(utterances)),
+        ("utt2session", sessions, set(utterances)),
     ]:
         if labels and (missing := sorted(ids - set(labels))):
             job.warn(f"{name} is left out, because no input has it for {examples(missing)}")
             labels.clear()
-    return save_data(job, out, DataDir(sorted(utterances.values()), genders, models, channels), data)
+    joined = DataDir(sorted(utterances.values()), genders, models, channels, utt2session=sessions)
+    return save_data(job, out, joined, data)
 
 
 def _union(parts: list[DataDir], noun: str, entries: Callable[[DataDir], Iterable[tuple[str, T]]]) -> dict[str, T]:

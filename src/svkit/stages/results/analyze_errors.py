@@ -21,7 +21,7 @@ from svkit.evaluation.mistakes import Mistakes
 from svkit.lists.datadir import DataDir
 from svkit.report.cautions import warnings_about
 from svkit.report.columns import COLUMNS
-from svkit.report.error_analysis import analyse, folders_near, with_files
+from svkit.report.culprits import analyse, folders_near, with_files
 from svkit.report.reported import find_experiments
 from svkit.report.result_options import DATA, KEY, SCORES
 from svkit.report.score_files import read_systems, scores_and_key

@@ -21,7 +21,7 @@ from svkit.lists.datadir import DataDir
 from svkit.report.cautions import read_leaks
 from svkit.report.columns import COLUMNS
 from svkit.report.finding import ranked
-from svkit.report.findings import Survey, vector_map
+from svkit.report.measuring import Measurer, vector_map
 from svkit.report.reported import Record, find_experiments, read_runs
 from svkit.report.result_options import (
     BY,
@@ -99,7 +99,7 @@ def run(
         for own in experiments
     ]
 
-    survey = Survey(costs, settings, data, by, job.threads, audio_root, out)
+    survey = Measurer(costs, settings, data, by, job.threads, audio_root, out)
     findings = [finding for experiment in experiments for finding in survey.findings(job, experiment)]
     best = ranked(findings)
     best[0] = survey.with_files(best[0], next(own for own in experiments if own.name == best[0].experiment))
@@ -110,7 +110,7 @@ def run(
 
     files, below = report.files(), [*filter(None, [note]), *remarks]
     subject = dataclasses.replace(experiments[0], scores=[]) if of_folders else experiments[0]
-    record = Record.of(subject, out, [RECORD, *files], below, any(finding.needs_key for finding in findings))
+    record = Record.of(subject, out, [RECORD, *files], any(finding.needs_key for finding in findings))
     _write(out, {RECORD: record.encoded()} | files, replace)
     print(short(report.rows, below).text(), end="")
     return f"wrote {out / PAGE}, with its tables and plots beside it"

@@ -1,4 +1,4 @@
-"""The names of conditions, and their order."""
+"""Names in the order that a reader expects, and ranges of seconds that have such names."""
 
 import re
 from itertools import pairwise

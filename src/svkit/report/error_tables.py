@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from svkit.evaluation.results import Row
-from svkit.report.tables import Column, Table, filled
+from svkit.report.tables import Column, ReportTable, filled
 
 COUNT = "{:,.10g}"
 
@@ -18,7 +18,7 @@ class Analysis:
     misses: list[Row]
     false_alarms: list[Row]
 
-    def tables(self, warnings: Sequence[str] = ()) -> dict[str, tuple[str, Table]]:
+    def tables(self, warnings: Sequence[str] = ()) -> dict[str, tuple[str, ReportTable]]:
         """The title and the table of each field that has rows, with the `warnings` below it."""
         speaker, trial = Column("speaker", ("speaker",)), [Column(key, (key,)) for key in ("model", "test")]
         trial += [Column("score", ("score",), "{:.4g}"), Column("wrong in %", ("wrong_in",), "{:.0f}")]

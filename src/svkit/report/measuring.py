@@ -20,13 +20,13 @@ from svkit.evaluation.trials import Scored
 from svkit.io.writer import digest_of
 from svkit.lists.datadir import DataDir
 from svkit.report.cautions import cautions_of, open_if_archive
-from svkit.report.error_analysis import analyse, folders_near, with_files
+from svkit.report.culprits import analyse, folders_near, with_files
 from svkit.report.finding import Finding, VectorMap
-from svkit.report.history import History, Step
+from svkit.report.history import History, StageRun
 from svkit.report.reported import Experiment
 from svkit.report.result_options import Resampling
 from svkit.report.score_files import read_systems, speaker_warning
-from svkit.report.scored_system import System
+from svkit.report.scored_system import ScoredSystem
 from svkit.report.sweeps import SPLIT_COLUMNS
 from svkit.report.vector_map import sampled_vectors, scored_vectors
 
@@ -36,7 +36,7 @@ MAPPED_SPEAKERS = 6
 
 
 @dataclass(frozen=True)
-class Survey:
+class Measurer:
     """How a report measures."""
 
     costs: Costs
@@ -59,7 +59,7 @@ class Survey:
         folders = folders_near(experiment.trials, self.data)
         return replace(finding, analysis=with_files(finding.analysis, finding.path, folders, self.audio_root))
 
-    def _finding(self, experiment: Experiment, system: System) -> Finding:
+    def _finding(self, experiment: Experiment, system: ScoredSystem) -> Finding:
         scored, name = system.scored, "/".join(filter(None, [experiment.name, system.name]))
         resampled = self._resample(scored)
         result = measure(name, scored, self.costs, resampled)
@@ -102,7 +102,7 @@ class Survey:
             return History()
         lost: list[Path] = []
         archives, start = scores.history(lost=lambda _, file: lost.append(file)), self.folder.resolve()
-        steps = [Step(os.path.relpath(a.path.resolve(), start), a.stage, a.settings, a.seconds) for a in archives]
+        steps = [StageRun(os.path.relpath(a.path.resolve(), start), a.stage, a.settings, a.seconds) for a in archives]
         return History(steps, [os.path.relpath(file, start) for file in lost], scores.origin)
 
 
@@ -117,7 +117,7 @@ def vector_map(findings: Sequence[Finding]) -> VectorMap | None:
     return None
 
 
-def _remark(system: System, split: tuple[Scored, Scored] | None) -> str:
+def _remark(system: ScoredSystem, split: tuple[Scored, Scored] | None) -> str:
     if system.sides is None:
         return "Intervals need the speakers, which --data gives."
     if split and split[1].has_both_classes and (warning := speaker_warning(split[1])):
@@ -125,7 +125,7 @@ def _remark(system: System, split: tuple[Scored, Scored] | None) -> str:
     return speaker_warning(system.scored)
 
 
-def _needs_key(system: System) -> bool:
+def _needs_key(system: ScoredSystem) -> bool:
     """Whether the key differs from the trials of the scores, labelled by their speakers."""
     archive, speakers = open_if_archive(system.path), system.scored.speakers
     if archive is None or speakers is None or archive.shape("scores") != (len(system.key),):

@@ -10,14 +10,14 @@ from svkit.errors import UserError
 from svkit.evaluation.mistakes import Mistakes, by_speaker, confused_pairs
 from svkit.evaluation.results import Row
 from svkit.lists.datadir import DataDir, Utterance, read_data_dir
-from svkit.report.analysis import Analysis
 from svkit.report.cautions import open_if_archive
-from svkit.report.scored_system import System
+from svkit.report.error_tables import Analysis
+from svkit.report.scored_system import ScoredSystem
 
 Members = Mapping[str, Sequence[Utterance]]
 
 
-def analyse(system: System, mistakes: Mistakes, top: int) -> Analysis:
+def analyse(system: ScoredSystem, mistakes: Mistakes, top: int) -> Analysis:
     """The `top` rows of each table, for `mistakes` that were made on the trials of `system`."""
     scored, key = system.scored, system.key
 
