@@ -1,0 +1,99 @@
+"""A group is some of a population's clips in one condition, as the network's vectors. Each is computed once."""
+
+from dataclasses import dataclass
+from functools import partial
+from itertools import cycle, islice
+from pathlib import Path
+from zlib import crc32
+
+import conditions as c
+import numpy as np
+from populations import FIT, REPORT, Population
+
+from svkit.audio.utterances import AudioOptions, read_utterances
+from svkit.frontend.band import WIDE_RATE, is_narrow
+from svkit.lists.datadir import Utterance
+
+SECONDS = 6.0  # of a clip that is measured
+GROUP_CLIPS, CLIPS_EACH = 48, 3  # in a condition other than `clean`
+ALWAYS = {"telephone": c.telephone, "sessions": c.sessions, "telephone-2": c.telephone}
+IN_TURN = [c.whispered, c.raised, c.wrong_rate, c.room, c.clipped, c.g711, c.interleaved, c.raised, c.codec]
+IN_TURN += [c.wrong_rate, c.whispered, c.room, c.lowered, c.clipped]
+TURNS = 3
+REPORTED = {
+    "telephone": c.telephone,
+    "g711": c.g711,
+    "room": c.room,
+    "raised": partial(c.raised, factor=1.3),
+    "whispered": c.whispered,
+    "wrong_rate": partial(c.wrong_rate, rate=22_050),
+    "interleaved": c.interleaved,
+    "clipped": partial(c.clipped, share=0.3),
+}
+ALL_REPORTED = ("librispeech", "commonvoice-ar", "commonvoice-rw", "learners")  # the rest get only the telephone
+
+
+@dataclass(frozen=True)
+class Group:
+    """The arrays have a row for each clip in which speech was found."""
+
+    population: str
+    part: str
+    condition: str
+    vectors: np.ndarray
+    seconds: np.ndarray
+    narrow: np.ndarray
+    people: np.ndarray  # numbers within the population
+    clips: np.ndarray  # numbers within the person
+    sessions: np.ndarray
+    genders: np.ndarray
+
+
+def plan(populations):
+    """Each group that is wanted: its population, its condition's name and function, and its (person, clip) pairs."""
+    turns = cycle(IN_TURN)
+    for population in populations:
+        rows = [(number, clip) for number, own in enumerate(population.people) for clip in range(len(own.clips))]
+        yield population, "clean", c.clean, rows
+        each = 2 * CLIPS_EACH if population.name == "librispeech" else CLIPS_EACH
+        few = sorted((row for row in rows if row[1] < each), key=lambda row: -len(population.people[row[0]].clips[:2]))
+        if population.part == REPORT:
+            for name in REPORTED if population.name in ALL_REPORTED else ["telephone"]:
+                yield population, name, REPORTED[name], few[: 3 * GROUP_CLIPS]
+            continue
+        size = GROUP_CLIPS * each // CLIPS_EACH
+        for number in range(min(3, max(1, round(len(few) / size - 0.2)))):
+            drawn = {change.__name__: change for change in islice(turns, TURNS)}
+            for name, change in (ALWAYS | drawn).items():
+                yield population, f"{name}.{number}", change, few[number * size : (number + 1) * size]
+
+
+def changed_signals(population, name, change, rows):
+    """The audio of a group. Clips for the fit have many lengths, and the others are cut to their first seconds."""
+    rng = np.random.default_rng(crc32(f"{population.name} {population.part} {name}".encode()))
+    signals = []
+    for person, clip in rows:
+        utterance = Utterance("clip", "", "", str(population.people[person].clips[clip][0]))
+        (signal,) = read_utterances([utterance], AudioOptions(WIDE_RATE, "mix", upsample=True))
+        draw = rng.random() if population.part == FIT else 0.5
+        if draw < 0.2:
+            half, loudest = int(WIDE_RATE * rng.uniform(0.25, 1.25)), int(np.abs(signal).argmax())
+            signal = signal[max(0, loudest - half) : loudest + half]
+        signals.append(signal[: int(WIDE_RATE * SECONDS * (3 if draw > 0.8 else 1))])
+    longest = int(WIDE_RATE * SECONDS * (3 if population.part == FIT and change is c.clean else 1))
+    return [signal[:longest].astype(np.float32) for signal in change(signals, rng)]
+
+
+def load_group(embed, cache: Path, population: Population, name, change, rows) -> Group:
+    """A group of the `plan`, from the folder `cache` if it is there."""
+    file = cache / f"{population.part} {population.name} {name}.npz"
+    if not file.exists():
+        signals = changed_signals(population, name, change, rows)
+        vectors, seconds = zip(*map(embed, signals), strict=True)
+        np.savez(file, vectors=vectors, seconds=seconds, narrow=[is_narrow(own, WIDE_RATE) for own in signals])
+    people, clips = np.array(rows).T
+    columns = dict(np.load(file), people=people, clips=clips)
+    columns["sessions"] = np.array([population.people[person].clips[clip][1] for person, clip in rows])
+    columns["genders"] = np.array([population.people[person].gender for person in people], "U1")
+    heard = columns["seconds"] > 0
+    return Group(population.name, population.part, name, **{key: own[heard] for key, own in columns.items()})
