@@ -10,8 +10,8 @@ from svkit.lists.rows import read_categories
 
 FIT, CHOOSE, REPORT = "fit", "choose", "report"  # settings are chosen on the second; the third is only ever measured
 LANGUAGES = {
-    CHOOSE: "cnh cs cy eu id mt nl pt rm-sursilv tr vi zh-TW".split(),
-    REPORT: "ar ca fa ja kab mn ru rw sv-SE ta th zh-HK".split(),
+    CHOOSE: ["cnh", "cs", "cy", "eu", "id", "mt", "nl", "pt", "rm-sursilv", "tr", "vi", "zh-TW"],
+    REPORT: ["ar", "ca", "fa", "ja", "kab", "mn", "ru", "rw", "sv-SE", "ta", "th", "zh-HK"],
 }
 MOST_CLIPS = 8  # of one speaker
 COMMAND_SPEAKERS = 600
@@ -62,7 +62,9 @@ def speechocean(folder: Path) -> tuple[list[Person], list[Person]]:
     """The children and the adults."""
     children, adults = [], []
     for part in ("train", "test"):
-        ages, genders = (read_categories(folder / part / f"spk2{what}", f"speaker {what}") for what in ("age", "gender"))
+        ages, genders = (
+            read_categories(folder / part / f"spk2{what}", f"speaker {what}") for what in ("age", "gender")
+        )
         for name in sorted(ages):
             paths = sorted((folder / "WAVE" / f"SPEAKER{name}").glob("*.WAV"))[::5]
             (adults if int(ages[name]) >= ADULT else children).append(Person(genders[name], [(p, "") for p in paths]))
@@ -75,7 +77,9 @@ def librispeech(folder: Path) -> list[Person]:
     genders, people = {row[0].strip(): row[1].strip().lower() for row in rows}, []
     for part in ("dev-clean", "dev-other", "train-clean-5"):
         for reader in sorted((folder / part).glob("[0-9]*")):
-            chapters = [[(p, own.name) for p in sorted(own.glob("*.flac"))[1:]] for own in sorted(reader.glob("[0-9]*"))]
+            chapters = [
+                [(p, own.name) for p in sorted(own.glob("*.flac"))[1:]] for own in sorted(reader.glob("[0-9]*"))
+            ]
             clips = [clip for clip in chain(*zip_longest(*chapters)) if clip]
             people.append(Person(genders[reader.name], clips[: MOST_CLIPS * 2 if len(chapters) > 1 else 4]))
     return sorted(people, key=lambda person: (len(person.clips) <= 4, person.gender))

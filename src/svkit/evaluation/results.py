@@ -7,6 +7,7 @@ import numpy as np
 from svkit.evaluation import metrics
 from svkit.evaluation.bootstrap import LEVEL, Resampled, interval, p_value, rate_interval
 from svkit.evaluation.costs import EQUAL_COSTS, Costs
+from svkit.evaluation.false_accepts import measured_threshold
 from svkit.evaluation.primary import primary_costs
 from svkit.evaluation.thresholds import equal_error_threshold
 from svkit.evaluation.trials import Scored
@@ -129,6 +130,21 @@ def other_eer(trials: Scored, rule: str) -> Row:
     if rule == "kaldi":
         return {"eer_kaldi": 100 * metrics.kaldi_eer(trials.targets, trials.nontargets)}
     return {"eer_interpolated": 100 * metrics.interpolated_eer(trials.curve)}
+
+
+def at_false_accepts(trials: Scored, rate: float | None) -> Row:
+    """The columns that a `rate` of false accepts adds: its threshold on the `trials`, and the errors there."""
+    if rate is None:
+        return {}
+    threshold = measured_threshold(trials.nontargets, rate) if trials.has_both_classes else None
+    if threshold is None:
+        return dict.fromkeys(("threshold", "threshold_miss_rate", "threshold_false_accept_rate"))
+    misses, false_alarms = metrics.errors_at(trials.targets, trials.nontargets, threshold)
+    return {
+        "threshold": threshold,
+        "threshold_miss_rate": 100 * misses / len(trials.targets),
+        "threshold_false_accept_rate": 100 * false_alarms / len(trials.nontargets),
+    }
 
 
 def primary_columns(trials: Scored, costs: Costs) -> Row:

@@ -114,6 +114,8 @@ OTHERS = (
     Column("act Cprimary*", ("act_cprimary",), "{:.3f}"),
     Column("HTER %", ("hter",), "{:.2f}"),
     Column("minHTER %", ("min_hter",), "{:.2f}"),
+    Column("threshold", ("threshold",), "{:.6g}"),
+    Column("miss/FA % there", ("threshold_miss_rate", "threshold_false_accept_rate"), "{:.2f}/{:.3g}"),
     Column("minCllr", ("min_cllr",), "{:.3f}"),
     Column("actDCF*", ("act_dcf",), "{:.3f}"),
     Column("Cllr*", ("cllr",), "{:.3f}"),

@@ -20,7 +20,8 @@ from svkit.engine.settings import setting
 from svkit.engine.stage import stage
 from svkit.evaluation.bootstrap import resample
 from svkit.evaluation.costs import DEFAULT_COSTS, parse_costs
-from svkit.evaluation.results import EER_RULES, Row, measure, other_eer, primary_columns
+from svkit.evaluation.false_accepts import parse_rate
+from svkit.evaluation.results import EER_RULES, Row, at_false_accepts, measure, other_eer, primary_columns
 from svkit.lists.datadir import DataDir
 from svkit.report.cautions import cautions_of
 from svkit.report.columns import COLUMNS
@@ -34,6 +35,7 @@ class Settings(Resampling):
     costs: str = setting(DEFAULT_COSTS, COSTS)
     eer_rule: str = setting("hull", "Also give the EER by this rule, in a column of its own.", choices=EER_RULES)
     intervals: bool = setting(False, "Give 95% intervals for the EER and minDCF, by resampling speakers.")
+    false_accepts: str = setting("", "Also give the threshold that lets in this share of impostors, such as 0.1%.")
 
 
 @stage(
@@ -58,6 +60,7 @@ def run(
     **formats: bool,
 ) -> None:
     costs = parse_costs(settings.costs)
+    rate = parse_rate(settings.false_accepts) if settings.false_accepts else None
     rows: list[Row] = []
     warnings = {}
     for system in read_systems(job, *scores_and_key(job, scores), data, partitions, columns):
@@ -70,7 +73,12 @@ def run(
                 warnings[condition] = speaker_warning(scored)
             names: Row = {"system": system.name, "condition": condition} if by else {}
             figures = vars(measure(system.name, scored, costs, resampled)) | other_eer(scored, settings.eer_rule)
-            rows.append(names | figures | primary_columns(scored, costs) | doubts)
+            rows.append(names | figures | primary_columns(scored, costs) | at_false_accepts(scored, rate) | doubts)
+            if rate and rows[-1]["threshold"] is None:
+                job.warn(
+                    f"{system.name}, {condition}: a threshold for {settings.false_accepts} needs target trials, and "
+                    f"{1 / rate:,.0f} or more non-target trials with speech. Give more trials, or a higher rate."
+                )
     rows = with_cautions(rows)
     if formats["json"] or formats["tsv"]:
         print(dumps(rows, indent=2) if formats["json"] else tsv(rows).rstrip("\n"))
