@@ -5,8 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from svkit.frontend.pauses import with_pauses
 from svkit.frontend.spectrum import Framing
-from svkit.frontend.speech import FRAMES_A_SECOND, PAUSE, decide, phrase_bounds, speech_odds
+from svkit.frontend.speech import FRAMES_A_SECOND, PAUSE, decide, speech_odds
 from svkit.frontend.speech_compiled import odds_of
 
 
@@ -33,16 +34,11 @@ class Screen:
         """
         gap = np.zeros(FRAMES_A_SECOND + self.margin, bool)  # no phrase or margin reaches across it
         joined = np.concatenate([part for own in speech for part in (gap, own)] + [gap])
-        starts, stops = phrase_bounds(joined)
-        changes = np.zeros(len(joined), np.int8)
-        changes[starts - self.margin] += 1
-        changes[stops + self.margin] -= 1
-
         lengths = np.array([len(own) for own in speech])
         centres = (np.arange(counts.max()) * framing.shift + framing.length // 2) * FRAMES_A_SECOND // framing.rate
         firsts = np.cumsum(lengths + len(gap)) - lengths
         places = np.concatenate([first + centres[:count] for first, count in zip(firsts, counts, strict=True)])
-        return np.cumsum(changes, dtype=np.int8)[places] > 0, joined[places]
+        return with_pauses(joined, self.margin)[places], joined[places]
 
 
 def spoken_part(speech: np.ndarray, rate: int) -> slice:

@@ -54,6 +54,12 @@ def speech_samples(signal: np.ndarray, rate: int) -> np.ndarray:
     return np.concatenate([signal[:0], *(signal[start:stop] for start, stop in spans)])
 
 
+def samples_of(signal: np.ndarray, rate: int, kept: np.ndarray) -> np.ndarray:
+    """The samples of the frames that are `kept`, of a `signal` at this `rate`. The last frame takes what is left."""
+    starts = np.arange(len(kept)) * rate // FRAMES_A_SECOND
+    return signal if kept.all() else signal[np.repeat(kept, np.diff(starts, append=len(signal)))]
+
+
 def phrases(speech: np.ndarray) -> list[tuple[int, int]]:
     """The first frame of each phrase and the frame after its last, from what `find_speech` gives."""
     starts, stops = phrase_bounds(speech)

@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from svkit.frontend.speech import FRAMES_A_SECOND, find_speech, phrases
+from svkit.frontend.pauses import frame_powers, with_pauses
+from svkit.frontend.speech import FRAMES_A_SECOND, find_speech
 from svkit.networks.front_ends import RATE
 from svkit.networks.network import Network
 
 VADS = ("speech", "none")
-MARGIN = 25  # frames on each side of a phrase
-DIGITAL_SILENCE, QUIET = 1e-9, 0.1  # what is louder beside a phrase is some other sound
+MARGIN = 25  # frames on each side of a phrase. Networks were trained with pauses, and do worse without any
 LEVEL = 2300.0  # root mean square of ordinary speech. Far below it, bands sink to the floor of the logarithm
 
 
@@ -54,23 +54,8 @@ class Embedder:
         speech = find_speech(signal, RATE)
         if not speech.any():
             return filterbank(signal[:0]), 0
-        powers = signal[: len(speech) * filterbank.shift].reshape(len(speech), -1).var(axis=1, dtype=np.float32)
+        powers = frame_powers(signal, RATE)
         level = powers[speech].mean()
         frames = filterbank(signal * np.float32(LEVEL / np.sqrt(level)))
-        kept = with_pauses(speech, powers / level)[1 : len(frames) + 1]  # a frame's middle is in the next 10 ms
+        kept = with_pauses(speech, MARGIN, powers)[1 : len(frames) + 1]  # a frame's middle is in the next 10 ms
         return frames[kept], int(speech.sum())
-
-
-def with_pauses(speech: np.ndarray, powers: np.ndarray) -> np.ndarray:
-    """The phrases and the quiet around them. Networks were trained with pauses, and do worse without any.
-
-    Args:
-        speech: for each 10 ms, whether it is speech.
-        powers: the power of each, as a share of the speech's mean power.
-    """
-    kept, quiet = np.zeros_like(speech), (powers > DIGITAL_SILENCE) & (powers < QUIET)
-    for start, stop in phrases(speech):
-        around = slice(max(0, start - MARGIN), stop + MARGIN)
-        kept[around] |= quiet[around]
-        kept[start:stop] = True
-    return kept
