@@ -116,7 +116,7 @@ class Hub(BaseHTTPRequestHandler):
 
     def do_HEAD(self):
         self.server.requests.append((self.path, self.headers["User-Agent"]))
-        found = self.path == "/{}/resolve/main/{}".format(*KNOWN["resnet34"].location)
+        found = self.path == "/{}/resolve/main/{}".format(*KNOWN["resnet34"])
         self.send_response(200 if found else 403 if "refuses" in self.path else 404)
         headers = {"X-Repo-Commit": "a" * 40, "ETag": '"etag"', "Content-Length": len(tiny_network()) * found}
         for name, value in (headers if found or "refuses" in self.path else {"X-Error-Code": "EntryNotFound"}).items():
@@ -189,5 +189,5 @@ def test_without_a_connection_it_says_which_file_to_fetch_and_how_to_give_it(tmp
     hub.server_close()
     data = data_dir(tmp_path / "data", VOICES)
     message = svk("extract-embeddings", data, tmp_path / "o.h5", status=2, env=new_user(tmp_path, hub)).stderr
-    assert f"give `--network {KNOWN['campplus'].location.file} --front-end 3d-speaker`" in message
+    assert f"give `--network {KNOWN['campplus'].file} --front-end 3d-speaker`" in message
     assert "Retrying" not in message

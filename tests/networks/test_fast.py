@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 import soundfile
 
-from svkit.networks import preparation
 from svkit.networks.fast.graph import ONE, ZERO, Bytes, Graph, Levels, rounded, weight_step
 from svkit.networks.fast.layers import Convolution, Norm
+from svkit.networks.fingerprint import CAMPPLUS as FINGERPRINT
 from svkit.networks.network import Network
 from svkit.networks.runtime import open_session
 from tests.networks.tiny import cosine, reference_vector
@@ -75,5 +75,5 @@ def test_campplus_is_recognised_and_both_precisions_match_the_reference():
     signal = np.concatenate([np.zeros(8000), second * 3])
     assert cosine(fast.embed(signal), reference_vector(CAMPPLUS.read_bytes(), signal, "3d-speaker")) > 0.99
     assert fast.quantised
-    assert fast.matches(preparation.CAMPPLUS)
+    assert fast.matches(FINGERPRINT)
     assert np.isfinite(fast.embed(first[8000:8400])).all()

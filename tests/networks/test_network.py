@@ -35,8 +35,8 @@ def test_the_fingerprint_follows_the_weights_and_the_front_end_but_not_the_expor
     ("content", "front_end", "message"),
     [
         (tiny_network(), "auto", "does not say which front end.*--front-end wespeaker"),
-        (tiny_network(), "wespeeker", "Did you mean 'wespeaker'"),
-        (tiny_network(framework="nemo"), "auto", "comes from 'nemo'"),
+        (tiny_network(framework="other"), "auto", "does not say which front end"),
+        (tiny_network(), "waveform", "does not fit the front end waveform, but fits --front-end 3d-speaker"),
         (tiny_network(framework="wespeaker"), "3d-speaker", "names the front end wespeaker"),
         (tiny_network(framework="wespeaker", sample_rate="8000"), "auto", "sample_rate = 8000"),
         (tiny_network(framework="3d-speaker", normalize_samples="0"), "auto", "normalize_samples = 0"),
@@ -57,6 +57,8 @@ def test_a_file_that_will_not_do_is_refused_with_the_reason(content, front_end, 
 
 
 def test_a_wrong_name_or_path_is_explained(tmp_path):
+    with pytest.raises(UserError, match="Did you mean 'wespeaker'"):
+        Network.of(tiny_network(), "tiny", "wespeeker")
     with pytest.raises(UserError, match="Did you mean 'resnet34'"):
         Network.load("resnet-34")
     with pytest.raises(UserError, match=r"lost\.onnx: No such file.*hub\.$"):

@@ -48,14 +48,14 @@ class Embedder:
 
     def _frames(self, signal: np.ndarray) -> tuple[np.ndarray, int]:
         """The frames for the network, which keep the short pauses; and how many frames are speech."""
-        filterbank = self.network.filterbank
+        family = self.network.family
         if self.vad == "none":
-            return (frames := filterbank(signal)), len(frames)
+            return (frames := family.frames(signal)), len(frames)
         speech = find_speech(signal, RATE)
         if not speech.any():
-            return filterbank(signal[:0]), 0
+            return family.frames(signal[:0]), 0
         powers = frame_powers(signal, RATE)
         level = powers[speech].mean()
-        frames = filterbank(signal * np.float32(LEVEL / np.sqrt(level)))
-        kept = with_pauses(speech, MARGIN, powers)[1 : len(frames) + 1]  # a frame's middle is in the next 10 ms
+        frames = family.frames(signal * np.float32(LEVEL / np.sqrt(level)))
+        kept = with_pauses(speech, MARGIN, powers).take(np.arange(len(frames)) + family.delay, mode="clip")
         return frames[kept], int(speech.sum())

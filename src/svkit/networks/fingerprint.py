@@ -1,16 +1,23 @@
 """Recognising a network by what it computes. Two exports differ in their bytes, but give the same vector."""
 
 from collections.abc import Sequence
+from functools import cache
 from typing import Any
 
 import numpy as np
 
-from svkit.frontend.fbank import Filterbank
+from svkit.networks.front_ends import RATE, FrontEnd
 from svkit.networks.runtime import run
 
-FRAMES = 200  # whole segments of CAM++'s pooling: exports differ in how they average a part of one
+SAMPLES = 32_240  # one whole segment of CAM++'s pooling: exports differ in how they average a part of one
 VALUES = 16
 TOLERANCE = 0.02  # of values whose root mean square is 1
+
+# That of 3D-Speaker's CAM++ for Chinese and English.
+CAMPPLUS = (
+    -0.859, -0.53, 1.272, -0.441, 0.438, -0.261, 0.801, 0.155,
+    0.906, -0.165, -0.279, 1.808, -0.003, -0.868, 0.888, -0.034,
+)  # fmt: skip
 
 
 def synthetic_voice(rate: int, samples: int, pitch: float = 110.0, tract: float = 1.0) -> np.ndarray:
@@ -34,10 +41,14 @@ def synthetic_voice(rate: int, samples: int, pitch: float = 110.0, tract: float 
     return 3000 * vowels * np.sin(2 * np.pi * 1.6 * time) ** 2 + 20 * hiss
 
 
-def fingerprint(session: Any, filterbank: Filterbank) -> tuple[float, ...]:
+@cache
+def fixed_voice() -> np.ndarray:
+    return synthetic_voice(RATE, SAMPLES)
+
+
+def fingerprint(session: Any, front_end: FrontEnd) -> tuple[float, ...]:
     """The first values of the vector of a fixed signal, once the vector is scaled to a root mean square of 1."""
-    signal = synthetic_voice(filterbank.rate, filterbank.length + (FRAMES - 1) * filterbank.shift)
-    vector = run(session, filterbank(signal)).astype(np.float64)
+    vector = run(session, front_end, front_end.frames(fixed_voice())).astype(np.float64)
     return tuple(np.round(vector[:VALUES] / (np.sqrt(np.mean(vector**2)) or 1), 3).tolist())
 
 

@@ -1,6 +1,5 @@
 """A speaker network that is ready to run."""
 
-import json
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -11,17 +10,14 @@ import numpy as np
 from xxhash import xxh3_128
 
 from svkit.errors import UserError, suggestion
-from svkit.frontend.fbank import Filterbank
-from svkit.networks.cache import cached
+from svkit.networks.cache import prepared
 from svkit.networks.fingerprint import same_fingerprint
-from svkit.networks.front_ends import FRONT_ENDS, RATE
+from svkit.networks.front_ends import RATE, STEP, FrontEnd, front_end_of
 from svkit.networks.pieces import pieces
 from svkit.networks.runtime import open_session, run
 from svkit.networks.sources import DEFAULT, known_front_end, read_network
 
 PRECISIONS = ("fast", "exact")
-PIECE_FRAMES = 4000  # so up to a minute is taken whole
-LEAST_FRAMES = 25  # the networks stride along time, and need several steps for a standard deviation
 
 
 @dataclass(frozen=True)
@@ -32,7 +28,7 @@ class Network:
 
     name: str
     digest: str  # of the file's bytes
-    front_end: str
+    front_end: str  # the name of its `family`
     precision: str
     quantised: bool  # whether `fast` found an 8-bit graph for this network
     dimension: int
@@ -45,7 +41,7 @@ class Network:
 
         Args:
             source: a known name, `OWNER/REPOSITORY:FILE` on the Hugging Face hub, or a path.
-            front_end: `3d-speaker` or `wespeaker`, for a file that does not say who made it.
+            front_end: a name in `FRONT_ENDS`, such as `wespeaker`, for a file that does not say who made it.
             precision: `exact` runs the file as it is, and `fast` runs a quicker graph with nearly the same vectors.
         """
         if front_end == "auto":
@@ -55,48 +51,38 @@ class Network:
     @classmethod
     def of(cls, content: bytes, name: str, front_end: str = "auto", precision: str = "fast") -> Self:
         """As `load`, from the `content` of an ONNX file. `name` is what messages call it."""
-        for value, choices in ((front_end, ("auto", *FRONT_ENDS)), (precision, PRECISIONS)):
-            if value not in choices:
-                raise UserError(f"Network {name}: '{value}' is not a choice. {suggestion(value, choices)}")
-
-        def make() -> bytes:
-            from svkit.networks.preparation import prepare
-
-            graph, facts = prepare(content, name, front_end, precision)
-            return json.dumps(facts).encode() + b"\n" + graph
-
-        digest = xxh3_128(content).hexdigest()
-        line, _, graph = cached(f"{digest} {front_end} {precision}", make).partition(b"\n")
-        facts = json.loads(line)
+        if precision not in PRECISIONS:
+            raise UserError(f"Network {name}: '{precision}' is no precision. {suggestion(precision, PRECISIONS)}")
+        graph, facts = prepared(content, name, front_end, precision)
         facts["fingerprint"] = tuple(facts["fingerprint"])
-        return cls(name=name, digest=digest, precision=precision, graph=graph, **facts)
+        return cls(name=name, digest=xxh3_128(content).hexdigest(), precision=precision, graph=graph, **facts)
 
     @property
-    def filterbank(self) -> Filterbank:
-        return FRONT_ENDS[self.front_end]
+    def family(self) -> FrontEnd:
+        """The front end itself."""
+        return front_end_of(self.front_end)
 
     def matches(self, fingerprint: Sequence[float]) -> bool:
         """Whether a stored `fingerprint` is that of this network and its front end."""
         return same_fingerprint(self.fingerprint, fingerprint)
 
     def embed(self, signal: np.ndarray) -> np.ndarray:
-        """The vector of all of a mono `signal`, at 16 kHz and in the 16-bit range. Under 25 ms gives zeros."""
-        return self.embed_frames(map(self.filterbank, self.signal_pieces([signal])))[0]
+        """The vector of all of a mono `signal`, at 16 kHz and in the 16-bit range. Less than a frame gives zeros."""
+        return self.embed_frames(map(self.family.frames, self.signal_pieces([signal])))[0]
 
     def signal_pieces(self, blocks: Iterable[np.ndarray]) -> Iterator[np.ndarray]:
         """A signal that comes in `blocks`, in the pieces that the network takes whole."""
-        return pieces(blocks, PIECE_FRAMES * self.filterbank.shift)
+        return pieces(blocks, self.family.piece_frames * STEP)
 
     def embed_frames(self, blocks: Iterable[np.ndarray]) -> tuple[np.ndarray, int]:
         """The vector of one utterance, and its number of frames. A long one gives the mean of its pieces' vectors.
 
         Args:
-            blocks: the utterance's frames from `filterbank`, in any number of parts.
+            blocks: the utterance's frames from `family.frames`, in any number of parts.
         """
         total, count = np.zeros(self.dimension), 0
-        for frames in pieces(blocks, PIECE_FRAMES):
-            repeated = np.tile(frames, (-(-LEAST_FRAMES // len(frames)), 1))
-            total += len(frames) * run(self._session, repeated).astype(np.float64)
+        for frames in pieces(blocks, self.family.piece_frames):
+            total += len(frames) * run(self._session, self.family, frames).astype(np.float64)
             count += len(frames)
         return (total / max(count, 1)).astype(np.float32), count
 

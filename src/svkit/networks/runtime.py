@@ -4,6 +4,8 @@ from typing import Any
 
 import numpy as np
 
+from svkit.networks.front_ends import FrontEnd
+
 
 def open_session(graph: bytes) -> Any:
     """A session that computes on the thread that calls it. Many threads may call it at once."""
@@ -16,12 +18,23 @@ def open_session(graph: bytes) -> Any:
     return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
 
 
-def outputs(session: Any, frames: np.ndarray) -> list[np.ndarray]:
-    """What the graph gives for frames × bands, from which each band's mean is first subtracted."""
-    centred = frames - frames.mean(axis=0, dtype=np.float64).astype(np.float32)
-    return session.run(None, {session.get_inputs()[0].name: centred[None]})
+def runtime_version() -> tuple[int, ...]:
+    """The first two numbers of ONNX Runtime's version."""
+    import onnxruntime
+
+    return tuple(map(int, onnxruntime.__version__.split(".")[:2]))
 
 
-def run(session: Any, frames: np.ndarray) -> np.ndarray:
-    """The vector of a speaker network."""
-    return outputs(session, frames)[0][0]
+def outputs(session: Any, front_end: FrontEnd, frames: np.ndarray) -> list[np.ndarray]:
+    """All that the graph of a `session` gives for some `frames` of its `front_end`, as a batch of one."""
+    repeated = np.tile(frames, (-(-front_end.least_frames // len(frames)), 1))
+    inputs = {
+        declared.name: np.array(values, order="C", copy=None, ndmin=len(declared.shape) or np.ndim(values) + 1)
+        for declared, values in zip(session.get_inputs(), front_end.inputs(repeated), strict=True)
+    }
+    return session.run(None, inputs)
+
+
+def run(session: Any, front_end: FrontEnd, frames: np.ndarray) -> np.ndarray:
+    """The vector among the `outputs`."""
+    return outputs(session, front_end, frames)[front_end.output or 0].squeeze()

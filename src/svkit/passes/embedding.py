@@ -10,7 +10,7 @@ from svkit.engine.job import Job
 from svkit.engine.settings import setting
 from svkit.lists.datadir import Utterance
 from svkit.networks.embedder import VADS, Embedder
-from svkit.networks.front_ends import FRONT_ENDS, RATE
+from svkit.networks.front_ends import FRONT_END_HELP, RATE
 from svkit.networks.network import PRECISIONS, Network, network_digest
 from svkit.networks.sources import DEFAULT, KNOWN
 from svkit.passes.extraction import plan_tasks
@@ -24,9 +24,7 @@ class EmbeddingSettings(AudioSettings):
     network: str = setting(
         DEFAULT, f"An ONNX file, OWNER/REPOSITORY:FILE on the Hugging Face hub, or one of {', '.join(KNOWN)}."
     )
-    front_end: str = setting(
-        "auto", "Who made the network. Needed only for a file that svkit does not know.", choices=("auto", *FRONT_ENDS)
-    )
+    front_end: str = setting("auto", FRONT_END_HELP)
     precision: str = setting(
         "fast", "`exact` runs the file as it is; `fast` runs a quicker form of it.", choices=PRECISIONS
     )

@@ -9,6 +9,7 @@ import numpy as np
 import onnx
 from onnx import helper, numpy_helper
 
+from svkit.networks.front_ends import Speaker3d
 from svkit.networks.runtime import open_session, outputs
 
 QUANTILES = np.array([NormalDist().inv_cdf((index + 0.5) / 32) for index in range(32)])
@@ -83,7 +84,7 @@ def _watch(model: onnx.ModelProto, names: list[str], sounds: list[np.ndarray]) -
     del exposed.graph.output[:]
     exposed.graph.output.extend(map(helper.make_empty_tensor_value_info, names))
     session = open_session(exposed.SerializeToString())
-    summaries = [list(map(_summary, outputs(session, frames))) for frames in sounds]
+    summaries = [list(map(_summary, outputs(session, Speaker3d(), frames))) for frames in sounds]
     for name, rows in zip(names, zip(*summaries, strict=True), strict=True):
         lows, means, highs = np.array(rows, np.float64).transpose(1, 0, 2)
         yield name, np.array([lows.min(axis=0), means.mean(axis=0), highs.max(axis=0)])

@@ -19,13 +19,13 @@ from svkit.engine.stage import stage
 from svkit.errors import UserError, counted
 from svkit.io.archive import Archive
 from svkit.io.writer import Writer, digest_of
-from svkit.networks.front_ends import FRONT_ENDS
+from svkit.networks.front_ends import FRONT_END_HELP
 
 
 @dataclass(frozen=True)
 class Settings:
     network: str = setting("", "In place of SCORES: a pretrained network's name or file, as for extract-embeddings.")
-    front_end: str = setting("auto", "Who made the network, if its file does not say.", choices=("auto", *FRONT_ENDS))
+    front_end: str = setting("auto", FRONT_END_HELP)
     calibration_speakers: int = setting(64, "The most speakers whose audio calibrates the bundle.", minimum=2)
 
     def watched(self) -> dict[str, str]:

@@ -15,7 +15,7 @@ from svkit.engine.settings import setting
 from svkit.engine.stage import stage
 from svkit.errors import UserError
 from svkit.io.archive import Archive
-from svkit.networks.front_ends import FRONT_ENDS
+from svkit.networks.front_ends import FRONT_END_HELP
 from svkit.networks.sources import DEFAULT
 from svkit.passes.feature_settings import AudioSettings
 from svkit.speakers.commands import JSON, REJECTED, open_recognizer
@@ -25,7 +25,7 @@ from svkit.speakers.printing import print_json, print_row
 @dataclass(frozen=True)
 class Settings(AudioSettings):
     network: str = setting(DEFAULT, "The network's name or file, as for extract-embeddings.")
-    front_end: str = setting("auto", "Who made the network, if its file does not say.", choices=("auto", *FRONT_ENDS))
+    front_end: str = setting("auto", FRONT_END_HELP)
     threshold: float = setting(0.0, "Answer `same` from this ratio on.")
 
 
