@@ -8,13 +8,17 @@ Runs an experiment on your own recordings, of six speakers or more. By default F
 The models are sized to the data, unless the config gives their sizes.
 
   --pattern TEXT     where a path has the speaker and the session, as in '{speaker}_{session}_*'
-  --csv FILE         or a table with the columns path and speaker, and perhaps session and gender"
+  --csv FILE         or a table with the columns path and speaker, and perhaps session and gender
+  --other-sessions   test only the speakers with two sessions, so that no trial stays within one"
 config=$root/conf/folder.yaml
 pattern=
 csv=
 options+=" pattern csv"
+other_sessions=false
+switches+=" other_sessions"
 parse_options "$@"
 expect_arguments 1
+if $other_sessions; then set+=(prepare-folder.other-sessions=true); fi
 
 own_split=true
 start_experiment --defaults "$exp/data/sizes.yaml"

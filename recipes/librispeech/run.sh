@@ -4,11 +4,16 @@ source "$(dirname "$0")/../steps/common.sh"
 
 usage="Usage: $0 FOLDER... [options]
 
-Trains on LibriSpeech's train-clean-100, and enrols and tests the readers of dev-clean and test-clean in different
-chapters. The folders hold those downloads from openslr.org/12, unpacked."
+Enrols and tests LibriSpeech's readers in different chapters. The folders hold the unpacked downloads, such as
+dev-clean, dev-other and train-clean-5.
+
+  --short-enrolment  models of one utterance and of three, with all speech cut to 10 s"
 config=$root/conf/librispeech.yaml
+short_enrolment=false
+switches+=" short_enrolment"
 parse_options "$@"
 expect_folders
+if $short_enrolment; then set+=(prepare-librispeech.short-enrolment=true); fi
 
 own_split=true
 start_experiment

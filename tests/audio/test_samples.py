@@ -6,7 +6,7 @@ import soundfile
 
 from svkit.audio.samples import Samples
 from svkit.audio.utterances import AudioOptions, check_audio, read_utterances
-from svkit.corpora.search import find_audio
+from svkit.corpora.search import Tree, sort_files
 from svkit.errors import UserError
 from svkit.lists.datadir import DataDir, Utterance
 from tests.sounds import speech
@@ -53,7 +53,7 @@ def test_every_file_of_a_folder_is_accounted_for(tmp_path):
     (tmp_path / "cut.dat").write_bytes((tmp_path / "take.dat").read_bytes()[:999])
     for name in ("notes.txt", "notes.mp3", ".hidden"):
         (tmp_path / name).write_text("no audio in here")
-    found = find_audio(tmp_path)
+    found = sort_files(Tree([tmp_path]).files)
     assert [[path.name for path in paths] for paths in (found.audio, found.broken, found.others)] == [
         ["take.dat"],
         ["cut.dat", "notes.mp3"],

@@ -20,10 +20,12 @@ def record(root, speakers, names, seconds=0.5):
             write_audio(path, speech(speaker, "f", name, seconds))
 
 
-def split(root, per_speaker=20, **labels):
+def split(root, per_speaker=20, other_sessions=False, **labels):
     warnings = []
     recordings = folder.read_recordings(root, root / "exp", warnings.append, **labels)
-    return folder.protocol(recordings, 0.4, Limits(300, per_speaker, 4000, 0), warnings.append), " ".join(warnings)
+    limits = Limits(300, per_speaker, 4000, 0)
+    made = folder.protocol(recordings, 0.4, limits, warnings.append, other_sessions=other_sessions)
+    return made, " ".join(warnings)
 
 
 def days(made):
@@ -40,6 +42,20 @@ def test_speakers_and_sessions_stay_on_one_side(tmp_path):
     assert len(set().union(*speakers.values())) == 10
     assert (days(made), warnings) == ([{"mon"}, {"tue"}], "")
     assert made.notes[0].startswith("found 10 speakers: speaker_0 (6 recordings in 2 sessions), speaker_1 (")
+
+
+def test_sessions_are_listed_and_other_ones_can_be_demanded(tmp_path):
+    def clients_by_shared_sessions(**options):
+        parts = split(tmp_path, **options)[0].parts
+        sides = [{(u.speaker, parts[n].utt2session[u.id]) for u in parts[n].utterances} for n in ("enroll", "test")]
+        return len(parts["enroll"].speakers()), len(sides[0] & sides[1])
+
+    record(tmp_path, 8, ["once {}/a.wav", "once {}/b.wav"], 0.3)
+    with pytest.raises(UserError, match="0 of them with two sessions"):
+        split(tmp_path, other_sessions=True)
+    record(tmp_path, 2, ["twice {}/day 1/a.wav", "twice {}/day 2/a.wav"], 0.3)
+    assert clients_by_shared_sessions() == (4, 2)
+    assert clients_by_shared_sessions(other_sessions=True) == (2, 0)
 
 
 @pytest.fixture(scope="module")

@@ -26,6 +26,7 @@ def test_librispeech_tests_in_other_chapters_and_bounds_the_background(tmp_path)
     chapters = {name: {u.id.split("-")[2] for u in part.utterances} for name, part in made.parts.items()}
     assert chapters["enroll"] == {"80", "90", "100", "110"}
     assert not chapters["enroll"] & chapters["test"]
+    assert set(made.parts["test"].utt2session.values()) == chapters["test"]
     assert {name: len(part.utterances) for name, part in made.parts.items()} == {
         "anchors": 6,
         "background": 9,
@@ -56,6 +57,28 @@ def test_librispeech_runs_on_the_parts_that_are_there(tmp_path):
     ]
     with pytest.raises(UserError, match=r"It has dev-clean\. Download train-clean-100 .* or the small train-clean-5"):
         prepare("dev-clean")
+
+
+def test_short_enrolment_has_two_models_a_reader_and_cuts_long_utterances(tmp_path):
+    sizes = {"1-10": 3, "1-11": 6, "2-20": 5, "2-21": 2, "3-30": 3, "4-40": 3, "5-50": 1, "6-60": 1}
+    parts = dict(zip("123456", ["dev-clean"] * 3 + ["train-clean-5"] + ["train-clean-100"] * 2, strict=True))
+    files = [(parts[name[0]], f"{name}-{number:04}") for name, size in sizes.items() for number in range(size)]
+    root = miniatures.librispeech(tmp_path, files, dict.fromkeys(parts, "f"), seconds=0.1)
+    soundfile.write(root / "dev-clean/1/10/1-10-0001.flac", [0.0] * 176_000, 16000)
+
+    def listed():
+        made = librispeech.protocol(Tree([root]), [], [], LIMITS, print, short=True)
+        return made, {name: [u.id.split("-", 2)[2] for u in part.utterances] for name, part in made.parts.items()}
+
+    made, ids = listed()
+    assert ids["test"] == ["10-0001", "10-0002", "21-0001"]
+    assert [u.end for u in made.parts["test"].utterances] == [10, None, None]
+    assert made.parts["enroll"].model2utt["ls1-one"] == ["ls1-1-11-0001"]
+    assert made.parts["enroll"].model2utt["ls1-three"] == [f"ls1-1-11-000{n}" for n in (2, 3, 4)]
+    assert (ids["background"], ids["anchors"]) == (["30-0001", "30-0002", "40-0001", "40-0002"], ["50-0000", "60-0000"])
+    assert len(made.trials["trials"]) == 4 * 3
+    shutil.rmtree(root / "train-clean-100")
+    assert listed()[1] == ids | {"anchors": ["30-0000", "40-0000"]}
 
 
 def test_voxceleb_keeps_the_official_trials_and_trains_on_other_speakers(tmp_path):

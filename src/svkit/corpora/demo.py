@@ -19,6 +19,7 @@ SESSIONS = {
     "background": [("background", 1, 3.0)] * 8,
     "client": [("enroll", 2, 3.0)] * 3 + [("test", 2, 3.0)] * 4,
 }
+SYNTHETIC = "The speech is synthetic. These error rates show the toolkit at work, and say nothing about real voices."
 
 
 @dataclass(frozen=True)
@@ -56,7 +57,10 @@ def protocol(design: Design, audio: Path) -> Protocol:
         for id_ in ids
     ]
     parts = {name: data_dir((u for part, u in rows if part == name), genders) for name in dict(rows)}
-    return Protocol(parts, {"trials": all_trials(parts["enroll"], parts["test"], same_gender=True)})
+    made = Protocol(
+        parts, {"trials": all_trials(parts["enroll"], parts["test"], same_gender=True)}, cautions=[SYNTHETIC]
+    )
+    return made.with_sessions({u.id: u.id.split("-")[1] for _, u in rows})
 
 
 def _sessions(speaker: str, kind: str) -> Iterator[tuple[str, list[str], float]]:

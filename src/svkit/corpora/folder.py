@@ -8,7 +8,7 @@ from pathlib import Path
 from svkit.corpora import labelling
 from svkit.corpora.labelling import Label
 from svkit.corpora.overlap import find_copies
-from svkit.corpora.protocol import Protocol, Warn, recording, unique_ids
+from svkit.corpora.protocol import Protocol, Warn, recording, session_words, unique_ids
 from svkit.corpora.sampling import in_turns, shuffled
 from svkit.corpora.search import Tree, sort_files
 from svkit.corpora.splits import MIN_TRAINING_SPEAKERS, Limits, Speakers, split_protocol
@@ -89,6 +89,7 @@ def protocol(
     limits: Limits,
     warn: Warn,
     *,
+    other_sessions: bool = False,
     is_wide: bool = False,
     mapper: Callable[..., Iterable] = map,
 ) -> Protocol:
@@ -99,6 +100,7 @@ def protocol(
         share: Of the speakers, who become clients.
         limits: The most that is taken.
         warn: Gets a message about whatever is left out.
+        other_sessions: Whether only speakers with two sessions may become clients.
         is_wide: Whether the front end works at 16 kHz.
         mapper: Like `map`; it may use several threads.
     """
@@ -106,14 +108,17 @@ def protocol(
     for one in recordings:
         speakers.setdefault(one.speaker, []).append(one)
     notes = [_describe(speakers)]
-    clients, copies = _choose_clients(speakers, share, limits, mapper)
+    clients, copies = _choose_clients(
+        speakers, lambda: _clients(speakers, share, limits.seed, other_sessions), limits, mapper
+    )
     if copies:
         shown = examples([f"{copy.path} (as {kept.path})" for copy, kept in copies])
         warn(f"left out {counted(len(copies), 'file')} with the same sound as another: {shown}")
-    if single := [name for name in clients if len({one.session for one in speakers[name]}) == 1]:
+    if single := [name for name in clients if _has_one_session(speakers[name])]:
         notes.append(
             f"{len(single)} of the {len(clients)} clients have no sessions to keep apart. If each was recorded in one "
-            "sitting, the microphone and the room help, and the error rates will be too good"
+            "sitting, the microphone and the room help, and the error rates will be too good. The setting "
+            "other-sessions keeps such speakers out of the trials"
         )
     tested = {name: _sessions(speakers[name], limits.seed, halves=True) for name in clients}
     others = {name: _sessions(own, limits.seed, halves=False) for name, own in speakers.items() if name not in clients}
@@ -122,6 +127,7 @@ def protocol(
         notes.append(
             f"{unused:,} of the {len(recordings):,} recordings are beyond the limits per-speaker and background"
         )
+    split = split.with_sessions(session_words({one.id: one.session for one in recordings}))
     return replace(split, extra=[("sizes.yaml", _sizes(split.parts, recordings, is_wide).encode())], notes=notes)
 
 
@@ -143,13 +149,16 @@ def _describe(speakers: dict[str, list[Recording]]) -> str:
 
 
 def _choose_clients(
-    speakers: dict[str, list[Recording]], share: float, limits: Limits, mapper: Callable[..., Iterable]
+    speakers: dict[str, list[Recording]],
+    choose: Callable[[], list[str]],
+    limits: Limits,
+    mapper: Callable[..., Iterable],
 ) -> tuple[list[str], list[tuple[Recording, Recording]]]:
     """The clients, and each copy with what it repeats. The copies are taken out of `speakers`."""
     copies: list[tuple[Recording, Recording]] = []
     checked: set[str] = set()
     while True:
-        clients = _clients(speakers, share, limits.seed)
+        clients = choose()
         # Copies in the training data leak nothing, so only those that the names suggest are looked for there.
         due = [name for name, own in speakers.items() if name not in checked and (name in clients or _namesakes(own))]
         if not due:
@@ -164,7 +173,7 @@ def _namesakes(own: list[Recording]) -> bool:
     return len({one.path.stem for one in own}) < len({one.path.name for one in own})
 
 
-def _clients(speakers: dict[str, list[Recording]], share: float, seed: int) -> list[str]:
+def _clients(speakers: dict[str, list[Recording]], share: float, seed: int, other_sessions: bool) -> list[str]:
     repeated = [name for name in shuffled(speakers, seed) if len(speakers[name]) > 1]
     if len(speakers) < MIN_CLIENTS + MIN_TRAINING_SPEAKERS or len(repeated) < MIN_REPEATED:
         raise UserError(
@@ -174,8 +183,18 @@ def _clients(speakers: dict[str, list[Recording]], share: float, seed: int) -> l
             "speakers, say who speaks with --pattern, as in '{speaker}_*', or with --csv."
         )
     most = min(MAX_CLIENTS, len(speakers) - MIN_TRAINING_SPEAKERS, len(repeated) - (MIN_REPEATED - MIN_CLIENTS))
-    repeated.sort(key=lambda name: len({one.session for one in speakers[name]}) == 1)  # sessions make a fair test
-    return repeated[: max(MIN_CLIENTS, min(round(share * len(speakers)), most))]
+    fair = [name for name in repeated if not _has_one_session(speakers[name])]
+    if other_sessions and len(fair) < MIN_CLIENTS:
+        raise UserError(
+            f"{_describe(speakers)}; {len(fair)} of them with two sessions, and other-sessions needs {MIN_CLIENTS}. "
+            "Give each session a folder inside its speaker's, or name the sessions with --pattern or --csv."
+        )
+    candidates = fair if other_sessions else list(dict.fromkeys([*fair, *repeated]))
+    return candidates[: max(MIN_CLIENTS, min(round(share * len(speakers)), most))]
+
+
+def _has_one_session(own: list[Recording]) -> bool:
+    return len({one.session for one in own}) == 1
 
 
 def _copies(own: list[Recording], limits: Limits) -> list[tuple[Recording, Recording]]:

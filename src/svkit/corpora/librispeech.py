@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 
+from svkit.corpora import short_enrolment
 from svkit.corpora.protocol import Protocol, Warn, recording
 from svkit.corpora.search import Tree
 from svkit.corpora.splits import Limits, Speakers, by_session, split_protocol
@@ -38,10 +39,16 @@ EVALUATION = Role(
     ("dev", "test"),
     "dev-clean, dev-other, test-clean or test-other (openslr.org/12)",
 )
+SHORT_ROLES = (
+    replace(TRAINING, usual=("train-clean-5", "train-clean-100")),
+    replace(EVALUATION, usual=("dev-clean", "dev-other")),
+)
 Parts = dict[str, dict[str, tuple[Utterance, str]]]  # each part's utterances by name, with their chapters
 
 
-def protocol(tree: Tree, training: list[str], evaluation: list[str], limits: Limits, warn: Warn) -> Protocol:
+def protocol(
+    tree: Tree, training: list[str], evaluation: list[str], limits: Limits, warn: Warn, short: bool = False
+) -> Protocol:
     """Readers enrol and are tested in different chapters.
 
     Args:
@@ -50,22 +57,33 @@ def protocol(tree: Tree, training: list[str], evaluation: list[str], limits: Lim
         evaluation: The parts for the trials, likewise.
         limits: The most that is taken.
         warn: Gets a message about whatever is left out.
+        short: Whether to make the short-enrolment protocol.
     """
     parts = _find_parts(tree, warn)
     if shared := set(training) & set(evaluation):
         raise UserError(f"{min(shared)} is in both train-parts and test-parts. Keep it in one.")
-    training = _choose(TRAINING, training, [part for part in parts if part not in evaluation], tree)
-    evaluation = _choose(EVALUATION, evaluation, [part for part in parts if part not in training], tree)
+    roles = SHORT_ROLES if short else (TRAINING, EVALUATION)
+    training = _choose(roles[0], training, [part for part in parts if part not in evaluation], tree)
+    evaluation = _choose(roles[1], evaluation, [part for part in parts if part not in training], tree)
     others, readers = _readers(parts, training), _readers(parts, evaluation)
     clients = {name: chapters for name, chapters in readers.items() if len(chapters) > 1}
     if len(clients) < 2:
         raise UserError(f"fewer than two readers of {', '.join(evaluation)} have two chapters. Give the whole parts.")
-    if single := sorted(set(readers) - set(clients)):
-        warn(f"left out {counted(len(single), 'reader')} with one chapter: {examples(single)}")
+    single = {name: chapters for name, chapters in readers.items() if name not in clients}
+    if short:
+        smallest = min((_readers(parts, [part]) for part in training), key=len)
+        anchors = {name: chapters for name, chapters in others.items() if name not in smallest}
+        genders = read_genders(tree, [*others, *readers])
+        made = short_enrolment.protocol(clients, smallest | single, anchors or smallest | single, limits, genders)
+    else:
+        if single:
+            warn(f"left out {counted(len(single), 'reader')} with one chapter: {examples(sorted(single))}")
+        made = split_protocol(clients, others, limits, read_genders(tree, [*others, *clients]))
     note = f"training on {', '.join(training)}; trials from {', '.join(evaluation)}"
     if unused := sorted(set(parts) - {*training, *evaluation}):
         note += f"; not used: {', '.join(unused)}"
-    return replace(split_protocol(clients, others, limits, read_genders(tree, [*others, *clients])), notes=[note])
+    chapters = {utterance.id: chapter for part in evaluation for utterance, chapter in parts[part].values()}
+    return replace(made.with_sessions(chapters), notes=[note])
 
 
 def read_parts(tree: Tree, names: list[str]) -> Speakers:

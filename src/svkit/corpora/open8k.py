@@ -10,17 +10,18 @@ import soundfile
 
 from svkit.audio.utterances import AudioOptions, read_utterances
 from svkit.corpora import librispeech
-from svkit.corpora.protocol import Protocol, all_trials, data_dir, recording
+from svkit.corpora.protocol import Protocol, all_trials, alternating_groups, data_dir, recording
 from svkit.corpora.search import Tree
 from svkit.corpora.tables import read_rows
 from svkit.errors import UserError, counted, examples
 from svkit.lists.datadir import DataDir, Utterance
-from svkit.lists.prepared import File, list_file
+from svkit.lists.prepared import File
 
 RATE = 8000
 ADULT = 18
 ENROLLED = 10
 SIZES = {"anchors": 251, "background": 1280, "enroll": 640, "test": 640}  # utterances
+ONE_SITTING = "Each client of open-8k seems to be recorded in one sitting, so the room helps every system."
 
 
 def protocol(tree: Tree) -> Protocol:
@@ -37,9 +38,8 @@ def protocol(tree: Tree) -> Protocol:
         "enroll": adults.subset([u for name in clients for u in speakers[name][:ENROLLED]]),
         "test": adults.subset([u for name in clients for u in speakers[name][ENROLLED:]]),
     }
-    groups = sorted((name, ("dev", "eval")[number % 2]) for number, name in enumerate(clients))
     trials = all_trials(parts["enroll"], parts["test"], same_gender=True)
-    return Protocol(parts, {"trials": trials}, [list_file("spk2group", groups)])
+    return Protocol(parts, {"trials": trials}, [alternating_groups(parts["enroll"])], cautions=[ONE_SITTING])
 
 
 def resample(utterances: list[Utterance]) -> Iterator[File]:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from difflib import get_close_matches
 from pathlib import Path
 
-from svkit.corpora.protocol import Protocol, Trial, data_dir, recording, unique_ids
+from svkit.corpora.protocol import Protocol, Trial, data_dir, recording, session_words, unique_ids
 from svkit.errors import UserError, counted, examples, suggestion
 from svkit.lists.datadir import GENDERS
 from svkit.lists.prepared import list_file
@@ -79,7 +79,10 @@ def protocol(entries: list[Entry]) -> Protocol:
         if not claims:
             raise UserError(f"{entry.line}: no client is in the group '{group}'. Check the spelling.")
         trials |= {(name, ids[entry.speaker, entry.path], name == entry.speaker) for name in claims}
-    return Protocol(parts, {"trials": sorted(trials)}, [list_file("spk2group", sorted(groups.items()))])
+    made = Protocol(parts, {"trials": sorted(trials)}, [list_file("spk2group", sorted(groups.items()))])
+    if not all(e.session for e in entries if e.part in ("enroll", "test") and e.speaker in clients):
+        return made
+    return made.with_sessions(session_words({ids[e.speaker, e.path]: e.session for e in entries}))
 
 
 def differences_from_paper(entries: list[Entry], made: Protocol) -> list[str]:

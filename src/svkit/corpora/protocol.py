@@ -3,11 +3,11 @@
 import re
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
-from typing import TypeVar
+from dataclasses import dataclass, field, replace
+from typing import Self, TypeVar
 
 from svkit.errors import counted
-from svkit.lists.datadir import DataDir, Utterance
+from svkit.lists.datadir import CAUTIONS, DataDir, Utterance
 from svkit.lists.prepared import File, data_files, list_file
 
 Trial = tuple[str, str, bool]  # model, test utterance, target
@@ -24,6 +24,13 @@ class Protocol:
     trials: dict[str, list[Trial]] = field(default_factory=dict)
     extra: list[File] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)  # what was found and chosen, for the user to check
+    cautions: list[str] = field(default_factory=list)  # sentences on why its error rates may mislead
+
+    def with_sessions(self, sessions: Mapping[str, str]) -> Self:
+        """The same, with the `sessions` of the enrolled and the tested utterances, which are given by their ids."""
+        sides = {name: self.parts[name] for name in ("enroll", "test")}
+        known = {n: replace(d, utt2session={u.id: sessions[u.id] for u in d.utterances}) for n, d in sides.items()}
+        return replace(self, parts=self.parts | known)
 
     def files(self) -> Iterator[File]:
         for name, data in self.parts.items():
@@ -31,6 +38,8 @@ class Protocol:
         for name, trials in self.trials.items():
             yield trial_file(name, trials)
         yield from self.extra
+        if self.cautions:
+            yield list_file(CAUTIONS, ([caution] for caution in self.cautions))
 
     def describe(self) -> str:
         parts = [f"{name}: {data.describe()}" for name, data in self.parts.items()]
@@ -56,6 +65,12 @@ def unique_ids(names: dict[Key, str]) -> dict[Key, str]:
     return ids
 
 
+def session_words(sessions: Mapping[str, str]) -> dict[str, str]:
+    """The `sessions` of utterances as single words. Those without a name count as one, which flatters no result."""
+    words = unique_ids({name: name or "unnamed" for name in sorted(set(sessions.values()))})
+    return {id_: words[name] for id_, name in sessions.items()}
+
+
 def data_dir(
     utterances: Iterable[Utterance],
     genders: Mapping[str, str] | None = None,
@@ -75,6 +90,12 @@ def all_trials(enroll: DataDir, test: DataDir, *, same_gender: bool) -> list[Tri
         for utterance in test.utterances
         if not same_gender or enroll.spk2gender[speaker] == test.spk2gender[utterance.speaker]
     ]
+
+
+def alternating_groups(enroll: DataDir) -> File:
+    """A spk2group in which the speakers of `enroll`, in the order of gender and id, are dev and eval in turn."""
+    ordered = sorted(enroll.speakers(), key=lambda name: (enroll.spk2gender[name], name))
+    return list_file("spk2group", sorted((name, ("dev", "eval")[number % 2]) for number, name in enumerate(ordered)))
 
 
 def trial_file(name: str, trials: Iterable[Trial]) -> File:

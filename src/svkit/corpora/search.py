@@ -29,18 +29,8 @@ class Found:
     others: list[Path]
 
 
-def find_audio(folder: Path, raw: str = "none") -> Found:
-    """Sort the files under a folder, at any depth, by their content. Hidden files are not looked at.
-
-    Args:
-        folder: The paths that are returned start with it, as it is given.
-        raw: The coding of files without a header, as in `AudioOptions`.
-    """
-    return sort_files([folder / path.relative_to(folder.resolve()) for path in Tree([folder]).files], raw)
-
-
 def sort_files(files: Iterable[Path], raw: str = "none") -> Found:
-    """The same for these `files`, with the same `raw`."""
+    """Sort the `files` by their content. `raw` is the coding of those without a header, as in `AudioOptions`."""
     found = Found({}, {}, [])
     for path in files:
         try:

@@ -16,7 +16,7 @@ PREFERRED = (".wav", ".flac", ".m4a")  # where an utterance is there in several 
 
 
 def protocol(tree: Tree, trial_list: Path, limits: Limits, warn: Warn) -> Protocol:
-    """Every speaker who is not in the list may be trained on.
+    """Every speaker who is not in the list may be trained on. A video is a session.
 
     Args:
         tree: The downloads.
@@ -36,7 +36,7 @@ def protocol(tree: Tree, trial_list: Path, limits: Limits, warn: Warn) -> Protoc
     models = {model: [model] for model, _, _ in trials}
     parts["enroll"] = data_dir((found[model][0] for model in models), models=models)
     parts["test"] = data_dir(found[test][0] for _, test, _ in trials)
-    return Protocol(parts, {"trials": trials})
+    return Protocol(parts, {"trials": trials}).with_sessions({id_: found[id_][1] for id_ in files})
 
 
 def _find_utterances(tree: Tree, warn: Warn) -> dict[str, tuple[Utterance, str]]:

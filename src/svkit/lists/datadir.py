@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
@@ -18,6 +18,7 @@ from svkit.lists.text import other_spelling, read_lines, read_script
 CHANNELS = {"a": 0, "b": 1, "1": 0, "2": 1}
 GENDERS = {"m": "m", "f": "f", "male": "m", "female": "f"}
 HELD_OUT = "held-out"  # the folder of a second protocol, which divides the background, and of what is made for it
+CAUTIONS = "cautions.txt"  # beside the trials: a sentence on each line, which every table of results shows
 MAX_ID = 255
 MODEL_HINT = (
     "A model is a speaker of the enrolment directory, unless its model2utt lists the models. Where trials enrol single "
@@ -123,7 +124,8 @@ def read_data_dir(path: Path, audio_root: Path | None = None) -> DataDir:
 
 def with_labels(utterances: list[Utterance], path: Path, utt2spk: dict[str, str]) -> DataDir:
     """The `utterances` of the directory at `path`, with its optional lists, which must agree with its `utt2spk`."""
-    channels, sessions = (_read_utterance_labels(path, label, utt2spk) for label in ("channel", "session"))
+    channels = _per_utterance(path, "channel", utt2spk, read_categories)
+    sessions = _per_utterance(path, "session", utt2spk, read_map)  # two speakers may spell one name differently
     return DataDir(utterances, read_genders(path, utt2spk), read_models(path, utt2spk), channels, path, sessions)
 
 
@@ -207,10 +209,12 @@ def read_models(path: Path, utt2spk: dict[str, str]) -> dict[str, list[str]]:
     return {model: sorted(members) for model, members in sorted(models.items())}
 
 
-def _read_utterance_labels(path: Path, label: str, utt2spk: dict[str, str]) -> dict[str, str]:
+def _per_utterance(
+    path: Path, label: str, utt2spk: dict[str, str], read: Callable[[Path, str], dict[str, str]]
+) -> dict[str, str]:
     """A list such as utt2channel: for every utterance, or for none."""
     listing = path / f"utt2{label}"
-    if not (labels := read_categories(listing, f"utterance {label}") if listing.exists() else {}):
+    if not (labels := read(listing, f"utterance {label}") if listing.exists() else {}):
         return {}
     require_listed(utt2spk, labels, "utterance", path / "utt2spk", listing)
     return {id_: labels[id_] for id_ in utt2spk}

@@ -76,6 +76,8 @@ def save_protocol(job: Job, out: Path, protocol: Protocol) -> str:
     """Write a `protocol` into the folder `out`, in the name of the `job`'s stage. Returns a summary."""
     for note in protocol.notes:
         job.note(note)
+    for caution in protocol.cautions:
+        job.note(f"caution: {caution}")
     return summary(out, write_files(out, job.stage, protocol.files()), protocol.describe())
 
 

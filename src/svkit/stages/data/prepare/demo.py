@@ -44,4 +44,4 @@ def run(job: Job, settings: Settings, out: Path, audio_from: Path | None) -> str
     if audio is None:
         audio = folders[0]
         write_files(audio, job.stage, demo.synthesise(design, local_map(job, "synthesising")), key)
-    return f"{save_protocol(job, out, demo.protocol(design, audio))} (synthetic speech)"
+    return save_protocol(job, out, demo.protocol(design, audio))

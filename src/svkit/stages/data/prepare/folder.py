@@ -24,6 +24,7 @@ from svkit.passes.preparation import OUT, SplitSettings, is_wide_band, local_map
 class Settings(SplitSettings):
     clients: float = setting(0.4, "The share of the speakers who enrol and are tested.", above=0, maximum=1)
     pattern: str = setting("", "Where a path has the {speaker}, and perhaps the {session} and {gender}; * is any text.")
+    other_sessions: bool = setting(False, "Test only speakers with two sessions, so that no trial stays within one.")
 
 
 @stage(
@@ -42,7 +43,13 @@ def run(job: Job, settings: Settings, out: Path, root: Path, csv: Path | None, i
     recordings = folder.read_recordings(root, ignore or out, job.warn, settings.pattern, csv)
     is_wide = is_wide_band({one.path: one.rate for one in recordings})
     protocol = folder.protocol(
-        recordings, settings.clients, settings.limits, job.warn, is_wide=is_wide, mapper=local_map(job, "listening")
+        recordings,
+        settings.clients,
+        settings.limits,
+        job.warn,
+        other_sessions=settings.other_sessions,
+        is_wide=is_wide,
+        mapper=local_map(job, "listening"),
     )
     if is_wide:
         protocol.notes.append("all the audio is wideband, so sizes.yaml sets a front end for 16 kHz")

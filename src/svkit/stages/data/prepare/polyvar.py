@@ -27,5 +27,5 @@ def run(job: Job, settings: NoSettings, out: Path, table: Path, audio_root: Path
     entries = polyvar.read_table(table, audio_root or table.parent)
     protocol = polyvar.protocol(entries)
     if differences := polyvar.differences_from_paper(entries, protocol):
-        job.warn(f"this is not the paper's protocol. {'; '.join(differences)}")
+        protocol.cautions.append(f"This is not the paper's protocol: {'; '.join(differences)}.")
     return save_protocol(job, out, protocol)
