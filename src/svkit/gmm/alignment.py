@@ -1,4 +1,4 @@
-"""Aligning frames with Gaussians: sixteen frames meet the model side by side, and only their best scores are kept."""
+"""Aligning frames with Gaussians: many frames meet the model side by side, and only their best scores are kept."""
 
 from typing import NamedTuple
 
@@ -9,7 +9,7 @@ from svkit.gmm.checks import require_columns, require_positive, require_whole
 from svkit.gmm.memory import aligned_zeros
 from svkit.gmm.model import LOWEST, Gmm
 from svkit.jit import compiled, helper
-from svkit.jit.simd import LANES, ROWS, Lanes, at_least, first_lane, four_products, higher, load, lower, spread, store
+from svkit.jit.simd import ROWS, WIDE, Lanes, at_least, first_lane, four_wide_products, higher, load_wide, lower, store
 
 BEAM = 10.0  # nats below a frame's best Gaussian; on speech, the rest adds about 0.0002 to its log-likelihood
 USUAL_ENTRIES = 48  # room for each frame, to begin with
@@ -80,7 +80,7 @@ def best_gaussians(
 
 
 class _Workspace(NamedTuple):
-    """Of sixteen frames, with a column for each unless it says otherwise."""
+    """Of `WIDE` frames, with a column for each unless it says otherwise."""
 
     powers: np.ndarray  # [z, z², 1]
     scores: np.ndarray  # log(w N(x)) of each candidate
@@ -98,12 +98,12 @@ def _search(
     bounds, lists = candidates or (np.array([0, len(frames)]), np.arange(len(matrix), dtype=np.int32)[None])
     size = lists.shape[1]
     space = _Workspace(
-        *(aligned_zeros((rows, LANES), matrix.dtype) for rows in (matrix.shape[1], size, max(top, 1))),
-        *(np.empty(shape, np.uint32) for shape in (size + 1, (LANES, size + 1), LANES)),
+        *(aligned_zeros((rows, WIDE), matrix.dtype) for rows in (matrix.shape[1], size, max(top, 1))),
+        *(np.empty(shape, np.uint32) for shape in (size + 1, (WIDE, size + 1), WIDE)),
     )
     space.powers[-1] = 1
     offsets, bests, room = np.zeros(len(frames) + 1, np.int64), np.empty(len(frames)), top or USUAL_ENTRIES
-    gaussians, done = np.empty(min(room, size) * len(frames) + LANES * size, np.int32), 0
+    gaussians, done = np.empty(min(room, size) * len(frames) + WIDE * size, np.int32), 0
     gaps = np.empty(len(gaussians), matrix.dtype)
     while (
         done := _search_from(
@@ -143,10 +143,10 @@ def _search_from(
     while done < len(frames) and offsets[done] + scores.size <= len(gaps):
         while bounds[run + 1] <= done:
             run += 1
-        count = LANES if done + LANES < bounds[run + 1] else bounds[run + 1] - done
+        count = WIDE if done + WIDE < bounds[run + 1] else bounds[run + 1] - done
         _expand(frames, done, count, shift, scale, powers)
         _score(matrix, lists, run, powers, scores, peaks)
-        _collect(scores, load(peaks, peaks.size - LANES) - beam, live, kept, counts)
+        _collect(scores, load_wide(peaks, peaks.size - WIDE) - beam, live, kept, counts)
         for lane in range(count):
             start, best = offsets[done], peaks[0, lane]
             for index in range(counts[lane]):
@@ -166,9 +166,9 @@ def _expand(
         for d in range(len(shift)):
             powers[d, lane] = frames[start + lane, d]
     for d in range(len(shift)):
-        z = (load(powers, d * LANES) - spread(shift, d)) * spread(scale, d)
-        store(powers, d * LANES, z)
-        store(powers, (len(shift) + d) * LANES, z * z)
+        z = (load_wide(powers, d * WIDE) - shift[d]) * scale[d]
+        store(powers, d * WIDE, z)
+        store(powers, (len(shift) + d) * WIDE, z * z)
 
 
 @helper
@@ -177,18 +177,18 @@ def _score(
 ) -> None:
     """Only the best of every four scores competes for the peaks, so at least n scores reach the nth peak."""
     for rank in range(len(peaks)):
-        for lane in range(LANES):
+        for lane in range(WIDE):
             peaks[rank, lane] = LOWEST / 2  # above the Gaussians that pad the model
     for i in range(0, len(scores), ROWS):
         rows = lists[run, i], lists[run, i + 1], lists[run, i + 2], lists[run, i + 3]
-        a, b, c, d = four_products(matrix, rows, powers, 0)
-        store(scores, i * LANES, a)
-        store(scores, (i + 1) * LANES, b)
-        store(scores, (i + 2) * LANES, c)
-        store(scores, (i + 3) * LANES, d)
+        a, b, c, d = four_wide_products(matrix, rows, powers, 0)
+        store(scores, i * WIDE, a)
+        store(scores, (i + 1) * WIDE, b)
+        store(scores, (i + 2) * WIDE, c)
+        store(scores, (i + 3) * WIDE, d)
         best = higher(higher(a, b), higher(c, d))
-        for position in range(0, peaks.size, LANES):
-            peak = load(peaks, position)
+        for position in range(0, peaks.size, WIDE):
+            peak = load_wide(peaks, position)
             store(peaks, position, higher(best, peak))
             best = lower(best, peak)
 
@@ -199,11 +199,11 @@ def _collect(scores: np.ndarray, threshold: Lanes, live: np.ndarray, kept: np.nd
     found = np.uint64(0)
     for candidate in range(len(scores)):  # always writing avoids a branch that cannot be predicted
         live[found] = candidate
-        found += np.uint64(at_least(load(scores, candidate * LANES), threshold) != 0)
-    for lane in range(LANES):
+        found += np.uint64(at_least(load_wide(scores, candidate * WIDE), threshold) != 0)
+    for lane in range(WIDE):
         counts[lane] = 0
     for index in range(found):
-        hits = at_least(load(scores, live[index] * LANES), threshold)
+        hits = at_least(load_wide(scores, live[index] * WIDE), threshold)
         while hits:
             frame = first_lane(hits)
             kept[frame, counts[frame]] = live[index]

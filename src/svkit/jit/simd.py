@@ -1,4 +1,4 @@
-"""Sixteen floats side by side, as one value in compiled code.
+"""Sixteen floats side by side, or `WIDE` of them, as one value in compiled code.
 
 LLVM turns them into the vector instructions of whatever processor it runs on. They take + − × /, with each other and
 with numbers. A position is a flat index into a contiguous array, and nothing checks it.
@@ -9,29 +9,31 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from llvmlite import ir
-from numba import types
+from llvmlite import binding, ir
+from numba import config, types
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
 from svkit.jit import helper
 
 LANES = 16
 ROWS = 4  # of `four_products`: enough sums at once to keep the multipliers busy, and few enough for the registers
+FEATURES = binding.get_host_cpu_features().flatten() if config.CPU_FEATURES is None else config.CPU_FEATURES
+WIDE = 64 if "+avx512f" in FEATURES else LANES  # the most lanes whose four sums fit in the registers
 INT = ir.IntType(32)
 
 Lanes = Any
 
 
 class _Lanes(types.Type):
-    def __init__(self, dtype: Any) -> None:
-        self.dtype = dtype
-        super().__init__(f"{LANES} x {dtype}")
+    def __init__(self, dtype: Any, count: int = LANES) -> None:
+        self.dtype, self.count = dtype, count
+        super().__init__(f"{count} x {dtype}")
 
 
 @register_model(_Lanes)
 class _Model(models.PrimitiveModel):
     def __init__(self, manager: Any, kind: _Lanes) -> None:
-        super().__init__(manager, kind, ir.VectorType(manager.lookup(kind.dtype).get_value_type(), LANES))
+        super().__init__(manager, kind, ir.VectorType(manager.lookup(kind.dtype).get_value_type(), kind.count))
 
 
 def address(context: Any, builder: Any, array: Any, values: Any) -> Any:
@@ -39,21 +41,20 @@ def address(context: Any, builder: Any, array: Any, values: Any) -> Any:
     return builder.gep(context.make_array(array)(context, builder, values[0]).data, [values[1]])
 
 
-def _vector_address(context: Any, builder: Any, array: Any, values: Any) -> Any:
-    kind = context.get_value_type(_Lanes(array.dtype))
-    return builder.bitcast(address(context, builder, array, values), kind.as_pointer())
+def _vector_address(context: Any, builder: Any, array: Any, values: Any, kind: _Lanes) -> Any:
+    return builder.bitcast(address(context, builder, array, values), context.get_value_type(kind).as_pointer())
 
 
-def _in_every_lane(builder: Any, number: Any) -> Any:
-    vector = builder.insert_element(ir.VectorType(number.type, LANES)(ir.Undefined), number, INT(0))
-    return builder.shuffle_vector(vector, vector, ir.VectorType(INT, LANES)(None))
+def _in_every_lane(builder: Any, number: Any, count: int = LANES) -> Any:
+    vector = builder.insert_element(ir.VectorType(number.type, count)(ir.Undefined), number, INT(0))
+    return builder.shuffle_vector(vector, vector, ir.VectorType(INT, count)(None))
 
 
 def _operands(context: Any, builder: Any, signature: Any, values: Any) -> list[Any]:
     """Both as lanes: a number is rounded to the type of the other."""
-    dtype = next(kind.dtype for kind in signature.args if isinstance(kind, _Lanes))
+    both = signature.return_type
     return [
-        value if isinstance(kind, _Lanes) else _in_every_lane(builder, context.cast(builder, value, kind, dtype))
+        value if kind == both else _in_every_lane(builder, context.cast(builder, value, kind, both.dtype), both.count)
         for kind, value in zip(signature.args, values, strict=True)
     ]
 
@@ -91,14 +92,18 @@ def instruction(definition: Callable[..., Any]) -> Callable[..., Any]:
     return intrinsic(definition)
 
 
-@instruction
-def load(_: Any, array: Any, position: Any) -> Any:
-    """The sixteen values from a position on."""
+def _loader(count: int) -> Callable[..., Any]:
+    def load(_: Any, array: Any, position: Any) -> Any:
+        def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+            return builder.load(_vector_address(context, builder, array, values, signature.return_type), align=4)
 
-    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return builder.load(_vector_address(context, builder, array, values), align=4)
+        return _Lanes(array.dtype, count)(array, types.intp), generate
 
-    return _Lanes(array.dtype)(array, types.intp), generate
+    return instruction(load)
+
+
+load = _loader(LANES)  # load(array, position): the sixteen values from a position on
+load_wide = _loader(WIDE)  # the same for `WIDE` values
 
 
 @instruction
@@ -113,12 +118,12 @@ def spread(_: Any, array: Any, position: Any) -> Any:
 
 @instruction
 def store(_: Any, array: Any, position: Any, lanes: Any) -> Any:
-    """Write sixteen values from a position on."""
+    """Write the lanes from a position on."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        builder.store(values[2], _vector_address(context, builder, array, values), align=4)
+        builder.store(values[2], _vector_address(context, builder, array, values, lanes), align=4)
 
-    return types.void(array, types.intp, _Lanes(array.dtype)), generate
+    return types.void(array, types.intp, _Lanes(array.dtype, lanes.count)), generate
 
 
 @instruction
@@ -126,7 +131,7 @@ def at_least(_: Any, a: Any, b: Any) -> Any:
     """A number whose bit i says whether a ≥ b in lane i."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return builder.zext(builder.bitcast(builder.fcmp_ordered(">=", *values), ir.IntType(LANES)), ir.IntType(64))
+        return builder.zext(builder.bitcast(builder.fcmp_ordered(">=", *values), ir.IntType(a.count)), ir.IntType(64))
 
     return types.int64(a, a), generate
 
@@ -156,23 +161,36 @@ def prefetch(_: Any, array: Any, position: Any) -> Any:
     return types.void(array, types.intp), generate
 
 
-@helper
-def four_products(
-    matrix: np.ndarray, rows: tuple[int, int, int, int], panel: np.ndarray, start: int
-) -> tuple[Lanes, Lanes, Lanes, Lanes]:
-    """Four `rows` of a `matrix`, each times the matrix of 16 columns that lies in `panel` from `start` on.
+@instruction
+def _value(_: Any, array: Any, position: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.load(address(context, builder, array, values))
 
-    BLAS would first copy both into a layout of its own, which for such thin products costs as much as the arithmetic.
-    Its sums also depend on a column's place, and these do not.
-    """
-    depth, pitch = matrix.shape[1], matrix.strides[0] // matrix.itemsize
-    i, j, k, m = rows[0] * pitch, rows[1] * pitch, rows[2] * pitch, rows[3] * pitch
-    x = load(panel, start)
-    a, b, c, d = x * spread(matrix, i), x * spread(matrix, j), x * spread(matrix, k), x * spread(matrix, m)
-    for step in range(1, depth):
-        x = load(panel, start + step * LANES)
-        a = a + x * spread(matrix, i + step)
-        b = b + x * spread(matrix, j + step)
-        c = c + x * spread(matrix, k + step)
-        d = d + x * spread(matrix, m + step)
-    return a, b, c, d
+    return array.dtype(array, types.intp), generate
+
+
+def _four_products(count: int) -> Callable[..., tuple[Lanes, Lanes, Lanes, Lanes]]:
+    load = _loader(count)
+
+    def products(matrix: np.ndarray, rows: tuple[int, int, int, int], panel: np.ndarray, start: int) -> Any:
+        """Four `rows` of a `matrix`, each times the matrix of `count` columns that lies in `panel` from `start` on.
+
+        BLAS would first copy both into a layout of its own, which for such thin products costs as much as the
+        arithmetic. Its sums also depend on a column's place, and these do not.
+        """
+        depth, pitch = matrix.shape[1], matrix.strides[0] // matrix.itemsize
+        i, j, k, m = rows[0] * pitch, rows[1] * pitch, rows[2] * pitch, rows[3] * pitch
+        x = load(panel, start)
+        a, b, c, d = x * _value(matrix, i), x * _value(matrix, j), x * _value(matrix, k), x * _value(matrix, m)
+        for step in range(1, depth):
+            x = load(panel, start + step * count)
+            a = a + x * _value(matrix, i + step)
+            b = b + x * _value(matrix, j + step)
+            c = c + x * _value(matrix, k + step)
+            d = d + x * _value(matrix, m + step)
+        return a, b, c, d
+
+    return helper(products)
+
+
+four_products, four_wide_products = _four_products(LANES), _four_products(WIDE)
