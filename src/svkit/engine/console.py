@@ -13,6 +13,9 @@ class Console:
     def note(self, stage: str, message: str) -> None:
         print(f"svk {stage}: {message}", file=sys.stderr)
 
+    def check(self) -> None:
+        """Raise if the stage is to stop. In the main thread, a signal does that by itself."""
+
     def progress(self, items: Iterable[T], total: int, label: str) -> Iterator[T]:
         """Pass `total` `items` on, under a progress bar if there is a `label` and stderr is a terminal."""
         if total < 2 or not label or not sys.stderr.isatty():

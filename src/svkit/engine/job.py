@@ -53,7 +53,7 @@ class Job:
         if self.cluster and not local and len(tasks) > 1:
             results = self._connected().map(function, shared, tasks)
         else:
-            results = thread_map(function, shared, tasks, self.threads, self.pool)
+            results = thread_map(function, shared, tasks, self.threads, self.pool, self.console.check)
         return self.console.progress(results, len(tasks), "" if self.quiet else label)
 
     def note(self, message: str) -> None:

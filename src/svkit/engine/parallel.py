@@ -6,6 +6,8 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import nullcontext
 from typing import TYPE_CHECKING, Any, TypeVar
 
+from svkit.threads import Crew
+
 if TYPE_CHECKING:
     from concurrent.futures import Executor
 
@@ -39,12 +41,21 @@ def thread_map(
     tasks: Iterable[Task],
     threads: int,
     pool: "Executor | None" = None,
+    check: Callable[[], None] = lambda: None,
 ) -> Iterator[Result]:
-    """`function(shared, task)` for each of the `tasks`, in order, on the `pool` or on so many new `threads`."""
+    """`function(shared, task)` for each of the `tasks`, in order, on the `pool` or on so many new `threads`.
+
+    A task that uses `threads.spread` ends early if `check` raises, or if nobody reads the results any more.
+    """
     if threads == 1:
-        yield from (function(shared, task) for task in tasks)
+        crew = Crew(None, threads, check)
+        yield from (crew.run(function, shared, task) for task in tasks)
         return
     from concurrent.futures import ThreadPoolExecutor
 
     with nullcontext(pool) if pool else ThreadPoolExecutor(threads) as workers:
-        yield from in_order(lambda task: workers.submit(function, shared, task), tasks, 2 * threads)
+        crew = Crew(workers, threads, check)
+        try:
+            yield from in_order(lambda task: workers.submit(crew.run, function, shared, task), tasks, 2 * threads)
+        finally:
+            crew.abandoned = True

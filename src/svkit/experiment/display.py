@@ -11,15 +11,12 @@ from typing import TYPE_CHECKING, TypeVar
 from svkit.engine.console import Console
 from svkit.errors import UserError
 from svkit.experiment.folder import LOG_START
+from svkit.threads import Stopped
 
 if TYPE_CHECKING:
     from rich.progress import Progress, TaskID
 
 T = TypeVar("T")
-
-
-class Stopped(BaseException):
-    """Raised inside a stage when another one has failed, or the user has pressed Ctrl-C."""
 
 
 class Display:
@@ -93,11 +90,14 @@ class StageLog(Console):
         self.write(self.lines[-1])
         self.display.say(self.lines[-1])
 
+    def check(self) -> None:
+        if self.display.stopping.is_set():
+            raise Stopped
+
     def progress(self, items: Iterable[T], total: int, label: str) -> Iterator[T]:
         bars = self.display.bars
         for done, item in enumerate(items if bars else super().progress(items, total, label), 1):
-            if self.display.stopping.is_set():
-                raise Stopped
+            self.check()
             if bars and self.task is not None:  # a finished bar would stop its clock
                 bars.update(self.task, completed=done - 1, total=total)
             yield item

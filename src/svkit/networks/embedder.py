@@ -10,6 +10,7 @@ from svkit.frontend.pauses import frame_powers, with_pauses
 from svkit.frontend.speech import FRAMES_A_SECOND, find_speech
 from svkit.networks.front_ends import RATE
 from svkit.networks.network import Network
+from svkit.threads import spread
 
 VADS = ("speech", "none")
 MARGIN = 25  # frames on each side of a phrase. Networks were trained with pauses, and do worse without any
@@ -28,12 +29,11 @@ class Embedder:
         return self.of_blocks([signal])
 
     def of_blocks(self, blocks: Iterable[np.ndarray]) -> tuple[np.ndarray, float]:
-        """The same for a signal that comes in consecutive `blocks`, of which about a minute is held at a time."""
+        """The same for a signal that comes in consecutive `blocks`, of which a few minutes are held at a time."""
         spoken = []
 
         def frames() -> Iterator[np.ndarray]:
-            for piece in self.network.signal_pieces(blocks):
-                own, count = self._frames(piece)
+            for own, count in spread(self._frames, self.network.signal_pieces(blocks)):
                 spoken.append(count)
                 yield own
 

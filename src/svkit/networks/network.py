@@ -16,6 +16,7 @@ from svkit.networks.front_ends import RATE, STEP, FrontEnd, front_end_of
 from svkit.networks.pieces import pieces
 from svkit.networks.runtime import open_session, run
 from svkit.networks.sources import DEFAULT, known_front_end, read_network
+from svkit.threads import spread
 
 PRECISIONS = ("fast", "exact")
 
@@ -68,7 +69,7 @@ class Network:
 
     def embed(self, signal: np.ndarray) -> np.ndarray:
         """The vector of all of a mono `signal`, at 16 kHz and in the 16-bit range. Less than a frame gives zeros."""
-        return self.embed_frames(map(self.family.frames, self.signal_pieces([signal])))[0]
+        return self.embed_frames(spread(self.family.frames, self.signal_pieces([signal])))[0]
 
     def signal_pieces(self, blocks: Iterable[np.ndarray]) -> Iterator[np.ndarray]:
         """A signal that comes in `blocks`, in the pieces that the network takes whole."""
@@ -81,10 +82,13 @@ class Network:
             blocks: the utterance's frames from `family.frames`, in any number of parts.
         """
         total, count = np.zeros(self.dimension), 0
-        for frames in pieces(blocks, self.family.piece_frames):
-            total += len(frames) * run(self._session, self.family, frames).astype(np.float64)
-            count += len(frames)
+        for length, vector in spread(self._weighed, pieces(blocks, self.family.piece_frames)):
+            total += length * vector.astype(np.float64)
+            count += length
         return (total / max(count, 1)).astype(np.float32), count
+
+    def _weighed(self, frames: np.ndarray) -> tuple[int, np.ndarray]:
+        return len(frames), run(self._session, self.family, frames)
 
     @cached_property
     def _session(self) -> Any:

@@ -1,0 +1,97 @@
+"""One long task, such as an hour's recording, lends its parts to idle threads, and can be stopped between them."""
+
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+from itertools import chain, islice
+from typing import TYPE_CHECKING, Any, TypeVar
+
+if TYPE_CHECKING:
+    from concurrent.futures import Executor, Future
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+
+class Stopped(BaseException):
+    """Ends work whose result nobody waits for any more."""
+
+
+@dataclass
+class Crew:
+    """The threads of one parallel map."""
+
+    pool: "Executor | None"
+    threads: int
+    check: Callable[[], None]  # raises if all the work is to end
+    abandoned: bool = False
+    tasks: list[None] = field(default_factory=list)  # an entry for each that is running
+
+    def run(self, function: Callable[..., Result], *arguments: Any) -> Result:
+        """Call a `function` as a task of this crew, in which `spread` has the crew's threads."""
+        token = _crew.set(self)
+        self.tasks.append(None)
+        try:
+            return function(*arguments)
+        finally:
+            self.tasks.pop()
+            _crew.reset(token)
+
+    def attend(self, items: Iterable[Item]) -> Iterator[Item]:
+        """The `items`, for as long as the work is wanted."""
+        for item in items:
+            self.check()
+            if self.abandoned:
+                raise Stopped
+            yield item
+
+
+_crew: ContextVar[Crew | None] = ContextVar("crew", default=None)
+
+
+def spread(function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+    """As `map`, but within a task of `Job.map` the idle threads help. Only a few of the `items` are held at a time."""
+    crew = _crew.get()
+    items = crew.attend(items) if crew else iter(items)
+    first = deque(islice(items, 2))
+    items = chain((first.popleft() for _ in range(len(first))), items)
+    if not (crew and crew.pool and len(first) > 1):
+        yield from map(function, items)
+        return
+    parts: deque[_Part] = deque()
+    try:
+        for item in items:
+            parts.append(_Part(crew.pool, function, item))
+            while len(parts) >= max(1, 2 * crew.threads // (len(crew.tasks) or 1)):
+                yield _next_result(crew, parts)
+        while parts:
+            yield _next_result(crew, parts)
+    finally:
+        for part in parts:
+            part.future.cancel()
+
+
+class _Part:
+    """One call, which is made by a thread of the pool unless its owner comes to it first."""
+
+    def __init__(self, pool: "Executor", function: Callable[[Any], Any], item: Any) -> None:
+        self.waiting, self.made = [item], list[Any]()  # they are emptied, since a busy pool's queue holds on to this
+        self.function = function
+        self.future: Future[None] = pool.submit(self.make)
+
+    def make(self) -> None:
+        self.made.append(self.function(self.waiting.pop()))
+
+
+def _next_result(crew: Crew, parts: deque[_Part]) -> Any:
+    """That of the first part. The owner works instead of waiting, so a pool with no idle thread cannot block it."""
+    for part in crew.attend(parts):
+        if parts[0].made:
+            break
+        if part.waiting and part.future.cancel():
+            part.make()
+    first = parts.popleft()
+    if not first.made:
+        first.future.result()
+    return first.made.pop()
