@@ -1,7 +1,8 @@
-"""The size that a container promises. The decoders read what is there, and overlook a file that is cut short."""
+"""What a container promises. The decoders read what is there, and overlook a file that is cut short."""
 
 import re
 import struct
+import zlib
 from collections.abc import Callable
 from typing import IO
 
@@ -9,6 +10,7 @@ from svkit.audio.pcm import UNKNOWN_SIZE, BadAudio, file_size
 
 MAX_PARTS = 100_000
 MAX_OGG_PAGE = 27 + 255 * 256
+BITS_REVERSED = bytes(int(f"{byte:08b}"[::-1], 2) for byte in range(256))
 ASF_FILE_PROPERTIES = bytes.fromhex("a1dcab8c47a9cf118ee400c00c205365")
 
 
@@ -30,6 +32,21 @@ def is_plain_ogg(file: IO[bytes]) -> bool:
     """Whether an Ogg `file` is one stream with a marked end. Phones leave the mark out, and radio chains streams."""
     last = _last_ogg_page(file)[1]
     return bool(last[5] & 4) and last[14:18] == _read(file, 14, 4)
+
+
+def check_ogg(file: IO[bytes]) -> None:
+    """Refuse a `file` that is Ogg and has a page that fails its checksum. The decoders would leave that page out."""
+    if _read(file, 0, 4) != b"OggS":
+        return
+    place, has_ended = 0, False
+    while len(head := _read(file, place, 27 + 255)) >= 27 and head.startswith(b"OggS"):
+        page = _read(file, place, 27 + head[26] + sum(head[27 : 27 + head[26]])).translate(BITS_REVERSED)
+        # Ogg's checksum is zlib's, with the bits in the other order and with no inversion.
+        if zlib.crc32(page[:22] + bytes(4) + page[26:], 0xFFFFFFFF) ^ 0xFFFFFFFF != int.from_bytes(page[22:26]):
+            break
+        place, has_ended = place + len(page), bool(head[5] & 4)
+    if head and (not has_ended or _last_ogg_page(file)[0] >= place):  # a tag may follow the end
+        raise BadAudio(f"it is damaged from byte {place:,} on")
 
 
 def _read(file: IO[bytes], offset: int, size: int) -> bytes:
@@ -60,8 +77,8 @@ def _ogg(file: IO[bytes]) -> int:
 
 
 def _mp4(file: IO[bytes]) -> int:
-    """The end of the last box. Phones add data of their own after it, which is no box."""
-    end, size = 0, file_size(file)
+    """The end of the last box. Phones add data of their own after it, which is no box; but not after fragments."""
+    end, size, has_fragments = 0, file_size(file), False
     for _ in range(MAX_PARTS):
         if end + 8 > size or not re.fullmatch(rb"[a-z ]{4}", name := _read(file, end + 4, 4)):
             break
@@ -69,7 +86,11 @@ def _mp4(file: IO[bytes]) -> int:
         length = _number(file, end + 8, ">Q") if length == 1 else length
         if length < 8 or (end + length > size and name not in (b"mdat", b"moov", b"moof")):
             break
-        end += length
+        end, has_fragments = end + length, has_fragments or name == b"moof"
+    else:
+        return end
+    if has_fragments and end + 8 <= size and not name.isalnum():
+        raise BadAudio(f"it is damaged from byte {end:,} on")
     return end
 
 

@@ -5,20 +5,26 @@ from abc import abstractmethod
 from collections.abc import Iterator
 from contextlib import ExitStack
 from functools import cached_property
+from typing import IO
 
 import numpy as np
 
+from svkit.audio.containers import check_ogg
 from svkit.audio.pcm import FULL_SCALE, Pcm, Sound
 
 
 class Decoded(Sound):
     """Where a decoder cannot seek, the whole goes to a temporary file once, and the segments are read from there."""
 
+    file: IO[bytes]
     cleanup: ExitStack
 
     @abstractmethod
     def decode(self, start: int, stop: int) -> Iterator[np.ndarray]:
         """Samples × all channels, as float32 in the range of 16-bit integers. `start` is 0 unless `seekable`."""
+
+    def check_whole(self) -> None:
+        check_ogg(self.file)
 
     def blocks(self, start: int, stop: int, channels: slice) -> Iterator[np.ndarray]:
         if start and not self.seekable:

@@ -1,5 +1,6 @@
 """The formats that FFmpeg decodes, through PyAV: MP3, M4A, WebM, AMR, the sound of a video, and more."""
 
+from collections import deque
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from itertools import groupby, islice
@@ -10,7 +11,8 @@ import av
 import numpy as np
 
 from svkit.audio.decoded import Decoded
-from svkit.audio.pcm import AudioInfo, BadAudio, NotAudio, from_floats
+from svkit.audio.packets import JITTER, LONGEST_PAUSE, Ledger
+from svkit.audio.pcm import AudioInfo, BadAudio, NotAudio, file_size, from_floats
 
 # No playlist is among these formats, and with no protocol nothing can open another file or an address.
 LIMITS = {
@@ -22,7 +24,11 @@ LIMITS = {
 ANY_TAGS: dict[str, Any] = {"metadata_errors": "ignore"} if int(av.__version__.partition(".")[0]) < 19 else {}
 BLOCK = 1 << 15  # samples in each channel
 GLANCE = 8  # packets that must decode, where no signature says that a file is audio
-BARE_PACKETS = ("aac", "amr")  # these formats have no size, so only a broken last packet shows a cut
+WHOLE_PACKETS = ("aac", "ac3", "amr", "eac3")  # these formats have no size, so only a broken last packet shows a cut
+ENDLESS = ("wav", "au", "w64", "mp3", "mpegts")  # these need not say where their last packet ends
+# AMR's kinds of frame that stand for 20 ms without speech. FFmpeg does not decode them.
+AMR_PAUSES = {"amr_nb": (8, 15), "amr_wb": (9, 14, 15)}
+AMR_SECONDS = 0.02
 
 
 class Ffmpeg(Decoded):
@@ -37,18 +43,18 @@ class Ffmpeg(Decoded):
     seekable = False
 
     def __init__(self, file: IO[bytes], cleanup: ExitStack, is_known: bool) -> None:
-        self._file, self.cleanup = file, cleanup
+        self.file, self.cleanup = file, cleanup
         try:
             self.info = self._survey(is_known).checked()
         except BadAudio as error:
-            if is_known or isinstance(error, CutShort):
+            if is_known or isinstance(error, Incomplete):
                 raise
             raise NotAudio("it is not audio in any known format") from None
 
     def decode(self, start: int, stop: int) -> Iterator[np.ndarray]:
         left = stop if stop < self.info.frames else np.inf
         with self._opened() as (container, stream):
-            for block in self._converted(_frames(container.demux(stream), stream)):
+            for block in self._converted(_with_pauses(_frames(container.demux(stream), stream))):
                 yield from_floats(block[: min(left, len(block))])
                 if (left := left - len(block)) <= 0:
                     return
@@ -59,7 +65,7 @@ class Ffmpeg(Decoded):
         for _, run in groupby(frames, lambda frame: (frame.rate, frame.layout.nb_channels, frame.format.name)):
             converter = av.AudioResampler("flt", layout, self.info.rate, BLOCK)
             for frame in run:
-                frame.pts = None  # a gap in the times is not filled with silence
+                frame.pts = None  # they may jump, which the converter refuses
                 yield from (self._array(block) for block in converter.resample(frame))
             yield from (self._array(block) for block in converter.resample(None))
 
@@ -69,28 +75,30 @@ class Ffmpeg(Decoded):
 
     def _survey(self, is_known: bool) -> AudioInfo:
         """The decoder knows the rate and the channels better than the header does."""
+        size = file_size(self.file)
         with self._opened() as (container, stream):
-            packets = (packet for packet in container.demux(stream) if packet.size)
-            opening = list(islice(packets, GLANCE))
-            frames = list(_frames(iter(opening), stream))
+            ledger = Ledger(container, stream, size)
+            packets = ledger.packets()
+            # A video that was trimmed starts with any number of packets that give no samples.
+            opening = _frames(packets if is_known else islice(packets, GLANCE), stream)
+            frames = [frame for frame in islice(opening, GLANCE) if frame is not None]
             is_steady = len(frames) > GLANCE // 2 and len({(f.rate, f.layout.name) for f in frames[1:]}) == 1
             if not (frames and (is_known or is_steady)):
-                raise BadAudio("it has no samples, or is cut short")
+                raise BadAudio("it has no samples, or is damaged or cut short")
             self._layout, rate = frames[-1].layout.name, frames[-1].rate
-            is_indexed = container.format.name.startswith("mov") and stream.duration
-            ticks = stream.duration if is_indexed else _ticks(opening, packets, container.format.name, stream)
-            # Where packets do not state their length, the first ones show it.
-            seconds = ticks * stream.time_base or sum(1 for _ in self._packets()) * frames[-1].samples / rate
+            if ledger.format == "mov" and stream.duration:  # its index leaves no room for a loss
+                seconds = float(stream.duration * stream.time_base)
+            else:
+                deque(packets, 0)
+                # Where packets do not state their length, the first ones show it.
+                seconds = ledger.seconds() or ledger.count * frames[-1].samples / rate
+                _check_whole(ledger, stream, seconds)
             return AudioInfo(rate, frames[-1].layout.nb_channels, round(seconds * rate))
-
-    def _packets(self) -> Iterator[av.Packet]:
-        with self._opened() as (container, stream):
-            yield from container.demux(stream)
 
     @contextmanager
     def _opened(self) -> Iterator[tuple[Any, Any]]:
-        self._file.seek(0)
-        nameless = SimpleNamespace(read=self._file.read, seek=self._seek, tell=self._file.tell)
+        self.file.seek(0)
+        nameless = SimpleNamespace(read=self.file.read, seek=self._seek, tell=self.file.tell)
         try:
             with av.open(nameless, "r", container_options=LIMITS, **ANY_TAGS) as container:
                 if not container.streams.audio:
@@ -99,6 +107,8 @@ class Ffmpeg(Decoded):
                 if stream.codec_context is None:
                     raise BadAudio("FFmpeg has no decoder for its sound")
                 stream.codec_context.thread_count = 1
+                if not stream.codec_context.codec.lossy or stream.codec_context.name == "wavpack":
+                    stream.codec_context.options = {"err_detect": "crccheck+explode"}
                 yield container, stream
         except (av.FFmpegError, ValueError, IndexError):  # the last, if a new stream seems to begin on the way
             raise BadAudio("it is damaged or cut short, or in a coding that FFmpeg cannot read") from None
@@ -106,41 +116,68 @@ class Ffmpeg(Decoded):
     def _seek(self, offset: int, whence: int) -> int:
         """A damaged header may point anywhere, and PyAV would print the exception."""
         with suppress(OSError, ValueError, OverflowError):
-            return self._file.seek(offset, whence)
+            return self.file.seek(offset, whence)
         return -1
 
 
-class CutShort(BadAudio):
-    def __init__(self) -> None:
-        super().__init__("it is cut short")
+class Incomplete(BadAudio):
+    """The file is surely audio, though no signature may say so."""
 
 
-def _ticks(opening: list[av.Packet], others: Iterator[av.Packet], container: str, stream: Any) -> int:
-    """The length of all packets, in the stream's unit of time. The last one must be whole."""
-    ticks, last = sum(packet.duration or 0 for packet in opening), opening[-1]
-    for last in others:
-        ticks += last.duration or 0
-    if last.is_corrupt and container not in ("wav", "au", "w64", "mp3", "mpegts"):  # these do not say where it ends
-        raise CutShort
-    if container in BARE_PACKETS:
-        try:
-            last.decode()
-        except av.FFmpegError:
-            raise CutShort from None
-    if container == "mp3" and stream.start_time and abs(ticks - (stream.duration or 0)) * stream.time_base < 0.25:
-        return int(stream.duration)  # without the encoder's padding
-    span = (last.pts or 0) + (last.duration or 0) - (opening[0].pts or 0)
-    return span if ticks < span < 1.1 * ticks else ticks  # Matroska rounds each length down to a millisecond
+def _check_whole(ledger: Ledger, stream: Any, seconds: float) -> None:
+    try:
+        ledger.check(seconds)
+    except BadAudio as error:
+        raise Incomplete(*error.args) from None
+    if ledger.last.is_corrupt and ledger.format not in ENDLESS:
+        raise Incomplete("it is cut short")
+    if ledger.format in WHOLE_PACKETS and _decoded(ledger.last, stream.codec_context) is None:
+        raise Incomplete("it is cut short")
 
 
-def _frames(packets: Iterator[av.Packet], stream: Any) -> Iterator[av.AudioFrame]:
-    """Sound files of lossy formats have a few packets that do not decode, such as a tag or a phone's first."""
-    codec, failed, count = stream.codec_context.codec, 0, 0
+def _decoded(packet: Any, decoder: Any) -> list[av.AudioFrame] | None:
+    """Nothing, if the `packet` is damaged."""
+    if packet.size and (pauses := AMR_PAUSES.get(decoder.codec.canonical_name)):
+        if not (header := memoryview(packet)[0]):
+            return None
+        if header >> 3 in pauses:
+            return [_silence(round(AMR_SECONDS * decoder.sample_rate), "fltp", decoder.layout, decoder.sample_rate)]
+    try:
+        return list(packet.decode())
+    except av.FFmpegError:
+        return None
+
+
+def _frames(packets: Iterator[av.Packet], stream: Any) -> Iterator[av.AudioFrame | None]:
+    """None for a packet that does not decode. Sound files of lossy formats have a few, such as a phone's first."""
+    decoder, failed, count = stream.codec_context, 0, 0
     for packet in packets:
-        count += 1
-        try:
-            yield from packet.decode()
-        except av.FFmpegError:
-            failed += 1
-    if failed > (2 + count // 200 if codec.lossy else 0):
+        frames, count = _decoded(packet, decoder), count + 1
+        failed += frames is None
+        yield from [None] if frames is None else frames
+    if failed > (2 + count // 200 if decoder.codec.lossy and decoder.name != "wavpack" else 0):
         raise BadAudio(f"it is damaged: {failed:,} of its {count:,} packets cannot be decoded")
+
+
+def _with_pauses(frames: Iterator[av.AudioFrame | None]) -> Iterator[av.AudioFrame]:
+    """Silence stands for a pause in the times and for a packet that failed, so that what follows keeps its place."""
+    end, least = None, JITTER
+    for frame in frames:
+        if frame is None:
+            least = 0
+            continue
+        start = end if frame.pts is None else frame.time
+        if start is not None and end is not None and least < start - end <= LONGEST_PAUSE:
+            samples = round((start - end) * frame.rate)
+            for done in range(0, samples, BLOCK):
+                yield _silence(min(BLOCK, samples - done), frame.format.name, frame.layout, frame.rate)
+        end, least = None if start is None else start + frame.samples / frame.rate, JITTER
+        yield frame
+
+
+def _silence(samples: int, kind: str, layout: av.AudioLayout, rate: int) -> av.AudioFrame:
+    frame = av.AudioFrame(kind, layout.name, samples)
+    for plane in frame.planes:
+        plane.update((b"\x80" if kind.startswith("u8") else b"\0") * plane.buffer_size)
+    frame.rate = rate
+    return frame

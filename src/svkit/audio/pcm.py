@@ -49,8 +49,8 @@ class Sound(ABC):
     def blocks(self, start: int, stop: int, channels: slice) -> Iterator[np.ndarray]:
         """Samples × channels, in the range of 16-bit integers."""
 
-    def check_end(self) -> None:  # noqa: B027
-        """Look for a missing end, where opening the file could not."""
+    def check_whole(self) -> None:  # noqa: B027
+        """Look for a missing part, where that costs too much each time that the file is opened."""
 
 
 def _ulaw() -> np.ndarray:

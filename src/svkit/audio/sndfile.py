@@ -24,7 +24,7 @@ class Sndfile(Decoded):
     """A `file` that libsndfile can read, or else NotAudio. `cleanup` closes it, and `most` limits its samples."""
 
     def __init__(self, file: IO[bytes], cleanup: ExitStack, most: int = UNKNOWN_FRAMES) -> None:
-        self._file, self.cleanup, self._used = file, cleanup, False
+        self.file, self.cleanup, self._used = file, cleanup, False
         self._sound = self._open()
         cleanup.callback(lambda: self._sound.close())
         if not 0 < self._sound.frames < UNKNOWN_FRAMES:
@@ -32,9 +32,11 @@ class Sndfile(Decoded):
         self.info = AudioInfo(self._sound.samplerate, self._sound.channels, min(self._sound.frames, most)).checked()
         self.seekable = soundfile.SoundFile.seekable(self._sound)
 
-    def check_end(self) -> None:
-        """The header of a FLAC file says nothing of its size."""
-        if self._sound.format == "FLAC":
+    def check_whole(self) -> None:
+        place = self.file.tell()  # libsndfile reads on from there
+        super().check_whole()
+        self.file.seek(place)
+        if self._sound.format == "FLAC":  # its header says nothing of its size
             list(self.decode(self.info.frames - 1, self.info.frames))
 
     def decode(self, start: int, stop: int) -> Iterator[np.ndarray]:
@@ -55,8 +57,8 @@ class Sndfile(Decoded):
             raise BadAudio("it is damaged or cut short") from None
 
     def _open(self) -> _Stream:
-        self._file.seek(0)
+        self.file.seek(0)
         try:
-            return _Stream(self._file.fileno() if isinstance(self._file, io.FileIO) else self._file, closefd=False)
+            return _Stream(self.file.fileno() if isinstance(self.file, io.FileIO) else self.file, closefd=False)
         except soundfile.LibsndfileError:
             raise NotAudio("libsndfile cannot read it") from None

@@ -8,7 +8,7 @@ import stat
 import subprocess
 import tempfile
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from typing import IO
 
 from svkit.audio import sphere, wav
@@ -56,15 +56,16 @@ class Naming:
 
 
 @contextmanager
-def open_audio(source: str, raw: str = "none", recording: str = "") -> Iterator[Sound]:
+def open_audio(source: str, raw: str = "none", recording: str = "", content: bytes | None = None) -> Iterator[Sound]:
     """The audio of a source. Whatever goes wrong with it is UnreadableAudio.
 
     Args:
         source: A path, `ARCHIVE:OFFSET`, or a command that ends in '|'.
         raw: The coding of a file in no known format: 'alaw', 'ulaw' or 'none'.
         recording: Its id, for messages.
+        content: The file's bytes, if they are in memory. The source is then only its name.
     """
-    with Naming(source, recording), _run(source) if source.endswith("|") else _open(source) as file:
+    with Naming(source, recording), _open(source) if content is None else io.BytesIO(content) as file:
         if sound := wav.usual_wav(file):
             yield sound
         else:
@@ -107,7 +108,9 @@ def _decoder(file: IO[bytes], cleanup: ExitStack, is_known: bool, needs_ffmpeg: 
     return Ffmpeg(file, cleanup, is_known)
 
 
-def _open(source: str) -> IO[bytes]:
+def _open(source: str) -> AbstractContextManager[IO[bytes]]:
+    if source.endswith("|"):
+        return _run(source)
     path, offset = file_and_offset(source)
     mode = os.stat(path).st_mode  # noqa: PTH116 (building a Path costs more than the call)
     if not stat.S_ISREG(mode):  # opening a named pipe would hang

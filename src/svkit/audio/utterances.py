@@ -2,10 +2,9 @@
 
 import os
 from collections.abc import Hashable, Iterator, Sequence
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager, ExitStack, nullcontext
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import groupby
 from pathlib import Path
 
 import numpy as np
@@ -15,10 +14,12 @@ from svkit.audio.sources import Naming, open_audio
 from svkit.errors import UserError, counted
 from svkit.lists.datadir import CHANNELS, DataDir, Utterance, file_and_offset
 
-MAX_SAMPLES = 1 << 27  # in one utterance, once resampled: 4.6 hours at 8 kHz
+MAX_SAMPLES = 1 << 27  # in an utterance that is held whole, once resampled: 4.6 hours at 8 kHz
 MAX_OVERSHOOT = 0.5  # seconds by which a segment may pass the end of its recording, as in Kaldi
 SHOWN = 5
 REMEMBERED = 1 << 15  # headers
+MOST_OPEN = 16  # files that wait for their later segments
+OPPOSED = -0.5  # the correlation below which a channel is another one with its wires crossed
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,7 @@ class AudioOptions:
     raw: str = "none"  # the coding of files without a header: 'alaw' or 'ulaw'
     speed: float = 1.0
     upsample: bool = False  # or else a lower rate is refused
+    streamed: bool = False  # the caller takes the blocks as they come, so an utterance may be of any length
 
 
 @dataclass(frozen=True)
@@ -47,7 +49,7 @@ def probe(path: Path | str, raw: str = "none") -> AudioInfo:
     A file that is unreadable or cut short is a UserError.
     """
     with open_audio(str(path), raw) as sound:
-        sound.check_end()
+        sound.check_whole()
         return sound.info
 
 
@@ -70,12 +72,13 @@ def check_audio(data: DataDir, options: AudioOptions | None = None, *, allow_pip
     by_source: dict[Hashable, list[int]] = {}
     for row, utterance in enumerate(utterances):
         if not utterance.is_pipe:
-            by_source.setdefault(_source(utterance), []).append(row)
+            by_source.setdefault(source_of(utterance), []).append(row)
     for rows in by_source.values():
         try:
             first = utterances[rows[0]]
-            if first.samples:
-                info, seekable = first.samples.info, True
+            if first.samples is not None:
+                with open_utterance(first, options.raw) as sound:
+                    info, seekable = sound.info, sound.seekable
             else:
                 info, seekable = _header(first.source, options.raw, first.recording, _stamp(first.source))
             for row in rows:
@@ -86,9 +89,9 @@ def check_audio(data: DataDir, options: AudioOptions | None = None, *, allow_pip
             problems.append(f"\n  {error}")
     if problems:
         more = f"\n  and {len(problems) - SHOWN:,} more." if len(problems) > SHOWN else ""
+        listing = f"{data.path / 'wav.scp'}: " if (data.path / "wav.scp").is_file() else ""
         raise UserError(
-            f"{data.path / 'wav.scp'}: {counted(len(problems), 'audio file')} cannot be used:"
-            f"{''.join(problems[:SHOWN])}{more}"
+            f"{listing}{counted(len(problems), 'audio file')} cannot be used:{''.join(problems[:SHOWN])}{more}"
         )
     return survey
 
@@ -102,29 +105,65 @@ def read_utterances(utterances: Sequence[Utterance], options: AudioOptions) -> I
 
 def read_blocks(utterances: Sequence[Utterance], options: AudioOptions) -> Iterator[Iterator[np.ndarray]]:
     """Each of the `utterances` as a stream of blocks, as `options` say. Finish one before asking for the next."""
-    for _, group in groupby(utterances, key=_source):
-        members = list(group)
-        with _sound_of(members[0], options) as sound:
-            for utterance in members:
-                yield _mono_blocks(sound, utterance, options)
+    last_use = {source_of(utterance): row for row, utterance in enumerate(utterances)}
+    opened: dict[Hashable, tuple[Sound, ExitStack]] = {}  # to open a file again may mean to decode it again
+    try:
+        for row, utterance in enumerate(utterances):
+            if (source := source_of(utterance)) not in opened:
+                if len(opened) >= MOST_OPEN:
+                    opened.popitem()[1][1].close()
+                closing = ExitStack()
+                opened[source] = closing.enter_context(open_utterance(utterance, options.raw)), closing
+            yield _mono_blocks(opened[source][0], utterance, options)
+            if last_use[source] == row:
+                opened.pop(source)[1].close()
+    finally:
+        for _, closing in opened.values():
+            closing.close()
+
+
+def open_utterance(utterance: Utterance, raw: str = "none") -> AbstractContextManager[Sound]:
+    """All the audio that an `utterance` is a part of; `raw` is as in `AudioOptions`.
+
+    To read several parts or channels of it, pass `utterance._replace(samples=sound, ...)` to `read_blocks`.
+    """
+    if isinstance(utterance.samples, Sound):
+        return nullcontext(utterance.samples)
+    return open_audio(utterance.source, raw, utterance.recording, utterance.samples)
+
+
+def source_of(utterance: Utterance) -> Hashable:
+    """What is equal for the segments of one file."""
+    return utterance.source if utterance.samples is None else id(utterance.samples)
 
 
 def _mono_blocks(sound: Sound, utterance: Utterance, options: AudioOptions) -> Iterator[np.ndarray]:
     with Naming(utterance.source, utterance.recording):
         blocks = sound.blocks(*_locate(utterance, sound.info, options))
-        mono, rate = map(_mixed_down, blocks), sound.info.rate * options.speed
+        mono, rate = _mixed_down(blocks), sound.info.rate * options.speed
         yield from mono if rate == options.sample_rate else _resampled(mono, rate, options.sample_rate)
 
 
-def _mixed_down(block: np.ndarray) -> np.ndarray:
-    return block[:, 0] if block.shape[1] == 1 else block.mean(1, np.float32)
+def _mixed_down(blocks: Iterator[np.ndarray]) -> Iterator[np.ndarray]:
+    """The mean of the channels. One that opposes the loudest would cancel it, and so is turned over first."""
+    products = np.zeros((1, 1))
+    for block in blocks:
+        if block.shape[1] == 1 or not len(block):
+            yield block[:, 0]
+            continue
+        channels = np.ascontiguousarray(block.T, np.float32)
+        centred = channels - channels.mean(1, keepdims=True)
+        products = products + centred @ centred.T
+        powers = products.diagonal()
+        opposed = products[powers.argmax()] < OPPOSED * np.sqrt(powers.max() * powers)
+        yield (channels * np.where(opposed == opposed[0], 1, -1).astype(np.float32)[:, None]).mean(0)
 
 
 @lru_cache(REMEMBERED)
 def _header(source: str, raw: str, recording: str, stamp: Hashable) -> tuple[AudioInfo, bool]:
     """And whether it can seek. An experiment asks again for each front end; the `stamp` shows a changed file."""
     with open_audio(source, raw, recording) as sound:
-        sound.check_end()
+        sound.check_whole()
         return sound.info, sound.seekable
 
 
@@ -136,21 +175,12 @@ def _stamp(source: str) -> Hashable:
     return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
 
 
-def _source(utterance: Utterance) -> Hashable:
-    return utterance.samples or utterance.source
-
-
-def _sound_of(utterance: Utterance, options: AudioOptions) -> AbstractContextManager[Sound]:
-    if utterance.samples:
-        return nullcontext(utterance.samples)
-    return open_audio(utterance.source, options.raw, utterance.recording)
-
-
 def _locate(utterance: Utterance, info: AudioInfo, options: AudioOptions) -> tuple[int, int, slice]:
     """The utterance's first sample, the one after its last, and the channels to average."""
 
     def refuse(problem: str) -> UserError:
-        return UserError(f"'{utterance.id}' ({utterance.source}): {problem}.")
+        name = utterance.id if utterance.id == utterance.source else f"'{utterance.id}' ({utterance.source})"
+        return UserError(f"{name}: {problem}.")
 
     if info.rate < options.sample_rate and not options.upsample:
         raise refuse(f"its rate is {info.rate} Hz, below {options.sample_rate} Hz. Lower the setting sample-rate")
@@ -158,8 +188,11 @@ def _locate(utterance: Utterance, info: AudioInfo, options: AudioOptions) -> tup
     end = length if utterance.end is None else utterance.end
     if end > length + MAX_OVERSHOOT or 0 < utterance.start >= length:
         raise refuse(f"the segment from {utterance.start:g} to {end:g} s passes the end, at {length:g} s. Mend it")
-    if end - utterance.start > (most := MAX_SAMPLES / options.sample_rate * options.speed):
-        raise refuse(f"it is longer than {most // 360 / 10} hours, the limit for one utterance. List it in `segments`")
+    if end - utterance.start > (most := MAX_SAMPLES / options.sample_rate * options.speed) and not options.streamed:
+        raise refuse(
+            f"it is longer than {most // 360 / 10} hours, the limit for one utterance at {options.sample_rate} Hz. "
+            "Cut it into shorter files, or into the `segments` of a data directory"
+        )
 
     channel = CHANNELS.get(options.channel) if utterance.channel is None else utterance.channel
     if info.channels == 1 and channel in (None, 0, 1):  # Kaldi's SRE04 lists ask for side B of mono files

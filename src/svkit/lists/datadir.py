@@ -5,11 +5,10 @@ import re
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from svkit.audio.samples import Samples
 from svkit.errors import UserError, counted, examples
 from svkit.lists.labels import Labels
 from svkit.lists.rows import read_categories, read_map
@@ -35,7 +34,7 @@ class Utterance(NamedTuple):
     channel: int | None = None  # counted from 0
     start: float = 0.0  # seconds
     end: float | None = None
-    samples: Samples | None = None  # audio in memory; `source` then only names it in messages
+    samples: Any = None  # audio in memory, as `Samples` or as a file's bytes; `source` then only names it
 
     @property
     def is_pipe(self) -> bool:

@@ -16,6 +16,7 @@ from svkit.errors import UserError
 MAX_LINE = 1 << 20  # a line may list every utterance of a speaker
 ENDING = re.compile(r"\.(wav|flac|sph|m4a|mp[34]|ogg|opus|npy)$", re.IGNORECASE)
 SIDE = re.compile(r"(.+)[_:]([abAB])")
+FORMULA = re.compile(r'(?!-(\d+(\.\d+)?|inf)?\Z)[\s"]*[-=+@]')  # a negative number or a lone dash is none
 COMMENT = re.compile(r'"?#(?:[\s#!=,;-]|$)')  # a '#' before a word may belong to an id
 
 
@@ -97,6 +98,11 @@ def as_listed(ids: np.ndarray, listed: np.ndarray) -> np.ndarray:
     if len(twins) < len(known) or len(set(plain)) < len(plain):
         return ids
     return np.array([twins.get(key, name) for name, key in zip(names, plain, strict=True)])
+
+
+def as_text_cell(cell: str) -> str:
+    """A `cell` with a quote before it, if a spreadsheet would otherwise run it as a formula."""
+    return f"'{cell}" if FORMULA.match(cell) else cell
 
 
 def write_rows(path: Path, rows: Iterable[Iterable[object]]) -> None:

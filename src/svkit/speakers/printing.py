@@ -5,14 +5,16 @@ import math
 from collections.abc import Iterable
 from typing import Any
 
+from svkit.lists.text import as_text_cell
 from svkit.speakers.decisions import Verdict
 
-ESCAPES = {code: repr(chr(code))[1:-1] for code in (*range(32), 127)}
+ESCAPES = {code: repr(chr(code))[1:-1] for code in (*range(32), *range(127, 160), 0x2028, 0x2029)}
 
 
 def print_row(*fields: object) -> None:
     """One line, whatever the `fields` hold: a file's name may have tabs, line ends or bytes that are not UTF-8."""
-    print(*(str(field).translate(ESCAPES).encode(errors="backslashreplace").decode() for field in fields), sep="\t")
+    cells = (str(field).translate(ESCAPES).encode(errors="backslashreplace").decode() for field in fields)
+    print(*map(as_text_cell, cells), sep="\t")
 
 
 def print_json(entries: Iterable[dict[str, Any]]) -> None:

@@ -1,23 +1,27 @@
-"""The recordings that a user names (files, folders, data directories or arrays), and their samples."""
+"""The recordings that a user names (files, folders, data directories, uploads or arrays), and their samples."""
 
+import inspect
+import io
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import nullcontext
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import groupby
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import IO, Any, TypeVar
 
 import numpy as np
 
 from svkit.audio.samples import Samples
-from svkit.audio.utterances import AudioOptions, open_audio, read_utterances
+from svkit.audio.utterances import AudioOptions, open_utterance, read_utterances, source_of
 from svkit.errors import UserError, counted, examples
 from svkit.lists.datadir import DataDir, Utterance, read_data_dir
 
 File = str | PathLike[str]
-Audio = File | np.ndarray | tuple[np.ndarray, int]  # an array comes with its rate, or the call has `rate`
+Upload = bytes | bytearray | memoryview | IO[bytes]  # the content of an audio file
+Audio = File | Upload | np.ndarray | tuple[np.ndarray, int]  # an array comes with its rate, or the call has `rate`
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -31,20 +35,21 @@ class Finder:
 
     def recordings(self, audio: Audio | Iterable[Audio], rate: int | None = None) -> list[Utterance]:
         """All the recordings in `audio`, which is one item or several. `rate` is that of arrays without their own."""
-        items = [audio] if _is_one(audio) else list(audio)  # type: ignore[arg-type]
+        items = list(audio) if isinstance(audio, Iterable) and not _is_one(audio) else [audio]
         found = []
         for number, item in enumerate(items, 1):
             if isinstance(item, str | PathLike):
                 found += self._at(Path(item), str(item))
             else:
-                name = f"array {number}" if len(items) > 1 else "the array"
-                found.append(Utterance(name, "", name, name, samples=_samples(item, rate)))
+                kind, held = ("upload", _content(item)) if _is_upload(item) else ("array", _samples(item, rate))
+                name = f"{kind} {number}" if len(items) > 1 else f"the {kind}"
+                found.append(Utterance(name, "", name, name, samples=held))
         return found
 
     def recording(self, audio: Audio, rate: int | None = None) -> Utterance:
         """The same for `audio` that must be one recording."""
         if not _is_one(audio):
-            raise UserError(f"One recording is a path or a NumPy array, unlike this {type(audio).__name__}.")
+            raise _no_recording(audio)
         if isinstance(audio, str | PathLike) and Path(audio).is_dir():
             raise UserError(f"{audio} is a folder, where one recording is needed.")
         return self.recordings(audio, rate)[0]
@@ -93,7 +98,22 @@ class Finder:
 
 def by_source(recordings: Iterable[Utterance]) -> list[list[Utterance]]:
     """The `recordings` in order, with neighbours that are segments of one file together."""
-    return [list(group) for _, group in groupby(recordings, key=lambda own: own.samples or own.source)]
+    return [list(group) for _, group in groupby(recordings, key=source_of)]
+
+
+def source_by_source(work: Callable[[list[Utterance]], Iterable[T]], recordings: Sequence[Utterance]) -> Iterator[T]:
+    """What `work` makes of each of the `recordings`, in their order.
+
+    It gets them with the segments of each file together, so that no file is decoded twice.
+    """
+    first: dict[object, int] = {}
+    order = sorted(range(len(recordings)), key=lambda row: first.setdefault(source_of(recordings[row]), row))
+    early, due = dict[int, T](), 0
+    for row, result in zip(order, work([recordings[row] for row in order]), strict=True):
+        early[row] = result
+        while due in early:
+            yield early.pop(due)
+            due += 1
 
 
 def read_signals(group: Sequence[Utterance], options: AudioOptions) -> Iterator[tuple[np.ndarray, int] | UserError]:
@@ -105,12 +125,12 @@ def read_signals(group: Sequence[Utterance], options: AudioOptions) -> Iterator[
     """
     first, done = group[0], 0
     try:
-        with nullcontext(first.samples) if first.samples else open_audio(first.source, options.raw) as sound:
-            sound.check_end()
+        with open_utterance(first._replace(recording=""), options.raw) as sound:
+            sound.check_whole()
             options = replace(options, sample_rate=min(options.sample_rate, sound.info.rate))
             for recording in group:
                 try:
-                    (signal,) = read_utterances([recording._replace(samples=sound)], options)  # type: ignore[arg-type]
+                    (signal,) = read_utterances([recording._replace(samples=sound)], options)
                     yield signal, options.sample_rate
                 except UserError as error:
                     yield error
@@ -121,11 +141,35 @@ def read_signals(group: Sequence[Utterance], options: AudioOptions) -> Iterator[
 
 def _is_one(audio: object) -> bool:
     with_rate = isinstance(audio, tuple) and len(audio) == 2 and isinstance(audio[1], int | float | np.number)
-    return with_rate or isinstance(audio, str | PathLike | np.ndarray)
+    return with_rate or isinstance(audio, str | PathLike | np.ndarray) or _is_upload(audio)
+
+
+def _is_upload(audio: object) -> bool:
+    return isinstance(audio, bytes | bytearray | memoryview) or hasattr(audio, "read")
+
+
+def _content(upload: Any) -> bytes:
+    """An open file is read from its start, since one that has just been written or read stands at its end."""
+    if hasattr(upload, "read"):
+        if isinstance(upload, io.TextIOBase) or inspect.iscoroutinefunction(upload.read):
+            raise UserError(f"This {type(upload).__name__} gives no bytes. Pass its content, or open it with 'rb'.")
+        with suppress(AttributeError, OSError):  # a network stream cannot seek
+            upload.seek(0)
+        upload = upload.read()
+    if not isinstance(upload, bytes | bytearray | memoryview):
+        raise _no_recording(upload)
+    return bytes(upload)
+
+
+def _no_recording(audio: object) -> UserError:
+    kinds = "a path, the bytes of a file, an open file or a NumPy array"
+    return UserError(f"One recording is {kinds}, unlike this {type(audio).__name__}.")
 
 
 def _samples(audio: Any, rate: int | None) -> Samples:
     values, own_rate = audio if isinstance(audio, tuple) and _is_one(audio) else (audio, rate)
+    if not isinstance(values, Iterable):
+        raise _no_recording(values)
     if own_rate is None:
         raise UserError("An array of audio needs its sample rate. Give (array, rate), or rate=16000 for example.")
     return Samples(values, own_rate)
