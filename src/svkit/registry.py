@@ -97,6 +97,12 @@ def _import_file(path: Path) -> None:
         if getattr(sys.modules[path.stem], "__file__", None) == str(path):
             return
         raise UserError(f"{path} has the name of another Python module. Rename it.")
+    if str(path.parent) not in sys.path:  # last, so that a file beside it cannot stand in for a library
+        sys.path.append(str(path.parent))
     sys.modules[path.stem] = module = util.module_from_spec(spec)
-    # From the source itself: a cached copy would miss an edit that keeps the file's size within one second.
-    exec(compile(path.read_bytes(), path, "exec"), vars(module))
+    # Cached bytecode would miss an edit that keeps a file's size within one second.
+    usual, sys.dont_write_bytecode = sys.dont_write_bytecode, True
+    try:
+        exec(compile(path.read_bytes(), path, "exec"), vars(module))
+    finally:
+        sys.dont_write_bytecode = usual

@@ -9,7 +9,7 @@ from typing import Any
 
 from svkit.errors import UserError, examples
 from svkit.io.archive import Archive
-from svkit.io.writer import digest_of
+from svkit.io.digests import digest_of
 from svkit.lists.datadir import DataDir, file_and_offset, read_data_dir
 
 # Whose speech an input carries. A bundle runs the stage again with new recordings in these inputs, and keeps the rest.

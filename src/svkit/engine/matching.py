@@ -65,7 +65,7 @@ def find_match(place: Path, wanted: Provenance) -> Archive | None:
             archive = Archive.open(path, wanted.kind)
         except UserError:
             continue
-        if not changes(archive, wanted):
+        if not (archive.edited or changes(archive, wanted)):
             return archive
     return None
 

@@ -1,62 +1,105 @@
-"""A digest of the source that a stage runs, so that an edit to the mathematics makes its old results stale."""
+"""A digest of the source that a stage runs, so that an edit to its mathematics makes its old results stale."""
 
-import re
-import sys
+import sysconfig
+from collections.abc import Callable, Iterable, Iterator
 from functools import cache
-from pathlib import Path
 
 from xxhash import xxh3_64_hexdigest
 
 from svkit import registry
+from svkit.engine.definitions import ALWAYS, Definition, definitions_in, source_file
 
-PACKAGE = Path(registry.__file__).parent
-PLUMBING = ("svkit.engine", "svkit.errors")  # they cannot change a result
-IMPORT = re.compile(rb"^[ \t]*(?:from (svkit[\w.]*) import (\([^)]*\)|.*)|import (svkit[\w.]*))", re.MULTILINE)
+# These parts of svkit run stages, read and write. What they hand over has digests of its own.
+PLUMBING = {"engine", "experiment", "audio", "lists", "io", "errors", "atomic", "cache", "threads", "registry"}
+
+Name = tuple[str, str]  # a module, and one of its definitions
 
 
 def source_digest(module: str) -> str:
-    """The digest of a `module`, of all in svkit that it imports at any depth, and of the plugins that add to those."""
-    reached: set[str] = set()
-    waiting = [module]
+    """The digest of a `module`, of the mathematics that it uses at any depth, and of the plugins that add to that."""
+    return _joined([*(_digest(name) for name in _mathematics(module)), *plugins_of(module).values()])
+
+
+def plugins_of(module: str) -> dict[str, str]:
+    """The digest of each plugin that a `module` is, or that adds to a registry in its mathematics."""
+    return {name: plugin_digest(name) for name in sorted({module, *_adders(module)}) if not _is_ours(name)}
+
+
+def plugin_digest(module: str) -> str:
+    """The digest of a plugin's `module` and of the user's files that it imports, apart from svkit and libraries."""
+    return _joined(_definition(name).digest for name in _plugin_code(module))
+
+
+def _mathematics(module: str) -> set[Name]:
+    return {name for start in {module, *_adders(module)} for name in _used_by(start)}
+
+
+def _adders(module: str) -> set[str]:
+    homes = {name[0] for name in _used_by(module) if f"{name[0]}.Registry" in _definition(name).uses}
+    if homes:
+        registry.load_plugins()
+    return {adder for home in homes for adder in registry.added_by.get(home, ())}
+
+
+@cache
+def _used_by(module: str) -> set[Name]:
+    """svkit's own definitions that a `module` rests on."""
+
+    def named(full: str) -> Iterator[Name]:
+        owner, _, name = full.rpartition(".")
+        if _is_ours(full) and full.split(".")[1] not in PLUMBING:
+            yield from _whole(full)
+            if _is_ours(owner) and not source_file(full):
+                yield from ((owner, own) for own in (name, ALWAYS) if own in definitions_in(owner))
+
+    reached = _closure(_whole(module) if _is_ours(module) else _plugin_code(module), named)
+    return {name for name in reached if _is_ours(name[0])}
+
+
+@cache
+def _plugin_code(plugin: str) -> set[Name]:
+    """Whole files. An installed plugin lies among the libraries, so there only its own package counts."""
+    libraries = {sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib")}
+
+    def named(full: str) -> Iterator[Name]:
+        words = full.split(".")
+        for module in (".".join(words[:count]) for count in range(1, len(words) + 1) if words[0] != "svkit"):
+            path = source_file(module)
+            if path and (words[0] == plugin.partition(".")[0] or not any(map(path.is_relative_to, libraries))):
+                yield from _whole(module)
+
+    return _closure(_whole(plugin), named)
+
+
+def _closure(start: Iterable[Name], named: Callable[[str], Iterable[Name]]) -> set[Name]:
+    reached, waiting = set[Name](), list(start)
     while waiting:
-        if (name := waiting.pop()) not in reached and not name.startswith(PLUMBING):
+        if (name := waiting.pop()) not in reached:
             reached.add(name)
-            waiting += _read(name)[1]
-            if registry.__name__ in _read(name)[1]:
-                registry.load_plugins()
-                waiting += registry.added_by.get(name, ())
-    return xxh3_64_hexdigest("".join(sorted(_read(name)[0] for name in reached)).encode())
+            waiting += [other for full in _definition(name).uses for other in named(full)]
+    return reached
+
+
+def _whole(module: str) -> list[Name]:
+    return [(module, name) for name in definitions_in(module)]
+
+
+def _definition(name: Name) -> Definition:
+    return definitions_in(name[0])[name[1]]
 
 
 @cache
-def _read(module: str) -> tuple[str, list[str]]:
-    """The digest of a module with the data files that it names, and the modules that it imports."""
-    path = _file(module)
-    if path is None:
-        return "", []
-    text, imported = path.read_bytes(), []
-    for package, names, plain in IMPORT.findall(text):
-        base = (package or plain).decode()
-        imported += [base, *(f"{base}.{name.decode()}" for name in re.findall(rb"\w+", names))]
-    data = [file.read_bytes() for file in _data_files(path.parent) if file.name.encode() in text]
-    return xxh3_64_hexdigest(b"".join([text, *data])), [name for name in imported if name in _modules()]
+def _digest(name: Name) -> str:
+    """With the data files beside it that the definition names, such as a model's weights."""
+    (digest, _, files), source = _definition(name), source_file(name[0])
+    beside = [source.with_name(source.stem * file.startswith(".") + file) for file in files if source]
+    return digest + "".join(xxh3_64_hexdigest(path.read_bytes()) for path in beside if path.is_file())
 
 
-def _file(module: str) -> Path | None:
-    """None for code that was typed into a notebook."""
-    path = _modules().get(module) or getattr(sys.modules.get(module), "__file__", None)
-    return Path(path) if path and Path(path).is_file() else None
-
-
-@cache
-def _modules() -> dict[str, Path]:
+def _is_ours(module: str) -> bool:
     """The top package is left out: it only offers the others' names."""
-    names = {path: ".".join(path.relative_to(PACKAGE.parent).with_suffix("").parts) for path in PACKAGE.rglob("*.py")}
-    return {name.removesuffix(".__init__"): path for path, name in names.items() if name != "svkit.__init__"}
+    return module.startswith("svkit.")
 
 
-@cache
-def _data_files(folder: Path) -> list[Path]:
-    """Such as a shipped model's weights."""
-    inside = folder.is_relative_to(PACKAGE)
-    return sorted(path for path in folder.iterdir() if inside and path.suffix != ".py" and path.is_file())
+def _joined(digests: Iterable[str]) -> str:
+    return xxh3_64_hexdigest("".join(sorted(digests)).encode())

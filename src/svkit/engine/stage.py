@@ -29,10 +29,11 @@ from svkit.engine.arguments import (
 )
 from svkit.engine.job import Job
 from svkit.engine.settings import stored_values, to_values
-from svkit.engine.source import source_digest
+from svkit.engine.source import plugins_of, source_digest
 from svkit.errors import UserError
-from svkit.io.archive import Archive
-from svkit.io.writer import MemoryWriter, Provenance, adopt_archive, create_archive, digest_of
+from svkit.io.archive import Archive, DamagedArchive
+from svkit.io.digests import digest_of
+from svkit.io.writer import MemoryWriter, Provenance, adopt_archive, create_archive
 from svkit.registry import Registry
 
 Run = Callable[..., str | None]
@@ -153,7 +154,9 @@ class Stage:
             with suppress(*[UserError] if skip else []):
                 inputs |= {name: [{"digest": digest}] for name, digest in settings.watched().items()}
         kind, code = self.output.kind if self.output else "", source_digest(self.run.__module__)
-        return Provenance(kind, self.name, self.version, to_values(settings), inputs, code)
+        return Provenance(
+            kind, self.name, self.version, to_values(settings), inputs, code, plugins_of(self.run.__module__)
+        )
 
     def _seen_from_output(self, entry: Entry, given: Mapping[str, Any]) -> Entry:
         """With relative paths, so that an experiment can move."""
@@ -273,13 +276,15 @@ def _already_made(job: Job, path: Path, made: Provenance) -> bool:
     if path.exists():
         try:
             existing = Archive.open(path, made.kind)
+            changes = matching.changes(existing, made)
+        except DamagedArchive:
+            changes = ["it is damaged"]
         except UserError as error:
             raise UserError(f"{error} It stands where the output goes; --force replaces it.") from None
-        changes = matching.changes(existing, made)
         if not changes:
             if matching.inputs_moved(existing, made):  # its history must find them
                 adopt_archive(existing, path, made.inputs)
-            job.note(f"{path} is up to date")
+            job.note(f"{path} is up to date" + ", and keeps the edits that were made to it" * existing.edited)
             return True
         job.note(f"redoing {path}: {'; '.join(changes)}")
     if job.reuse and (match := matching.find_match(job.reuse, made)):

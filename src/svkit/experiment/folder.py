@@ -13,7 +13,7 @@ from typing import Any
 
 from svkit.atomic import replacing
 from svkit.errors import UserError, examples
-from svkit.io.writer import digest_of
+from svkit.io.digests import digest_of
 from svkit.report.summary import REPORT_FILES
 
 CONFIG, SCRIPT, RUNS, LEAKS = "config.yaml", "commands.sh", "runs.tsv", "leaks.txt"

@@ -8,7 +8,7 @@ from typing import Any
 from svkit.engine.settings import from_values
 from svkit.engine.stage import Stage
 from svkit.experiment.names import Mark
-from svkit.io.writer import digest_of
+from svkit.io.digests import digest_of
 
 # The numbered step of a recipe that makes each kind of archive. No node comes before its inputs.
 STEPS = {"ubm": 2, "anchors": 3, "clients": 3, "ivector-extractor": 3, "vectors": 4, "scores": 6}

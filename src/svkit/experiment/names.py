@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
-from svkit.io.writer import digest_of
+from svkit.io.digests import digest_of
 
 LONGEST_LABEL = 48
 LONGEST_VALUE = 24

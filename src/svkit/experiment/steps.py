@@ -19,7 +19,7 @@ from svkit.experiment.display import Display
 from svkit.experiment.folder import LEAKS, RUNS, Folder
 from svkit.experiment.plan import Plan
 from svkit.experiment.survey import Survey
-from svkit.io.writer import digest_of
+from svkit.io.digests import digest_of
 
 DATA = ReadsData("data")
 

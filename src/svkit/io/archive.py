@@ -14,13 +14,22 @@ from typing import Any, Self, TypeVar, get_args, get_origin, get_type_hints
 import h5py
 import numpy as np
 
+from svkit.cache import note, recall
 from svkit.errors import UserError
+from svkit.io.digests import Content
 from svkit.io.memory import Group, decoded
 
 FORMAT_VERSION = 1
-CLOCK_TICK_NS = 20_000_000
+CLOCK_TICK_NS = 20_000_000  # two changes of a file within this time may leave it the same times
+SIGNATURE = b"\x89HDF\r\n\x1a\n"
+LEAST_NOTED_BYTES = 1 << 22  # a smaller archive is simply read whole, to see whether it was edited
+NO_INPUTS = ("bundle", "speaker", "speaker-index", "checkpoint", "statistics")  # no up-to-date check rests on these
 
 T = TypeVar("T")
+
+
+class DamagedArchive(UserError):
+    """A file that was cut short or garbled, so that nothing is lost when it is made again."""
 
 
 @dataclass(frozen=True)
@@ -29,7 +38,7 @@ class Archive:
 
     path: Path
     kind: str
-    digest: str  # of the content, the settings and the origin
+    digest: str  # of the content, the settings and the origin, as they are now
     stage: str
     stage_version: int
     settings: dict[str, Any]
@@ -39,6 +48,8 @@ class Archive:
     svkit_version: str
     group: str = "/"  # another for an archive that is packed inside a bundle
     code: str = ""  # the digest of the source that made it
+    plugins: dict[str, str] = field(default_factory=dict)  # and of each plugin in that source, by its module
+    recorded: str = ""  # the digest that it was written with
     memory: Group | None = field(default=None, compare=False, repr=False)  # the content, if it is not on disk
 
     @classmethod
@@ -46,11 +57,9 @@ class Archive:
         """Read and check the attributes; where `kinds` are given, the archive must be one of them."""
         if not path.is_file():
             raise UserError(f"{path}: no such file. Check the path, or run the stage that makes it.")
-        status = path.stat()
-        settled = time.time_ns() - status.st_ctime_ns > CLOCK_TICK_NS  # else a change could leave the same times
-        version = (path.absolute(), status.st_ino, status.st_size, status.st_ctime_ns)
+        version = _version(path)
         with _damage_errors(path):
-            archive = cls._described(path, "/", (_remembered if settled else _attributes)(path, version))
+            archive = cls._described(path, "/", (_remembered if version else _attributes)(path, version))
         if kinds and archive.kind not in kinds:
             raise UserError(
                 f"{path} is an archive of kind '{archive.kind}', where '{' or '.join(kinds)}' is needed. "
@@ -63,7 +72,13 @@ class Archive:
         described: dict[str, Any] = {name: json.loads(attributes[name]) for name in ("settings", "inputs", "origin")}
         described |= {name: str(attributes[name]) for name in ("kind", "digest", "stage", "svkit_version")}
         described |= {"stage_version": int(attributes["stage_version"]), "seconds": float(attributes["seconds"])}
-        return cls(path=path, group=group, code=str(attributes.get("code", "")), **described)
+        described |= {"code": str(attributes.get("code", "")), "plugins": json.loads(attributes.get("plugins", "{}"))}
+        return cls(path=path, group=group, recorded=attributes.get("recorded", described["digest"]), **described)
+
+    @property
+    def edited(self) -> bool:
+        """Whether another program has changed it since its stage wrote it."""
+        return self.digest != self.recorded
 
     @classmethod
     def in_memory(cls, content: Group, path: Path) -> Self:
@@ -97,7 +112,7 @@ class Archive:
             return
         with hdf5_file(self.path) as whole:
             file = whole[self.group]
-            if file.attrs["digest"] != self.digest:
+            if file.attrs["digest"] != self.recorded:
                 raise UserError(f"{self.path} was replaced while it was being read. Run the stage again.")
             yield file
 
@@ -166,7 +181,33 @@ class Archive:
         return parent
 
 
-def _attributes(path: Path, version: object) -> dict[str, Any]:
+def note_digest(path: Path, digest: str) -> None:
+    """Remember the `digest` of the large archive that has just been written to `path`, so that nobody reads it all."""
+    if path.stat().st_size >= LEAST_NOTED_BYTES:
+        time.sleep(CLOCK_TICK_NS / 1e9)
+        note("archives", path, _version(path), digest)
+
+
+def _version(path: Path) -> str:
+    """What every change to a file changes. Nothing for one that has changed just now."""
+    status = path.stat()
+    settled = abs(time.time_ns() - status.st_ctime_ns) > CLOCK_TICK_NS
+    return f"{status.st_ino} {status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}" * settled
+
+
+def _present_digest(file: h5py.File, path: Path, version: str) -> str:
+    noted = version and path.stat().st_size >= LEAST_NOTED_BYTES
+    digest: str | None = recall("archives", path, version) if noted else None
+    if not digest:
+        content = Content()
+        content.add_group(file)
+        digest = content.digest(json.loads(file.attrs["settings"]), json.loads(file.attrs["origin"]))
+        if noted:
+            note("archives", path, version, digest)
+    return digest
+
+
+def _attributes(path: Path, version: str) -> dict[str, Any]:
     with hdf5_file(path) as file:
         attributes = dict(file.attrs)
         if "format_version" not in attributes:
@@ -177,6 +218,8 @@ def _attributes(path: Path, version: object) -> dict[str, Any]:
                 f"up to {FORMAT_VERSION}. Upgrade svkit."
             )
         refuse_outside_data(file, path)
+        if attributes["kind"] not in NO_INPUTS:
+            attributes |= {"recorded": attributes["digest"], "digest": _present_digest(file, path, version)}
     return attributes
 
 
@@ -187,6 +230,9 @@ _remembered = lru_cache(4096)(_attributes)  # an experiment opens each archive m
 def hdf5_file(path: Path) -> Iterator[h5py.File]:
     """Open for reading, without a lock: a file has one writer, and is complete before it has its name."""
     if not h5py.is_hdf5(path):
+        with path.open("rb") as start:
+            if SIGNATURE.startswith(start.read(len(SIGNATURE)).rstrip(b"\0")):  # as a crash leaves a file
+                raise DamagedArchive(f"{path} is damaged: it is empty or blank. Delete it, and make it again.")
         raise UserError(f"{path} is not an HDF5 file. Check the order of the arguments.")
     # With the usual driver, HDF5 refuses a file that the user's own h5py has open with other locking.
     with _damage_errors(path), h5py.File(path, "r", driver="stdio", locking=False, rdcc_nbytes=0) as file:
@@ -200,7 +246,7 @@ def _damage_errors(path: Path) -> Iterator[None]:
     except (OSError, RuntimeError, KeyError, ValueError, TypeError) as error:
         if "already open for write" in str(error):
             raise UserError(f"Another program has {path} open for writing. Close it there.") from None
-        raise UserError(f"{path} is damaged ({error}). Delete it, and make it again.") from None
+        raise DamagedArchive(f"{path} is damaged ({error}). Delete it, and make it again.") from None
 
 
 def refuse_outside_data(file: h5py.File, path: Path) -> None:

@@ -7,18 +7,19 @@ import shutil
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, fields, is_dataclass
+from dataclasses import dataclass, field, fields, is_dataclass
 from pathlib import Path
 from typing import Any
 
 import h5py
 import numpy as np
-from xxhash import xxh3_128
 
 from svkit import __version__
 from svkit.atomic import replacing
 from svkit.errors import UserError
-from svkit.io.archive import FORMAT_VERSION, Archive
+from svkit.io.archive import FORMAT_VERSION, NO_INPUTS, Archive, note_digest
+from svkit.io.digests import Content
+from svkit.io.digests import digest_of as digest_of
 from svkit.io.memory import Dataset, Group, encoded
 
 HDF5_FORMAT = ("v110", "v110")  # it has checksums on its own structures
@@ -36,6 +37,7 @@ class Provenance:
     settings: dict[str, Any]
     inputs: dict[str, list[dict[str, str]]]
     code: str = ""
+    plugins: dict[str, str] = field(default_factory=dict)
 
 
 class Writer:
@@ -45,18 +47,18 @@ class Writer:
         self.path = path
         self.origin = dict(origin)
         self._file = file
-        self._hashes: dict[str, xxh3_128] = {}
+        self._content = Content()
         self._started = time.perf_counter()
 
     def put(self, name: str, value: Any) -> None:
         """Store an array, a number or text; a dataclass or tuple becomes a group (the root for name '')."""
         if is_dataclass(value):
-            for field in fields(value):
-                self.put(f"{name}/{field.name}", getattr(value, field.name))
+            for item in fields(value):
+                self.put(f"{name}/{item.name}", getattr(value, item.name))
         elif isinstance(value, tuple):
             self._file.require_group(name)
-            for index, item in enumerate(value):
-                self.put(f"{name}/{index}", item)
+            for index, member in enumerate(value):
+                self.put(f"{name}/{index}", member)
         elif value is not None:
             self._store(name, value)
 
@@ -74,16 +76,16 @@ class Writer:
 
     def pack(self, name: str, archive: Archive) -> None:
         """Store a whole archive as a group."""
-        self._hashes[name] = xxh3_128(archive.digest.encode())
+        self._content.add_archive(name, archive.digest)
         with archive.file() as source, _disk_errors(self.path):
             if isinstance(source, Group):
                 _write_group(self._file.require_group(name), source)
             else:
                 self._file.copy(source, name)
+            self._file[name].attrs["digest"] = archive.digest  # it may have been edited
 
     def digest(self, settings: dict[str, Any]) -> str:
-        content = {name: hashed.hexdigest() for name, hashed in self._hashes.items()}
-        return digest_of([content, settings, self.origin])
+        return self._content.digest(settings, self.origin)
 
     def describe(self, made: Provenance) -> None:
         """Write the root attributes, which completes the archive."""
@@ -108,8 +110,7 @@ class Writer:
         array, name = encoded(np.asarray(value, order="C")), name.lstrip("/")
         if array.dtype.kind == "f" and array.size and np.isnan(array.min()):
             raise UserError(f"{self.path} was not written: '{name}' would hold NaN. Check the inputs.")
-        header = f"{array.dtype.str}{array.shape[1:]}".encode()
-        self._hashes.setdefault(name, xxh3_128(header)).update(array.reshape(-1).view(np.uint8).data)
+        self._content.add(name, array)
         return array
 
 
@@ -124,7 +125,7 @@ class MemoryWriter(Writer):
         self._growing.setdefault(name, []).append(self._admit(name, rows).copy())
 
     def pack(self, name: str, archive: Archive) -> None:
-        self._hashes[name] = xxh3_128(archive.digest.encode())
+        self._content.add_archive(name, archive.digest)
         self._file[name] = archive.loaded().memory
 
     def finish(self, made: Provenance) -> Archive:
@@ -140,14 +141,9 @@ class MemoryWriter(Writer):
 
 
 @contextmanager
-def create_archive(
-    path: Path, made: Provenance, origin: dict[str, dict[str, Any]], *, exclusive: bool = False
-) -> Iterator[Writer]:
-    """A writer whose file takes the name `path` only when the block ends without an error.
-
-    If it is `exclusive`, a file that has that name by then is kept, and `FileExistsError` is raised.
-    """
-    with replacing(path, exclusive=exclusive) as temporary:
+def create_archive(path: Path, made: Provenance, origin: dict[str, dict[str, Any]]) -> Iterator[Writer]:
+    """A writer whose file takes the name `path` only when the block ends without an error."""
+    with replacing(path) as temporary:
         # With a chunk cache, HDF5 crashes on a full disk.
         with _disk_errors(path):
             file = h5py.File(temporary, "w", locking=False, rdcc_nbytes=0, libver=HDF5_FORMAT)
@@ -160,23 +156,17 @@ def create_archive(
         finally:
             with suppress(OSError, RuntimeError):  # the first error is the one to report
                 file.close()
+    if made.kind not in NO_INPUTS:
+        note_digest(path, writer.digest(made.settings))
 
 
 def adopt_archive(source: Archive, path: Path, inputs: dict[str, list[dict[str, str]]]) -> None:
     """Give `path` the content of `source`, with its inputs as they are seen from the new place."""
     with replacing(path) as temporary:
-        if source.inputs == inputs:
-            with suppress(OSError):  # archives never change in place, so they can share their bytes
-                os.link(source.path, temporary)
-                return
-        shutil.copyfile(source.path, temporary)
+        shutil.copyfile(source.path, temporary)  # a link would pass an edit of one on to the other
         with _disk_errors(path), h5py.File(temporary, "r+", locking=False) as file:
             file.attrs["inputs"] = json.dumps(inputs)
-
-
-def digest_of(value: Any) -> str:
-    """The digest of anything that JSON can hold."""
-    return xxh3_128(json.dumps(value, sort_keys=True).encode()).hexdigest()
+    note_digest(path, source.digest)
 
 
 def _create_dataset(group: h5py.Group, name: str, array: np.ndarray) -> None:

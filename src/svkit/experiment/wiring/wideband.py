@@ -6,7 +6,7 @@ from svkit.audio.utterances import AudioOptions, check_audio, read_utterances
 from svkit.errors import UserError
 from svkit.experiment.system import System
 from svkit.frontend.band import WIDE_RATE, is_narrow
-from svkit.io.writer import digest_of
+from svkit.io.digests import digest_of
 from svkit.lists.datadir import DataDir, read_data_dir
 
 PARTS = ("enroll", "test", "background", "anchors", "ubm", "cohort")

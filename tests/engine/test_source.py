@@ -1,0 +1,82 @@
+"""An archive goes stale when its result could change, and only then."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+
+import h5py
+import numpy as np
+import pytest
+
+from svkit.io.archive import LEAST_NOTED_BYTES, Archive
+from tests.support import ROOT, save_vectors, svk
+
+STAGES = ["extract-features", "train-ubm", "train-svm"]
+DIGESTS = f"""
+import json
+from svkit.engine.catalogue import load_stage
+from svkit.engine.source import source_digest
+print(json.dumps([source_digest(load_stage(name).run.__module__) for name in {STAGES}]))"""
+
+PLUGIN = """
+from svkit.extend import LINKS, LinkKind
+
+
+@LINKS.add("MINE")
+class Mine(LinkKind):
+    def shift(self, development):
+        from helpers.sizes import SIZE
+
+        return development.vectors.mean(axis=0) * SIZE
+"""
+
+
+@pytest.mark.slow
+def test_only_an_edit_to_its_mathematics_changes_a_stage(tmp_path):
+    package = shutil.copytree(ROOT / "src/svkit", tmp_path / "svkit", ignore=shutil.ignore_patterns("*.nb?"))
+    places = {"PYTHONPATH": str(tmp_path), "XDG_CACHE_HOME": str(tmp_path / "cache")}
+
+    def digests(added=None):
+        for name, text in (added or {}).items():
+            with (package / name).open("a") as file:
+                file.write(text)
+        return np.array(json.loads(subprocess.check_output([sys.executable, "-c", DIGESTS], env=os.environ | places)))
+
+    first = digests()
+    harmless = {"gmm/em.py": '\n# A comment\n"""A docstring"""\n', "frontend/mfcc.py": "\n\ndef unused(): pass\n"}
+    readers = dict.fromkeys(["audio/wav.py", "lists/datadir.py", "io/features.py"], "\nEDITED = 1\n")
+    assert (digests(harmless | readers) == first).all()
+    second = digests({"backend/smo.py": "\nid(1)\n"})
+    assert (second != first).tolist() == [False, False, True]
+    third = digests({"frontend/band.py": "\nBIN_HZ = 30\n"})
+    assert (third != second).tolist() == [True, False, False]
+    assert (digests({"frontend/speech_network.npz": " "}) != third).tolist() == [True, False, False]
+
+
+def test_a_file_that_a_plugin_imports_counts_as_the_plugin(tmp_path):
+    vectors = save_vectors(tmp_path / "v.h5", {f"s{n % 3}-{n}": [n, n * n, 1] for n in range(9)})
+    (tmp_path / "helpers").mkdir()
+    (tmp_path / "mine.py").write_text(PLUGIN)
+    (tmp_path / "helpers/sizes.py").write_text("from .base import SIZE\n")
+    command = ("--plugin", tmp_path / "mine.py", "estimate-norm", vectors, tmp_path / "norm.h5", "--chain", "MINE")
+    for text, said in [("SIZE = 1", "wrote"), ("SIZE = 1  # enough", "is up to date"), ("SIZE = 2", "code changed")]:
+        (tmp_path / "helpers/base.py").write_text(text)
+        assert said in svk(*command).stderr
+    assert list(Archive.open(tmp_path / "norm.h5").plugins) == ["mine"]
+
+
+@pytest.mark.parametrize("width", [3, LEAST_NOTED_BYTES // 4000])
+def test_an_edit_in_place_counts_and_a_copy_does_not(tmp_path, width, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    rows = np.random.default_rng(0).normal(size=(1000, width))
+    path = save_vectors(tmp_path / "v.h5", {f"s{n % 3}-{n}": row for n, row in enumerate(rows)})
+    written, times = Archive.open(path), path.stat()
+    assert Archive.open(shutil.copyfile(path, tmp_path / "copy.h5")).digest == written.digest == written.recorded
+
+    with h5py.File(path, "r+") as file:
+        file["vectors"][-1, -1] += 1
+    os.utime(path, ns=(times.st_atime_ns, times.st_mtime_ns))
+    assert Archive.open(path).edited
+    assert Archive.open(path).read("vectors")[-1, -1] == Archive.open(tmp_path / "copy.h5").read("vectors")[-1, -1] + 1
