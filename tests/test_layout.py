@@ -30,7 +30,7 @@ BELOW = {
     "notebook": {"speakers", "experiment", "report", "passes", *LIBRARY},
     "cli": {"experiment", "engine"},
 }
-EVERYWHERE = {"atomic", "errors", "registry", "jit", "shipped", "threads", "__version__"}
+EVERYWHERE = {"atomic", "cache", "errors", "registry", "jit", "shipped", "threads", "__version__"}
 
 
 def imports(package):
