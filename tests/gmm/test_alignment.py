@@ -1,5 +1,9 @@
 """The pruned, blocked float32 code against the plain float64 definitions."""
 
+import os
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -12,6 +16,7 @@ from svkit.gmm.alignment import align, best_gaussians, log_likelihoods
 from svkit.gmm.bank import Bank, mean_log_ratios
 from svkit.gmm.model import Gmm
 from svkit.gmm.statistics import statistics, utterance_statistics
+from svkit.jit.simd import LANES, WIDE
 
 
 def random_case(size, dimension, count, seed=0, offset=0.0):
@@ -112,3 +117,27 @@ def test_bank_matches_scoring_each_model_alone(top, move):
     expected = [ratios[:180].mean(axis=0), np.zeros(19), ratios[180:].mean(axis=0)]
     result = mean_log_ratios(Bank.of(ubm, means), frames, offsets, top)
     np.testing.assert_allclose(result, expected, atol=1e-5, rtol=1e-5)
+
+
+ALIGN = """
+import hashlib, numpy as np
+from svkit.gmm.alignment import best_gaussians
+from svkit.gmm.model import Gmm
+from svkit.jit.simd import WIDE
+
+rng = np.random.default_rng(0)
+gmm = Gmm(np.full(70, 1 / 70), rng.normal(size=(70, 5)), rng.uniform(0.1, 1, (70, 5)))
+found = best_gaussians(gmm, rng.normal(size=(333, 5)), 7)
+print(WIDE, hashlib.sha256(b"".join(part.tobytes() for part in found)).hexdigest())
+"""
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(WIDE == LANES, reason="this processor has only the narrow code, which the other tests check")
+def test_the_code_for_narrower_registers_keeps_the_same_gaussians_with_the_same_scores(tmp_path):
+    def run(**environment):
+        command = [sys.executable, "-c", ALIGN]
+        return subprocess.check_output(command, env=os.environ | environment, text=True).split()
+
+    narrow = run(NUMBA_CPU_NAME="haswell", NUMBA_CPU_FEATURES="+avx2,+fma", NUMBA_CACHE_DIR=str(tmp_path))
+    assert narrow == [str(LANES), run()[1]]

@@ -85,7 +85,7 @@ class _Workspace(NamedTuple):
     powers: np.ndarray  # [z, z², 1]
     scores: np.ndarray  # log(w N(x)) of each candidate
     peaks: np.ndarray  # the highest few scores, falling
-    live: np.ndarray  # a list of the candidates that some frame keeps
+    live: np.ndarray  # a row for each candidate that some frame keeps: its number, and a bit for each such frame
     kept: np.ndarray  # a row of candidates for each frame
     counts: np.ndarray  # of those
 
@@ -99,7 +99,8 @@ def _search(
     size = lists.shape[1]
     space = _Workspace(
         *(aligned_zeros((rows, WIDE), matrix.dtype) for rows in (matrix.shape[1], size, max(top, 1))),
-        *(np.empty(shape, np.uint32) for shape in (size + 1, (WIDE, size + 1), WIDE)),
+        np.empty((size + 1, 2), np.int64),
+        *(np.empty(shape, np.uint32) for shape in ((WIDE, size + 1), WIDE)),
     )
     space.powers[-1] = 1
     offsets, bests, room = np.zeros(len(frames) + 1, np.int64), np.empty(len(frames)), top or USUAL_ENTRIES
@@ -195,20 +196,22 @@ def _score(
 
 @helper
 def _collect(scores: np.ndarray, threshold: Lanes, live: np.ndarray, kept: np.ndarray, counts: np.ndarray) -> None:
-    """List for each frame the candidates that reach its threshold."""
-    found = np.uint64(0)
-    for candidate in range(len(scores)):  # always writing avoids a branch that cannot be predicted
-        live[found] = candidate
-        found += np.uint64(at_least(load_wide(scores, candidate * WIDE), threshold) != 0)
+    """List for each frame the candidates that reach its threshold. No branch depends on the scores."""
+    found, one = np.uint64(0), np.uint64(1)
+    for candidate in range(len(scores)):
+        hits = at_least(load_wide(scores, candidate * WIDE), threshold)
+        live[found, 0], live[found, 1] = candidate, hits
+        found += np.uint64(hits != 0)
     for lane in range(WIDE):
         counts[lane] = 0
-    for index in range(found):
-        hits = at_least(load_wide(scores, live[index] * WIDE), threshold)
-        while hits:
-            frame = first_lane(hits)
-            kept[frame, counts[frame]] = live[index]
-            counts[frame] += 1
-            hits &= hits - 1
+    index, hits = np.uint64(0), live[0, 1]
+    while index < found:
+        frame, following = first_lane(hits), live[index + one, 1]
+        kept[frame, counts[frame]] = live[index, 0]
+        counts[frame] += 1
+        hits &= hits - 1
+        index += np.uint64(hits == 0)
+        hits |= following & -np.int64(hits == 0)
 
 
 @helper
