@@ -1,5 +1,7 @@
 """The score spaces against finite differences of the plain float64 log-likelihood."""
 
+from functools import partial
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -77,7 +79,7 @@ def test_the_steps_of_the_work_change_nothing(monkeypatch):
     gmm, frames, offsets = mixture(4, 3, rng), rng.normal(size=(90, 3)), np.array([0, 30, 30, 37, 80, 90])
     whole = derivatives.derivatives(gmm, frames, offsets, 2)
     monkeypatch.setattr(derivatives, "STEP_VALUES", 50)
-    monkeypatch.setattr(derivatives, "STEP", 8)
+    monkeypatch.setattr(derivatives, "alignments", partial(derivatives.alignments, step=8))
     np.testing.assert_equal(derivatives.derivatives(gmm, frames, offsets, 2), whole)
 
 

@@ -1,5 +1,6 @@
 """Aligning frames with Gaussians: many frames meet the model side by side, and only their best scores are kept."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -10,6 +11,7 @@ from svkit.gmm.memory import aligned_zeros
 from svkit.gmm.model import LOWEST, Gmm
 from svkit.jit import compiled, helper
 from svkit.jit.simd import ROWS, WIDE, Lanes, at_least, first_lane, four_wide_products, higher, load_wide, lower, store
+from svkit.threads import spread
 
 BEAM = 10.0  # nats below a frame's best Gaussian; on speech, the rest adds about 0.0002 to its log-likelihood
 USUAL_ENTRIES = 48  # room for each frame, to begin with
@@ -48,6 +50,12 @@ def align(gmm: Gmm, frames: np.ndarray, beam: float = BEAM, candidates: Candidat
     return Alignment(offsets, gaussians, posteriors, bests + np.log(totals))
 
 
+def alignments(gmm: Gmm, frames: np.ndarray, beam: float = BEAM, step: int = STEP) -> Iterator[tuple[slice, Alignment]]:
+    """Each `step` of the `frames` in turn, and its alignment with the `gmm` within the `beam`. Idle threads help."""
+    parts = [slice(start, start + step) for start in range(0, len(frames), step)]
+    return spread(lambda part: (part, align(gmm, frames[part], beam)), parts)
+
+
 def log_likelihoods(gmm: Gmm, frames: np.ndarray, step: int = STEP) -> np.ndarray:
     """log p(x) of each frame.
 
@@ -56,7 +64,7 @@ def log_likelihoods(gmm: Gmm, frames: np.ndarray, step: int = STEP) -> np.ndarra
         frames: Frames × dimensions.
         step: How many frames are aligned at a time.
     """
-    parts = [align(gmm, frames[start : start + step]).log_likelihoods for start in range(0, len(frames), step)]
+    parts = [alignment.log_likelihoods for _, alignment in alignments(gmm, frames, step=step)]
     return np.concatenate([np.zeros(0), *parts])
 
 

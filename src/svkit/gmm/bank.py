@@ -6,6 +6,7 @@ UBM's by z·u − |u|²/2. That is linear in z, so the frames that chose one Gau
 
 import math
 from dataclasses import dataclass
+from functools import partial
 from typing import Self
 
 import numpy as np
@@ -18,6 +19,7 @@ from svkit.gmm.model import Gmm
 from svkit.gmm.shortlist import Shortlists
 from svkit.jit import compiled, helper
 from svkit.jit.simd import LANES, ROWS, Lanes, four_products, higher, load, lower, prefetch, store
+from svkit.threads import spread
 
 STEP_RATIOS = 1 << 22  # frames × models held at a time
 MOST_SHORTLISTED = 20  # a frame's further Gaussians are too often missing from its shortlist
@@ -50,24 +52,31 @@ def mean_log_ratios(bank: Bank, frames: np.ndarray, offsets: np.ndarray, top: in
         offsets: Where each utterance starts among the frames, and where the last one ends.
         top: How many of the UBM's best Gaussians score a frame.
     """
-    ubm, frames = bank.ubm, require_columns(frames, "frames", bank.ubm.dimension)
+    frames = require_columns(frames, "frames", bank.ubm.dimension)
     counts = np.diff(require_offsets(offsets, len(frames)))
     owners = np.repeat(np.arange(len(counts)), counts)
     totals = np.zeros((len(counts), bank.moves.shape[1] * LANES))
     step = max(1024, STEP_RATIOS // totals.shape[1])
-    ratios = aligned_zeros((min(step, len(frames)), totals.shape[1]), np.float32)
-    scales, rows = ubm.variances**-0.5, np.ones((ROWS, ubm.dimension + 1), np.float32)
-    choose = bank.shortlists.best_gaussians if bank.shortlists and top <= MOST_SHORTLISTED else best_gaussians
-    for start in range(0, len(frames), step):
-        part = frames[start : start + step]
-        gaussians, log_posteriors = choose(ubm, part, top)
-        order = np.argsort(gaussians.astype(np.uint16), axis=None, kind="stable")  # a radix sort
-        bounds = np.append(0, np.cumsum(np.bincount(gaussians.ravel())))
-        first = (gaussians == gaussians.min(axis=1, keepdims=True)).ravel()
-        pairs = order // gaussians.shape[1], log_posteriors.ravel()[order], first[order]
-        _frame_ratios(part, bounds, *pairs, ubm.means, scales, bank.moves, rows, ratios)
+    starts = range(0, len(frames), step)
+    parts = spread(partial(_log_ratios, bank, top), (frames[start : start + step] for start in starts))
+    for start, ratios in zip(starts, parts, strict=True):
         _add_rows(ratios, owners[start : start + step], totals)
     return totals[:, : bank.size] / np.maximum(counts, 1)[:, None]
+
+
+def _log_ratios(bank: Bank, top: int, frames: np.ndarray) -> np.ndarray:
+    """Frames × models, in whole panels."""
+    ubm = bank.ubm
+    choose = bank.shortlists.best_gaussians if bank.shortlists and top <= MOST_SHORTLISTED else best_gaussians
+    gaussians, log_posteriors = choose(ubm, frames, top)
+    order = np.argsort(gaussians.astype(np.uint16), axis=None, kind="stable")  # a radix sort
+    bounds = np.append(0, np.cumsum(np.bincount(gaussians.ravel())))
+    first = (gaussians == gaussians.min(axis=1, keepdims=True)).ravel()
+    pairs = order // gaussians.shape[1], log_posteriors.ravel()[order], first[order]
+    rows = np.ones((ROWS, ubm.dimension + 1), np.float32)
+    ratios = aligned_zeros((len(frames), bank.moves.shape[1] * LANES), np.float32)
+    _frame_ratios(frames, bounds, *pairs, ubm.means, ubm.variances**-0.5, bank.moves, rows, ratios)
+    return ratios
 
 
 @compiled

@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from svkit.gmm.alignment import BEAM, STEP, Alignment, align
+from svkit.gmm.alignment import BEAM, Alignment, alignments
 from svkit.gmm.checks import require_columns, require_offsets
 from svkit.gmm.memory import aligned_zeros
 from svkit.gmm.model import Gmm
@@ -75,9 +75,8 @@ def utterance_statistics(
     frames = require_columns(frames, "frames", gmm.dimension)
     counts = np.diff(require_offsets(offsets, len(frames)))
     stats, owners = Statistics.empty(gmm, counts, second), np.repeat(np.arange(len(counts)), counts)
-    for start in range(0, len(frames), STEP):
-        part = slice(start, start + STEP)
-        stats.accumulate(frames[part], owners[part], align(gmm, frames[part], beam), second)
+    for part, alignment in alignments(gmm, frames, beam):
+        stats.accumulate(frames[part], owners[part], alignment, second)
     return stats
 
 

@@ -6,7 +6,7 @@ with no constraint on their sum. Below, γ is a frame's posterior and z = (x −
 
 import numpy as np
 
-from svkit.gmm.alignment import STEP, align
+from svkit.gmm.alignment import alignments
 from svkit.gmm.checks import require_offsets, require_whole
 from svkit.gmm.model import Gmm
 from svkit.gmm.statistics import utterance_statistics
@@ -46,9 +46,8 @@ def derivatives(gmm: Gmm, frames: np.ndarray, offsets: np.ndarray, order: int) -
 def hessian_diagonal(gmm: Gmm, frames: np.ndarray) -> np.ndarray:
     """G × (1 + 2D), for one utterance's `frames` under `gmm`. It needs γ², which the statistics do not hold."""
     sums, frames = np.zeros((len(gmm), 1 + 2 * gmm.dimension)), np.ascontiguousarray(frames, np.float32)
-    for start in range(0, len(frames), STEP):
-        part = frames[start : start + STEP]
-        _add_curvatures(part, *align(gmm, part)[:3], gmm.means, gmm.variances**-0.5, sums)
+    for part, alignment in alignments(gmm, frames):
+        _add_curvatures(frames[part], *alignment[:3], gmm.means, gmm.variances**-0.5, sums)
     return sums / np.column_stack([gmm.weights**2, gmm.variances, gmm.variances]) / max(len(frames), 1)
 
 
