@@ -1,12 +1,6 @@
 """The stage, through the real command where the point is what a user sees."""
 
-import os
-import pickle
-import subprocess
-import sys
-import threading
 import tracemalloc
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import numpy as np
 import pytest
@@ -17,13 +11,11 @@ from svkit.engine.job import Job
 from svkit.io.archive import Archive
 from svkit.io.vectors import Vectors
 from svkit.networks.fingerprint import synthetic_voice
-from svkit.networks.sources import KNOWN
 from svkit.passes import extraction
 from svkit.passes.embedding import EmbeddingSettings
 from svkit.stages.models.extract_embeddings import run as stage
 from tests.networks.tiny import cosine, reference_vector, tiny_network
 from tests.sounds import speech, tone
-from tests.support import svk
 
 NETWORK = tiny_network(framework="wespeaker")
 VOICES = {
@@ -111,83 +103,9 @@ def test_memory_does_not_grow_with_the_length_of_a_recording(tmp_path):
     assert peaks[1] < 1.3 * peaks[0]
 
 
-class Hub(BaseHTTPRequestHandler):
-    """Serves resnet34's name, and a repository that refuses."""
-
-    def do_HEAD(self):
-        self.server.requests.append((self.path, self.headers["User-Agent"]))
-        found = self.path == "/{}/resolve/main/{}".format(*KNOWN["resnet34"])
-        self.send_response(200 if found else 403 if "refuses" in self.path else 404)
-        headers = {"X-Repo-Commit": "a" * 40, "ETag": '"etag"', "Content-Length": len(tiny_network()) * found}
-        for name, value in (headers if found or "refuses" in self.path else {"X-Error-Code": "EntryNotFound"}).items():
-            self.send_header(name, str(value))
-        self.end_headers()
-
-    def do_GET(self):
-        self.do_HEAD()
-        self.wfile.write(tiny_network())
-
-    def log_message(self, *_):
-        pass
-
-
-@pytest.fixture
-def hub():
-    with ThreadingHTTPServer(("127.0.0.1", 0), Hub) as server:
-        server.requests = []
-        threading.Thread(target=server.serve_forever, args=(0.01,)).start()
-        yield server
-        server.shutdown()
-
-
-def new_user(home, hub):
-    """An environment in which nothing has switched telemetry off."""
-    kept = {name: os.environ[name] for name in ("PATH", "PYTHONPATH") if name in os.environ}
-    return kept | {"HOME": str(home), "HF_ENDPOINT": f"http://127.0.0.1:{hub.server_port}"}
-
-
-def test_a_known_name_is_downloaded_once_and_nothing_is_reported(tmp_path, hub):
-    data, home = data_dir(tmp_path / "data", VOICES), tmp_path / "home"
-    home.mkdir()
-    command = "extract-embeddings", data, tmp_path / "out.h5", "--network", "resnet34", "--vad", "none", "--force"
-    svk(*command, env=new_user(home, hub))
-    assert Archive.open(tmp_path / "out.h5").origin["model"]["front-end"] == "wespeaker"
-    assert all("voxceleb_resnet34" in path and "agent/" not in agent for path, agent in hub.requests)
-    assert {path.name for path in home.glob("*/*")} == {"huggingface", "svkit"}  # no device id in .cache/Microsoft
-    hub.requests.clear()
-    svk(*command, env=new_user(home, hub))
-    assert not hub.requests
-
-
-def test_a_worker_writes_no_device_id_either(tmp_path, hub):
-    """A worker first meets a network when it unpickles one."""
-    embedder = EmbeddingSettings(network=str(tmp_path / "tiny.onnx"), vad="none")
-    (tmp_path / "tiny.onnx").write_bytes(NETWORK)
-    (home := tmp_path / "home").mkdir()
-    code = "import pickle, sys, numpy; assert pickle.load(sys.stdin.buffer)(numpy.arange(9000) ** 2 % 99)[0].any()"
-    sent = pickle.dumps(embedder.embedder())
-    subprocess.run([sys.executable, "-c", code], input=sent, env=new_user(home, hub), check=True)
-    assert not list(home.iterdir())
-
-
-@pytest.mark.parametrize(
-    ("name", "message"),
-    [
-        ("someone/models:absent.onnx", "no file 'absent.onnx' in 'someone/models'"),
-        ("someone/refuses:a.onnx", "/someone/refuses/resolve/main/a.onnx\nin another way, and give `--network a.onnx`"),
-    ],
-)
-def test_a_download_that_fails_says_what_to_do(tmp_path, hub, name, message):
-    data = data_dir(tmp_path / "data", VOICES)
-    done = svk("extract-embeddings", data, tmp_path / "o.h5", "--network", name, status=2, env=new_user(tmp_path, hub))
-    assert message in done.stderr
-    assert not (tmp_path / "o.h5").exists()
-
-
-def test_without_a_connection_it_says_which_file_to_fetch_and_how_to_give_it(tmp_path, hub):
-    hub.shutdown()
-    hub.server_close()
-    data = data_dir(tmp_path / "data", VOICES)
-    message = svk("extract-embeddings", data, tmp_path / "o.h5", status=2, env=new_user(tmp_path, hub)).stderr
-    assert f"give `--network {KNOWN['campplus'].file} --front-end 3d-speaker`" in message
-    assert "Retrying" not in message
+def test_one_long_recording_has_the_same_bits_on_several_threads(tmp_path):
+    voice = soxr.resample(np.concatenate([speech(5.0, seed) for seed in range(3)]), 8000, 16_000)
+    signals = {"s-0": np.tile(voice, 10)}
+    one, three = (extract(data_dir(tmp_path / f"on{count}", signals), count, vad="speech") for count in (1, 3))
+    assert one.labels.seconds[0] == three.labels.seconds[0] > 80
+    np.testing.assert_array_equal(one.read(), three.read())

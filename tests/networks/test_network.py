@@ -75,6 +75,13 @@ def test_a_network_is_prepared_once_unless_its_cached_copy_is_damaged(cache, mon
     assert (Network.of(tiny_network(), "tiny", "wespeaker"), len(calls)) == (first, 2)
 
 
+def test_a_prepared_graph_does_not_outlive_its_runtime(cache, monkeypatch):
+    Network.of(tiny_network(), "tiny", "wespeaker")
+    monkeypatch.setattr("onnxruntime.__version__", "1.999.0")
+    Network.of(tiny_network(), "tiny", "wespeaker")
+    assert len(list(cache.iterdir())) == 2
+
+
 def test_it_works_where_nothing_can_be_cached(tmp_path):
     (tmp_path / "cache").write_text("a file, where the folder would be")
     assert Network.of(tiny_network(), "tiny", "wespeaker").embed(VOICE).any()

@@ -92,8 +92,12 @@ def _cached(wanted: HubFile) -> bytes | None:
 
     revisions = Path(HF_HUB_CACHE, f"models--{wanted.repository.replace('/', '--')}", "snapshots")
     copies = filter(Path.is_file, (revision / wanted.file for revision in revisions.glob("*")))
-    contents = map(Path.read_bytes, sorted(copies, key=lambda path: path.lstat().st_mtime_ns))
-    return next((content for content in contents if _is_right(content, wanted)), None)
+    for copy in sorted(copies, key=lambda path: path.lstat().st_mtime_ns):
+        # Without a pin, the hub's own will do: its cache links to a large file under that file's SHA-256.
+        digest = wanted.sha256 or next(iter(re.findall("^[0-9a-f]{64}$", copy.resolve().name)), None)
+        if _is_right(content := copy.read_bytes(), wanted._replace(sha256=digest)):
+            return content
+    return None
 
 
 def _is_right(content: bytes, wanted: HubFile) -> bool:
@@ -103,7 +107,7 @@ def _is_right(content: bytes, wanted: HubFile) -> bool:
         facts = prepared(content, wanted.file, wanted.front_end or "auto", "fast")[1]
     except UserError:
         return False
-    return same_fingerprint(facts["fingerprint"], wanted.fingerprint)
+    return not wanted.fingerprint or same_fingerprint(facts["fingerprint"], wanted.fingerprint)
 
 
 def _downloaded(wanted: HubFile) -> bytes:

@@ -7,6 +7,7 @@ import numpy as np
 from onnx import TensorProto, helper, numpy_helper
 
 from svkit.networks.fast.layers import Convolution, Norm
+from svkit.networks.runtime import runtime_version
 
 CONTRIB = "com.microsoft"
 ONE, ZERO = np.float32(1), np.uint8(0)
@@ -94,7 +95,12 @@ class Graph:
         # Rounding t moves either the values that pass or those that do not. Share it out, so that the mean stays.
         stopped = (norm.likely_inputs() < norm.threshold).mean(axis=0)
         levels = Levels(norm.gain * x.levels.step, threshold + stopped * (limit - threshold))
-        return Bytes(self.add("Max", x.name, limit.clip(0, 255).astype(np.uint8)), levels)
+        least = limit.clip(0, 255).astype(np.uint8)
+        if runtime_version() >= (1, 24):
+            return Bytes(self.add("Max", x.name, least), levels)
+        # Older runtimes have no Max for bytes. A subtraction that stops at 0 does as well, in twice the time.
+        inputs = x.name, ONE, ZERO, 255 - least, ONE, np.uint8(255), ONE, ZERO
+        return Bytes(self.add("QLinearAdd", *inputs, domain=CONTRIB), Levels(levels.step, levels.zero - least))
 
     def _constant(self, value: Any) -> str:
         array = np.asarray(value)
