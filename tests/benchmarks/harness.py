@@ -70,3 +70,9 @@ def compare(work, ours, peer_name, peer):
 def scratch():
     with tempfile.TemporaryDirectory(prefix="svkit-benchmark-") as folder:
         yield Path(folder)
+
+
+def print_table(header, rows):
+    print()
+    for row in (header, ["---"] * len(header), *rows):
+        print("|", " | ".join(f"{cell:.1f}" if isinstance(cell, float) else str(cell) for cell in row), "|", flush=True)

@@ -18,13 +18,27 @@ import soxr
 from scipy import signal
 
 from svkit.lists.datadir import read_data_dir
-from tests.benchmarks.front_end_parts import RATE as HANDSET_RATE
-from tests.benchmarks.front_end_parts import through_handset
 from tests.benchmarks.harness import measure
 from tests.support import ROOT
 
 # The parts of the corpus that each changes.
 CONDITIONS = {"clean": [], "room": ["test"], "noise": ["test"], "handsets": ["enroll", "test"]}
+HANDSET_RATE = 8000
+# The pass band, a resonance, how hard the handset saturates, and the signal-to-noise ratio in dB.
+HANDSETS = [
+    ((100, 3800), 1000, 0.01, 45),
+    ((300, 3400), 2400, 0.1, 35),
+    ((400, 3000), 1500, 0.5, 30),
+    ((200, 3200), 600, 0.25, 25),
+]
+
+
+def through_handset(samples, handset, rng):
+    band, resonance, drive, snr = HANDSETS[handset]
+    sound = signal.sosfilt(signal.butter(3, band, "bandpass", fs=HANDSET_RATE, output="sos"), samples)
+    sound += 2 * signal.lfilter(*signal.iirpeak(resonance, 2, fs=HANDSET_RATE), sound)
+    sound = np.tanh(drive * sound / sound.std())
+    return 0.03 * (sound / sound.std() + rng.normal(0, 10 ** (-snr / 20), len(sound))).clip(-30, 30)
 
 
 def in_room(samples, rate, rng):

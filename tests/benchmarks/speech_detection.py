@@ -18,7 +18,7 @@ from svkit.frontend.speech import FRAMES_A_SECOND, LEAST_SECONDS
 from svkit.lists.datadir import read_data_dir
 from svkit.passes.feature_settings import FeatureSettings
 from svkit.passes.front_end import design_extractor
-from tests.benchmarks.study import print_table
+from tests.benchmarks.harness import print_table
 from tests.sounds import RATE, other_sounds
 
 CLIP = 5 * RATE

@@ -14,7 +14,7 @@ import numpy as np
 import svkit
 from svkit.audio.utterances import AudioOptions, read_utterances
 from svkit.lists.datadir import read_data_dir
-from tests.benchmarks.study import print_table
+from tests.benchmarks.harness import print_table
 from tests.sounds import RATE, copy_lists, other_sounds
 from tests.support import svk
 
