@@ -1,14 +1,17 @@
 import csv
+from itertools import combinations
 
 import numpy as np
 import pytest
 
+from svkit.errors import UserError
 from svkit.evaluation.costs import PRESETS
 from svkit.evaluation.histogram import histogram
 from svkit.evaluation.results import measure
 from svkit.evaluation.roc import roc
 from svkit.evaluation.trials import Scored
 from svkit.report import tables
+from svkit.report.axes import DetAxes
 from svkit.report.history import History, StageRun, experiments_table
 from svkit.report.plots.det import det_figure
 from svkit.report.plots.histograms import histogram_figure
@@ -48,6 +51,27 @@ def test_det_is_on_probit_axes_and_its_legend_is_literal():
         image = render(figure, format_)
         assert image.startswith(start)
         assert image == render(figure, format_)
+
+
+@pytest.mark.parametrize("width", [80, 170])
+def test_a_det_plot_fits_its_width_with_text_of_8_points(width):
+    names = ["W" * 70, *(f"system {number}" for number in range(11))]
+    curves = {name: roc(np.arange(200) + 20 * number, np.arange(3000) / 10) for number, name in enumerate(names)}
+    figure = det_figure(curves, COSTS, "A long title " * 8, "A LONG NOTE " * 20, DetAxes(width=width))
+    render(figure, "png")
+    assert figure.get_figwidth() == pytest.approx(width / 25.4)
+    (axes,) = figure.axes
+    texts = [*figure.texts, *axes.get_legend().get_texts(), axes.xaxis.label, axes.yaxis.label]
+    texts += [*axes.get_xticklabels(), *axes.get_yticklabels()]
+    assert {text.get_fontsize() for text in texts} == {8}
+    boxes = [text.get_window_extent() for text in texts]
+    assert all(figure.bbox.contains(*corner) for box in boxes for corner in box.corners())
+    assert not any(first.padded(-1).overlaps(second) for first, second in combinations(boxes, 2))
+
+
+def test_an_unknown_latex_column_is_explained():
+    with pytest.raises(UserError, match=r"no column 'mindcf'\. Did you mean 'min_dcf'"):
+        tables.chosen("eer,mindcf", table_of("a").rows)
 
 
 def test_constant_or_silent_scores_can_be_drawn():

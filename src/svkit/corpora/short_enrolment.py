@@ -25,7 +25,8 @@ def protocol(
         limits: The most anchors, and the most background utterances.
         genders: Of all these readers.
     """
-    models, tests = {}, []
+    models: dict[str, list[Utterance]] = {}
+    tests = []
     for reader, chapters in clients.items():
         longest, *others = sorted(chapters, key=len, reverse=True)
         models |= {f"{reader}-{name}": own for name, part in MODELS.items() if (own := _body(longest)[part])}

@@ -18,11 +18,18 @@ class Scored:
     speakers: np.ndarray | None = None  # 2 × trials: numbers for the model's speaker and for the test's
     accepted: np.ndarray | None = None  # the decisions at thresholds from the other client group
     partitions: np.ndarray | None = None  # numbers for the sets of trials that weigh the same in NIST's primary cost
+    same_session: np.ndarray | None = None  # marks the target trials whose two sides share a session
 
     def __getitem__(self, rows: np.ndarray) -> Self:
         rows = np.flatnonzero(rows) if rows.dtype == bool else rows  # a mask would be scanned once for each array
         arrays = {field.name: getattr(self, field.name) for field in fields(self)}
         return type(self)(**{name: array.take(rows, axis=-1) for name, array in arrays.items() if array is not None})
+
+    def by_session(self) -> dict[str, Self]:
+        """The target trials across sessions and those within one, where there are any. Both get all the non-targets."""
+        assert self.same_session is not None
+        targets = {"other": self.is_target & ~self.same_session, "same": self.same_session}
+        return {name: self[own | ~self.is_target] for name, own in targets.items() if own.any()}
 
     def with_scores(self, scores: np.ndarray) -> Self:
         return replace(self, scores=scores, accepted=None)

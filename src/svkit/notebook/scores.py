@@ -16,9 +16,10 @@ from svkit.io.scores import Scores
 from svkit.lists.trials import Trials, same_speaker, target_mask
 from svkit.notebook.contents import UnknownId
 from svkit.notebook.results import figures_of
-from svkit.report.cautions import warnings_about
+from svkit.report.cautions import cautions_of
 from svkit.report.result_options import KEY
 from svkit.report.score_files import read_systems
+from svkit.report.tables import cautions
 
 File = str | PathLike[str]
 
@@ -84,6 +85,6 @@ class LoadedScores:
         """
         key: Path | None = KEY.load(trials, {}) if trials else None
         (system,) = read_systems(Job("evaluate"), [self.archive.path], key)
-        for text in warnings_about([self.archive.path]):
+        for text in cautions([{"system": system.name, **cautions_of(system)}]):
             warnings.warn(text.removeprefix("Warning: "), stacklevel=2)
         return figures_of(system.scored, costs)

@@ -1,6 +1,8 @@
 """What a user may choose of a DET plot's axes. It is apart from the plots, so that it needs no matplotlib."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Self
 
 from svkit.errors import UserError
 
@@ -13,6 +15,13 @@ class DetAxes:
     y_range: Range | None = None
     x_label: str = "False-alarm rate (%)"
     y_label: str = "Miss rate (%)"
+    width: float = 80.0  # millimetres: a column of a paper
+
+    def holding(self, eers: Sequence[float]) -> Self:
+        """The same axes if they show all these `eers`, in percent, and else ones that follow the curves."""
+        ranges = [limits for limits in (self.x_range, self.y_range) if limits]
+        shown = all(low < eer < high for low, high in ranges for eer in eers)
+        return self if shown else replace(self, x_range=None, y_range=None)
 
 
 def parse_range(text: str, name: str) -> Range | None:

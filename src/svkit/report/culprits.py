@@ -1,6 +1,6 @@
 """A system's mistakes by name: the speakers, the trials and the audio files behind them."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -10,8 +10,8 @@ from svkit.errors import UserError
 from svkit.evaluation.mistakes import Mistakes, by_speaker, confused_pairs
 from svkit.evaluation.results import Row
 from svkit.lists.datadir import DataDir, Utterance, read_data_dir
-from svkit.report.cautions import open_if_archive
 from svkit.report.error_tables import Analysis
+from svkit.report.protocol import made_from
 from svkit.report.scored_system import ScoredSystem
 
 Members = Mapping[str, Sequence[Utterance]]
@@ -46,7 +46,7 @@ def with_files(analysis: Analysis, scores: Path, folders: Sequence[Path], audio_
     relative paths start at `audio_root`.
     """
     trials = [*analysis.misses, *analysis.false_alarms]
-    places = list(dict.fromkeys([*_made_from(scores), *((folder, audio_root) for folder in folders)]))
+    places = list(dict.fromkeys([*made_from(scores), *((folder, audio_root) for folder in folders)]))
     enrolled = _members({str(row["model"]) for row in trials}, places, "enroll", lambda d: {**_own(d), **d.models()})
     tested = _members({str(row["test"]) for row in trials}, places, "test", _own)
 
@@ -62,13 +62,6 @@ def with_files(analysis: Analysis, scores: Path, folders: Sequence[Path], audio_
 def folders_near(trials: Path | None, data: Sequence[DataDir]) -> list[Path]:
     """Where the audio may be listed: in the user's `data`, or beside the key `trials`, as recipes have it."""
     return [*(folder.path for folder in data), *(trials.with_name(name) for name in ("enroll", "test") if trials)]
-
-
-def _made_from(scores: Path) -> Iterator[tuple[Path, Path | None]]:
-    archive = open_if_archive(scores)
-    for step in archive.history(lost=lambda *_: None) if archive else ():
-        for entry in (entry for entries in step.inputs.values() for entry in entries if "folder" in entry):
-            yield step.locate({"path": entry["folder"]}), Path(entry["audio_root"])
 
 
 def _members(

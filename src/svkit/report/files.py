@@ -2,7 +2,7 @@
 
 from base64 import b64encode
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from importlib.resources import files
 
@@ -12,17 +12,19 @@ from matplotlib.figure import Figure
 from svkit import __version__
 from svkit.evaluation.costs import Costs
 from svkit.evaluation.results import Row, differences
-from svkit.report import history, papers, sweeps, tables
+from svkit.report import claims, history, sweeps, tables
 from svkit.report.axes import DetAxes
 from svkit.report.finding import Finding, VectorMap, result_rows
 from svkit.report.ordering import natural_key
+from svkit.report.papers import Paper
 from svkit.report.plots.calibration import calibration_figure
 from svkit.report.plots.det import det_figure
 from svkit.report.plots.histograms import histogram_figure
 from svkit.report.plots.style import render
 from svkit.report.plots.sweep import sweep_figure
 from svkit.report.plots.vectors import map_figure
-from svkit.report.summary import PAGE
+from svkit.report.reproduction import Reproduction
+from svkit.report.summary import PAGE, short
 from svkit.report.tables import Column, ReportTable
 
 MOST_CURVES = 12
@@ -30,9 +32,10 @@ MOST_CALIBRATIONS = 4
 MOST_HISTOGRAMS = 60
 FEW_CONDITIONS = 4  # more leave no room for minDCF
 MANY_CONDITIONS = 12  # more become rows
-FOR_PRINT = ("det", "sweep")  # these figures are written in every format
+FORMATS = dict.fromkeys(("det", "sweep"), ("png", "pdf", "svg"))
 CONDITION_NOTES = {
-    "group": "A trial has the group of its model.",
+    "session": tables.SESSION_NOTE,
+    "group": tables.GROUP_NOTE,
     "gender": "A trial has the gender of its model.",
     "speaker": "A trial has the speaker of its model.",
     "duration": "Seconds of speech in the test, without its pauses.",
@@ -49,8 +52,10 @@ class Report:
     vector_map: VectorMap | None
     costs: Costs
     axes: DetAxes
-    note: str  # about the corpus; the plots show it too
+    note: str  # about the corpus; every table and plot shows it
     remarks: Sequence[str]
+    papers: Sequence[Paper]
+    latex_columns: str
 
     @cached_property
     def rows(self) -> list[Row]:
@@ -58,7 +63,8 @@ class Report:
 
     @cached_property
     def warnings(self) -> list[str]:
-        return tables.cautions(self.rows)
+        found = tables.cautions(self.rows)
+        return found if any(self.note in text for text in ("", *found)) else [*found, self.note]
 
     @cached_property
     def keys(self) -> list[str]:
@@ -68,41 +74,71 @@ class Report:
     def detailed(self) -> list[Finding]:
         return self._best(len(self.best))
 
+    @cached_property
+    def verdicts(self) -> list[Row]:
+        return claims.claim_rows(self.papers, self.findings)
+
+    @cached_property
+    def reproductions(self) -> list[Reproduction]:
+        """Of the papers of which some system has run."""
+        found = [Reproduction(paper, self.detailed, self.verdicts, self.warnings) for paper in self.papers]
+        return [own for own in found if own.tables or own.claims.rows]
+
+    def printed(self) -> str:
+        """The short table that a terminal shows."""
+        tallies = (claims.tally(paper, self.verdicts) for paper in self.papers)
+        return self._warned(short(self.rows, self.remarks)).noting(*tallies).text()
+
     def files(self) -> dict[str, bytes]:
         """The content of each file, by its name."""
-        results = tables.results_table(self.rows, self.costs, [self.note, *self.remarks], self.keys)
+        results = self._warned(tables.results_table(self.rows, self.costs, self.remarks, self.keys))
         conditions = self._by_condition()
         texts = {
             "results.tsv": tables.tsv(self.rows),
             "results.md": "\n".join(table.markdown() for table in (results, *conditions.values())),
-            "results.tex": results.latex(),
+            "results.tex": self._for_print(results).latex(),
+            **self._paper_files(),
         }
-        swept = (
-            {"winners": sweeps.winners_table(self.rows), "sweep": sweeps.means_table(self.rows)} if self.keys else {}
-        )
-        if swept:
+        swept = {}
+        if self.keys:
+            swept = {"winners": sweeps.winners_table(self.rows), "sweep": sweeps.means_table(self.rows)}
+            swept = {name: self._warned(table) for name, table in swept.items()}
             texts["sweep.tsv"] = tables.tsv(swept["sweep"].rows)
-            texts["sweep.md"] = "\n".join(table.noting(self.note).markdown() for table in swept.values())
-            texts["sweep.tex"] = swept["sweep"].noting(self.note).latex()
+            texts["sweep.md"] = "\n".join(table.markdown() for table in swept.values())
+            texts["sweep.tex"] = swept["sweep"].latex()
         images = {
             f"{name}.{format_}": render(figure, format_)
             for name, figure in self._figures().items()
-            for format_ in (("png", "pdf", "svg") if name in FOR_PRINT else ("png",))
+            for format_ in FORMATS.get(name, ("png", "pdf") if name.startswith("det-") else ("png",))
         }
         texts[PAGE] = self._page(images, results=results, conditions=conditions, swept=swept)
         return {name: text.encode() for name, text in texts.items()} | images
 
+    def _warned(self, table: ReportTable) -> ReportTable:
+        return replace(table, warnings=self.warnings)
+
+    def _for_print(self, results: ReportTable) -> ReportTable:
+        if self.latex_columns:
+            return replace(results, columns=tables.chosen(self.latex_columns, self.rows))
+        columns = [*tables.names(self.keys), *(tables.COLUMNS[name] for name in tables.MAIN)]
+        return tables.filled(columns, self.rows, results.notes, self.warnings)
+
+    def _paper_files(self) -> dict[str, str]:
+        texts = {
+            f"{own.paper.name}-table{number}.tex": table.latex()
+            for own in self.reproductions
+            for number, table in own.tables.items()
+        }
+        if self.reproductions:
+            texts["papers.md"] = "\n".join(own.markdown() for own in self.reproductions)
+        return texts | ({"claims.tsv": tables.tsv(self.verdicts)} if self.verdicts else {})
+
     def _figures(self) -> dict[str, Figure]:
-        note = "\n".join(filter(None, [*self.warnings, self.note]))
-
-        def det(findings: Sequence[Finding], title: str) -> Figure:
-            return det_figure({f.name: f.curve for f in findings}, self.costs, title, note, self.axes)
-
-        figures = {"det": det(self._best(MOST_CURVES), self._choice(MOST_CURVES))}
-        ours = self._ours()
-        for paper in papers.FIGURES:
-            if all(name in ours for name in paper.systems):
-                figures[paper.file.removesuffix(".png")] = det([ours[name] for name in paper.systems], paper.title)
+        note = "\n".join(self.warnings)
+        curves = {finding.name: finding.curve for finding in self._best(MOST_CURVES)}
+        figures = {"det": det_figure(curves, self.costs, self._choice(MOST_CURVES), note, self.axes)}
+        for own in self.reproductions:
+            figures |= own.figures(self.costs, self.axes, note)
         if self.keys:
             figures["sweep"] = sweep_figure(self.rows, note)
         figures["histograms"] = histogram_figure({f.name: f.histogram for f in self._best(MOST_HISTOGRAMS)}, note)
@@ -127,8 +163,6 @@ class Report:
             counts=tables.filled(counts, self.rows, ["Misses/false alarms at each threshold."], self.warnings),
             paired=self._paired(),
             analysis=self.best[0].analysis.tables(self.warnings),
-            published=self._published(),
-            anchor=bool(papers.ANCHOR_SYSTEMS & set(self._ours())),
             experiments=history.experiments_table(histories) if self.findings[0].experiment else None,
             settings=history.settings_table(detailed),
             times=history.time_tables(histories),
@@ -145,10 +179,6 @@ class Report:
         if len(self.best) > most:
             return f"The {most} of {len(self.best)} systems with the lowest EER" + " on dev" * bool(self.keys)
         return ""
-
-    def _ours(self) -> dict[str, Finding]:
-        """The systems whose names mean what they do in svkit's configs."""
-        return {f.name: f for f in self.findings if len(f.history.steps) + len(f.history.lost) > 1}
 
     def _paired(self) -> ReportTable:
         """Each system against its namesake in an earlier experiment, or else against the best."""
@@ -200,27 +230,6 @@ class Report:
         sizes = (f"{name}: {_span(own, 'targets')}/{_span(own, 'nontargets')}" for name, own in counts.items())
         notes.append(f"Target/non-target trials. {'; '.join(sizes)}.")
         return ReportTable([SYSTEM, *columns], [*rows.values()], notes, self.warnings)
-
-    def _published(self) -> ReportTable:
-        ours = self._ours()
-        rows: list[Row] = [
-            {"paper hter": hter, "paper eer": eer, **vars(ours[name].result)}
-            for name, (hter, eer) in papers.POLYVAR.items()
-            if name in ours
-        ]
-        titles = {
-            "paper eer": "Paper, PolyVar: EER %",
-            "paper hter": "Paper, PolyVar: HTER %",
-            "eer": "These trials: EER %",
-            "hter": "HTER %",
-            "min_hter": "minHTER %",
-        }
-        note = (
-            "The paper's figures are its Table 2, measured by its authors on PolyVar with their own system. "
-            "It does not say how it set the HTER's threshold."
-        )
-        columns = [SYSTEM, *(Column(title, (key,), "{:.2f}") for key, title in titles.items())]
-        return ReportTable(columns, rows, [note], self.warnings)
 
 
 def _span(parts: Sequence[Row], key: str) -> str:

@@ -40,6 +40,14 @@ class Finding:
     def name(self) -> str:
         return self.result.system
 
+    @property
+    def swept(self) -> Row:
+        return {key: value for key, value in self.run.items() if key != "system" and value is not None}
+
+    def is_run_of(self, system: str) -> bool:
+        """Whether svkit made these scores as the `system` of its configs. Other files may have its name by chance."""
+        return self.run.get("system", self.system) == system and len(self.history.steps) + len(self.history.lost) > 1
+
 
 @dataclass(frozen=True)
 class VectorMap:

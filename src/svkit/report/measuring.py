@@ -19,10 +19,11 @@ from svkit.evaluation.results import Row, brief, measure, primary_columns
 from svkit.evaluation.trials import Scored
 from svkit.io.writer import digest_of
 from svkit.lists.datadir import DataDir
-from svkit.report.cautions import cautions_of, open_if_archive
+from svkit.report.cautions import cautions_of
 from svkit.report.culprits import analyse, folders_near, with_files
 from svkit.report.finding import Finding, VectorMap
 from svkit.report.history import History, StageRun
+from svkit.report.protocol import open_if_archive
 from svkit.report.reported import Experiment
 from svkit.report.result_options import Resampling
 from svkit.report.score_files import read_systems, speaker_warning
@@ -30,7 +31,13 @@ from svkit.report.scored_system import ScoredSystem
 from svkit.report.sweeps import SPLIT_COLUMNS
 from svkit.report.vector_map import sampled_vectors, scored_vectors
 
-UNASKED = ("group", "gender", "duration", "enrolment")  # conditions that a report gives wherever there are several
+UNASKED = (
+    "session",
+    "group",
+    "gender",
+    "duration",
+    "enrolment",
+)  # conditions that a report gives wherever there are several
 TOP = 10  # rows in each table of the error analysis
 MAPPED_SPEAKERS = 6
 
@@ -73,8 +80,10 @@ class Measurer:
             trials=digest_of([xxh3_128_hexdigest(np.ascontiguousarray(array).data) for array in arrays]),
             result=result,
             run=experiment.runs.get(system.name, {}),
-            columns=primary_columns(scored, self.costs) | (self._split_columns(split) if experiment.runs else {}),
-            cautions=cautions_of(system.path, experiment.leaks),
+            columns=system.session_columns(scored)
+            | primary_columns(scored, self.costs)
+            | (self._split_columns(split) if experiment.runs else {}),
+            cautions=cautions_of(system, experiment.leaks),
             remark=_remark(system, split),
             needs_key=_needs_key(system),
             resampled=resampled,

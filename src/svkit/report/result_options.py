@@ -64,10 +64,11 @@ class AxisSettings:
     y_range: str = setting("", "The same for its miss rates.")
     x_label: str = setting(DetAxes.x_label, "The text below the DET plot.")
     y_label: str = setting(DetAxes.y_label, "The text at its left.")
+    width: float = setting(DetAxes.width, "Its width in millimetres. Its text is 8 pt at any.", minimum=60, maximum=400)
 
     def axes(self) -> DetAxes:
         ranges = parse_range(self.x_range, "x-range"), parse_range(self.y_range, "y-range")
-        return DetAxes(*ranges, self.x_label, self.y_label)
+        return DetAxes(*ranges, self.x_label, self.y_label, self.width)
 
 
 def chosen_costs(text: str, config: Path | None) -> Costs:

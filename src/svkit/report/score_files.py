@@ -18,7 +18,9 @@ from svkit.io.archive import Archive
 from svkit.io.scores import Scores, Side, grouped_sides
 from svkit.lists.datadir import DataDir
 from svkit.lists.speakers import trial_sides
+from svkit.report.protocol import protocol_folders, sides_with_sessions, stated_cautions
 from svkit.report.scored_system import ScoredSystem
+from svkit.report.sessions import same_session
 
 if TYPE_CHECKING:
     from svkit.lists.trials import Trials
@@ -57,6 +59,9 @@ def read_systems(
         lacking = "non-target" if is_target.all() else "target"
         raise UserError(f"{source} has no {lacking} trials, and an error rate needs both kinds.")
     named = data_sides(data, key, key_path) if data else None
+    protocols = protocol_folders(paths[0], key_path)
+    cautions = stated_cautions(protocols)
+    same = same_session(key, is_target, data if any(d.utt2session for d in data) else sides_with_sessions(protocols))
     numbers = None
     for path, name in zip(paths, system_names(paths), strict=True):
         trials, values, sides = own.pop(path) if path in own else read_scores(path, key_path, columns or "")
@@ -71,8 +76,8 @@ def read_systems(
         sides = sides or named
         if partitions and numbers is None:
             numbers = read_conditions(partitions, key, sides).index
-        scored = Scored(values, is_target, partitions=numbers)
-        yield ScoredSystem(name, path, _with_speakers(scored, key, sides) if sides else scored, key, sides)
+        scored = Scored(values, is_target, partitions=numbers, same_session=same)
+        yield ScoredSystem(name, path, _with_speakers(scored, key, sides) if sides else scored, key, sides, cautions)
 
 
 def scores_and_key(job: Job, paths: Sequence[Path]) -> tuple[list[Path], Path | None]:

@@ -7,14 +7,13 @@ from typing import Any
 
 from svkit.errors import counted
 from svkit.evaluation.results import Row
-from svkit.report.tables import INTERVAL, Column, ReportTable, cautions, filled, names
+from svkit.report.tables import GROUP_NOTE, INTERVAL, Column, ReportTable, cautions, filled, first_cautions, names
 
 ENDS = ("eval_eer_low", "eval_eer_high")
 SPLIT_COLUMNS = ("dev_eer", "dev_min_dcf", "eval_eer", *ENDS, "eval_min_dcf", "eval_hter")
 MEASURES = ("eer", "min_dcf", "hter", *(key for key in SPLIT_COLUMNS if key not in ENDS))
 FEW = 12  # choices of settings that can all be shown
 SPREAD = "± is the standard deviation over the seeds."
-SPLIT = "dev and eval: the trials whose two speakers are both in that group."
 
 
 def swept_keys(rows: Sequence[Row]) -> list[str]:
@@ -22,9 +21,14 @@ def swept_keys(rows: Sequence[Row]) -> list[str]:
     return list(takewhile(lambda key: key != "targets", rows[0]))[2:] if "run" in rows[0] else []
 
 
+def is_seed(key: str) -> bool:
+    """Whether a swept `key` only draws lots, so that results are averaged over it."""
+    return key.rpartition(".")[2] == "seed"
+
+
 def setting_keys(rows: Sequence[Row]) -> list[str]:
     """The swept keys of `rows` that are no seeds."""
-    return [key for key in swept_keys(rows) if key.rpartition(".")[2] != "seed"]
+    return [key for key in swept_keys(rows) if not is_seed(key)]
 
 
 def grouped(rows: Iterable[Row], keys: Sequence[str]) -> dict[tuple[Any, ...], list[Row]]:
@@ -52,8 +56,7 @@ def over_seeds(rows: Sequence[Row]) -> list[Row]:
         for key in MEASURES:
             row[key], row[f"{key}_sd"] = mean_and_spread(runs, key)
         row |= {key: mean_and_spread(runs, key)[0] for key in ENDS}
-        row |= {key: next((run[key] for run in runs if run[key]), None) for key in ("leak", "stale") if key in rows[0]}
-        means.append(row)
+        means.append(row | first_cautions(runs))
     return means
 
 
@@ -80,7 +83,7 @@ def means_table(rows: Sequence[Row]) -> ReportTable:
         *_spread("dev EER %", "dev_eer"),
         *_spread("eval EER %", "eval_eer"),
     ]
-    return filled(columns, over_seeds(rows), [f"Means over the seeds. {SPREAD}", SPLIT], cautions(rows))
+    return filled(columns, over_seeds(rows), [f"Means over the seeds. {SPREAD}", GROUP_NOTE], cautions(rows))
 
 
 def winners_table(rows: Sequence[Row]) -> ReportTable:

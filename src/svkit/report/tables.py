@@ -3,16 +3,18 @@
 import csv
 import io
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
-from svkit.errors import examples
+from svkit.errors import UserError, examples, suggestion
 from svkit.evaluation.bootstrap import LEVEL
 from svkit.evaluation.costs import Costs
 from svkit.evaluation.results import Row
 
 INTERVAL = f"{LEVEL:.0%} CI"
+HEADING = "heading"  # a row with this key only names the rows below it
+CAUTIONS = ("caution", "leak", "stale")
 LATEX = {char: f"\\{char}" for char in "&%$#_{}"} | {
     "\\": r"\textbackslash{}",
     "~": r"\textasciitilde{}",
@@ -39,6 +41,8 @@ class Column:
         return self.form == "{}"
 
     def cell(self, row: Row) -> str:
+        if HEADING in row:
+            return ""
         values = [row.get(key) for key in self.keys]
         return "-" if None in values else " ".join(self.form.format(*values).split())
 
@@ -56,31 +60,42 @@ class ReportTable:
 
     def cells(self) -> list[list[str]]:
         """The titles, then the rows."""
-        return [[column.title for column in self.columns], *([c.cell(row) for c in self.columns] for row in self.rows)]
+        return self._escaped(str, "{}")
 
     def text(self) -> str:
         lines = ["  ".join(cells).rstrip() for cells in self._padded(self.cells())]
         return "\n".join([*lines, "", *self.warnings, *self.notes]).rstrip() + "\n"
 
     def markdown(self) -> str:
-        titles, *rows = self._padded([[_markdown(cell) for cell in cells] for cells in self.cells()])
+        titles, *rows = self._padded(self._escaped(markdown_text, "**{}**"))
         rule = [
             "-" * max(len(title) - 1, 2) + ("-" if column.is_text else ":")
             for column, title in zip(self.columns, titles, strict=True)
         ]
         lines = [f"| {' | '.join(cells)} |" for cells in (titles, rule, *rows)]
-        notes = [*(f"- **{_markdown(text)}**" for text in self.warnings), *(f"- {_markdown(n)}" for n in self.notes)]
+        notes = [
+            *(f"- **{markdown_text(text)}**" for text in self.warnings),
+            *(f"- {markdown_text(n)}" for n in self.notes),
+        ]
         return "\n".join([*lines, "", *notes]).rstrip() + "\n"
 
     def latex(self) -> str:
-        escaped = [[cell.translate(str.maketrans(LATEX)) for cell in cells] for cells in self.cells()]
+        escaped = self._escaped(_latex_text, r"\textbf{{{}}}")
         titles, *rows = (" & ".join(cells) + r" \\" for cells in self._padded(escaped))
         alignment = "".join("l" if column.is_text else "r" for column in self.columns)
         notes = [f"% {' '.join(note.split())}" for note in self.notes]
         lines = [*notes, rf"\begin{{tabular}}{{{alignment}}}", r"\hline", titles, r"\hline", *rows, r"\hline"]
         span = rf"\multicolumn{{{len(self.columns)}}}{{p{{0.9\linewidth}}}}"
-        lines += [rf"{span}{{{' '.join(text.split()).translate(str.maketrans(LATEX))}}} \\" for text in self.warnings]
+        lines += [rf"{span}{{{_latex_text(text)}}} \\" for text in self.warnings]
         return "\n".join([*lines, r"\end{tabular}", ""])
+
+    def _escaped(self, escape: Callable[[str], str], bold: str) -> list[list[str]]:
+        lines = [[escape(column.title) for column in self.columns]]
+        for row in self.rows:
+            lines.append([escape(column.cell(row)) for column in self.columns])
+            if HEADING in row:
+                lines[-1][0] = bold.format(escape(str(row[HEADING])))
+        return lines
 
     def _padded(self, lines: list[list[str]]) -> list[list[str]]:
         widths = [max(map(len, cells)) for cells in zip(*lines, strict=True)]
@@ -96,6 +111,8 @@ NAMES = (Column("system", ("system",)), Column("condition", ("condition",)))
 TRIALS = (Column("targets", ("targets",), "{:,}"), Column("non-targets", ("nontargets",), "{:,}"))
 NO_SPEECH = Column("no speech", ("no_speech_targets", "no_speech_nontargets"), "{}/{}")
 NO_SPEECH_NOTE = "no speech: target/non-target trials in which a side had none. They rank lowest."
+SESSION_NOTE = "By session: the target trials are divided, and each part meets all the non-target trials."
+GROUP_NOTE = "A group, such as dev or eval, has the trials whose two speakers are both in it."
 STALE = Column("scores", ("stale",), "out of date")
 EER = (
     Column("EER %", ("eer",), "{:.2f}"),
@@ -104,6 +121,10 @@ EER = (
     Column("Kaldi EER %", ("eer_kaldi",), "{:.2f}"),
     Column("equalised EER %", ("eer_equalised",), "{:.2f}"),
     _errors("eer"),
+)
+SESSIONS = (
+    Column("other-session EER %", ("other_session_eer",), "{:.2f}"),
+    Column("same-session EER %", ("same_session_eer",), "{:.2f}"),
 )
 MIN_DCF = Column("minDCF", ("min_dcf",), "{:.4f}")
 OTHERS = (
@@ -128,6 +149,26 @@ ERROR_COUNTS = (
     _errors("min_hter", "at minHTER"),
     _errors("act_dcf", "at actDCF*"),
 )
+# By the names that a user chooses them with: a key of results.tsv, or for an interval its figure's key and `_ci`.
+COLUMNS = {
+    column.keys[0].replace("_low", "_ci"): column
+    for column in (*NAMES, *TRIALS, *EER, *SESSIONS, *OTHERS)
+    if column.form != "{}/{}"
+}
+MAIN = ("eer", "eer_ci", "other_session_eer", "same_session_eer", "min_dcf", "min_cprimary", "hter")
+
+
+def chosen(listing: str, rows: Sequence[Row]) -> list[Column]:
+    """The columns of the `rows` that a `listing` with commas names, in its order. The system's is always there."""
+    wanted = listing.replace(",", " ").split()
+    known = {key: Column(key, (key,), "{:.4g}" if _is_fraction(key, rows) else "{}") for key in rows[0]} | COLUMNS
+    if unknown := [name for name in wanted if name not in known]:
+        raise UserError(f"latex-columns: results.tsv has no column '{unknown[0]}'. {suggestion(unknown[0], known)}")
+    return [known[name] for name in ["system"] * ("system" not in wanted) + wanted]
+
+
+def _is_fraction(key: str, rows: Sequence[Row]) -> bool:
+    return any(isinstance(row[key], float) for row in rows)
 
 
 def names(keys: Sequence[str]) -> list[Column]:
@@ -144,8 +185,9 @@ def filled(
 
 
 def cautions(rows: Sequence[Row]) -> list[str]:
-    """What to say beside a table, from the columns `leak` and `stale` of its `rows`."""
-    texts = [f"Warning: a leak makes these results look too good: {row['leak']}." for row in rows if row.get("leak")]
+    """What to say beside a table, from the CAUTIONS among the columns of its `rows`."""
+    texts = [f"Caution: {row['caution']}" for row in rows if row.get("caution")]
+    texts += [f"Warning: a leak makes these results look too good: {row['leak']}." for row in rows if row.get("leak")]
     if stale := {row.get("run") or row["system"]: row["stale"] for row in rows if row.get("stale")}:
         texts.append(
             f"Warning: the scores of {examples(stale)} are out of date: {next(iter(stale.values()))}. "
@@ -154,9 +196,14 @@ def cautions(rows: Sequence[Row]) -> list[str]:
     return list(dict.fromkeys(texts))
 
 
-def with_cautions(rows: Sequence[Row]) -> list[Row]:
-    """The `rows`, without the columns `leak` and `stale` where no row has anything in them."""
-    empty = [key for key in ("leak", "stale") if not any(row.get(key) for row in rows)]
+def first_cautions(rows: Sequence[Row]) -> Row:
+    """The CAUTIONS of a row that stands for all these `rows`."""
+    return {key: next((row[key] for row in rows if row[key]), None) for key in CAUTIONS if key in rows[0]}
+
+
+def with_cautions(rows: Sequence[Row], optional: Sequence[str] = ()) -> list[Row]:
+    """The `rows`, without those CAUTIONS and other `optional` columns in which no row has anything."""
+    empty = [key for key in (*CAUTIONS, *optional) if not any(row.get(key) for row in rows)]
     return [{key: value for key, value in row.items() if key not in empty} for row in rows]
 
 
@@ -179,6 +226,8 @@ def results_table(
         **{remark: bool(remark) for remark in remarks},
         "{} target and {} non-target trials.".format(*min(counts)): len(counts) == 1,
         "EER: on the ROC convex hull. miss/FA: the errors at the threshold where the two rates are nearest.": True,
+        SESSION_NOTE: "same_session_eer" in rows[0],
+        GROUP_NOTE: any(str(row.get("condition")).startswith("group=") for row in rows),
         NO_SPEECH_NOTE: silent,
         f"DCF: normalised unless raw; {costs}.": True,
         f"Cprimary: the mean DCF at P_target {priors}; {weights}.": "min_cprimary" in rows[0],
@@ -187,7 +236,14 @@ def results_table(
         "minDCF, minHTER and minCllr: at the best threshold or calibration for these very trials.": True,
         "* Reads scores as log-likelihood ratios, and means little unless they are calibrated.": True,
     }
-    columns = [*names(keys), *(TRIALS if len(counts) > 1 else ()), *EER, *([NO_SPEECH] if silent else ()), *OTHERS]
+    columns = [
+        *names(keys),
+        *(TRIALS if len(counts) > 1 else ()),
+        *EER,
+        *SESSIONS,
+        *([NO_SPEECH] if silent else ()),
+        *OTHERS,
+    ]
     return filled(columns, rows, [text for text, applies in notes.items() if applies], cautions(rows))
 
 
@@ -226,5 +282,10 @@ def _not_a_formula(value: object) -> object:
     return f"'{value}" if isinstance(value, str) and is_formula(value) else value
 
 
-def _markdown(text: str) -> str:
+def _latex_text(text: str) -> str:
+    return " ".join(text.split()).translate(str.maketrans(LATEX))
+
+
+def markdown_text(text: str) -> str:
+    """The `text` on one line, and with nothing that Markdown would act on."""
     return re.sub(r"([\\`*_\[\]<>|&$~#!])", r"\\\1", " ".join(text.split()))

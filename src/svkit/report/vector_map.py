@@ -10,7 +10,7 @@ from svkit.io.archive import Archive
 from svkit.io.scores import Scores
 from svkit.io.vectors import Vectors
 from svkit.passes.vectors import load_norm
-from svkit.report.cautions import open_if_archive
+from svkit.report.protocol import open_if_archive
 
 MOST_POINTS = 2000
 MOST_VALUES = 1 << 24  # so that long supervectors fit in memory

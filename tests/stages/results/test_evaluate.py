@@ -33,7 +33,8 @@ def test_an_archive_and_shuffled_text_give_the_same_rows(tmp_path, key):
     assert (whole["no_speech_targets"], whole["no_speech_nontargets"]) == (1, 1)
     assert whole["eer_low"] < whole["eer"] < whole["eer_high"]
     for name in ("targets", "hter_misses", "hter_false_alarms"):
-        assert whole[name] == parts[0][name] + parts[1][name] == parts[2][name] + parts[3][name]
+        assert whole[name] == parts[0][name] + parts[1][name]
+    assert [part["nontargets"] for part in parts[2:]] == [6 * 5 * 3] * 2  # both speakers are in the group
 
 
 def test_the_table_names_its_rules_and_counts_trials_without_speech(tmp_path):

@@ -10,19 +10,19 @@ import numpy as np
 import pytest
 
 from svkit.io.archive import Archive
-from svkit.report.papers import FIGURES
 from tests.scored import save_key, save_scores, synthetic_scores
 from tests.support import save_vectors, svk
 
 MARKUP = "=<img src=x onerror=\"document.title='run'\">&amp; $\\x_$"
 NOTE = "Synthetic </script><b>speech</b>"
-SEPARATIONS = dict(zip([*FIGURES[2].systems, MARKUP], [0.5, 2, 1, 4, 3, 1.5], strict=True))
+FIGURE = ("gmm", "gmm-lr", "gmm-svm", "fisher", "lr")
+SEPARATIONS = dict(zip([*FIGURE, MARKUP], [0.5, 2, 1, 4, 3, 1.5], strict=True))
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 
 
-def report(folder, names):
+def report(folder, names, *options):
     scores = [folder / "scores" / f"{name}.h5" for name in names]
-    return svk("report", *scores, folder, "--trials", folder / "trials", "--note", NOTE, "--resamples", 100)
+    return svk("report", *scores, folder, "--trials", folder / "trials", "--note", NOTE, "--resamples", 100, *options)
 
 
 def make_experiment(folder, names, cost):
@@ -53,17 +53,38 @@ def test_the_files_agree_with_evaluate_and_label_the_papers_figures(made):
     folder, printed = made
     with (folder / "results.tsv").open() as file:
         rows = list(csv.DictReader(file, delimiter="\t"))
-    assert [row["system"] for row in rows] == [*FIGURES[2].systems, f"'{MARKUP}"]
+    assert [row["system"] for row in rows] == [*FIGURE, f"'{MARKUP}"]
     options = ("--json", "--intervals", "--resamples", 100)
     (expected,) = json.loads(svk("evaluate", folder / "scores" / "gmm.h5", folder / "trials", *options).stdout)
     assert rows[0] == {key: str(value) for key, value in expected.items()}
     assert NOTE in printed
-    assert {path.name for path in folder.glob("det*")} == {"det.png", "det.pdf", "det.svg", FIGURES[2].file}
+    assert {path.name for path in folder.glob("det*")} == {
+        *(f"det.{ending}" for ending in ("png", "pdf", "svg")),
+        *(f"det-score-space-figure1.{ending}" for ending in ("png", "pdf")),
+    }
     page = (folder / "report.html").read_text(encoding="utf-8")
-    assert cells(page, "published")[0][:4] == ["gmm", "12.07", "11.22", f"{expected['eer']:.2f}"]
-    assert "Paper, PolyVar: EER" in page
+    heading, first, *_ = cells(page, "score-space-table2")
+    assert (heading, first[:4], first[6]) == (["Baseline"], ["GMM", "gmm", "11.22", "12.07"], f"{expected['eer']:.2f}")
+    assert "are its authors&#39;, on PolyVar" in page
+    assert r"\textbf{LR kernel}" in (folder / "score-space-table2.tex").read_text()
     assert [row[:2] for row in cells(page, "stages")] == [["extract-vectors", "1"], ["score-svm", "6"]]
     assert all(link.startswith("data:") for link in re.findall('(?:src|href)="([^"]*)"', page))
+
+
+def test_each_claim_whose_systems_ran_has_the_paired_tests_verdict(made):
+    folder, printed = made
+    with (folder / "claims.tsv").open() as file:
+        rows = {(row["first"], row["second"]): row for row in csv.DictReader(file, delimiter="\t")}
+    assert len(rows) == 6
+    assert [rows["gmm-lr", other]["verdict"] for other in ("gmm", "fisher")] == ["holds", "reversed"]
+    assert rows["gmm-lr", "gmm"]["paper_difference"] == "-5.95"
+    scores = [folder / "scores" / f"{name}.h5" for name in ("lr", "fisher")]
+    paired, _ = json.loads(svk("compare", *scores, "--json", "--resamples", 100).stdout)
+    for key in ("difference", "low", "high"):
+        assert float(rows["lr", "fisher"][key]) == pytest.approx(paired[key])
+    shown = cells((folder / "report.html").read_text(encoding="utf-8"), "score-space-claims")
+    assert [row[-1] for row in shown] == [row["verdict"] for row in rows.values()]
+    assert "The claims of the score-space paper" in printed
 
 
 @pytest.mark.skipif(not CHROMIUM, reason="Chromium is not installed")
@@ -89,10 +110,14 @@ def test_the_short_table_has_the_main_figures(made):
     assert made[1].split("\n")[0].split() == ["system", "EER", "%", "95%", "CI", "minDCF", "HTER", "%"]
 
 
-def test_other_systems_leave_no_stale_figure(folder):
+def test_other_systems_leave_no_stale_file_and_the_latex_columns_can_be_chosen(folder):
     (folder / "vectors.h5").unlink()
     (folder / "det-mine.png").touch()
-    report(folder, ["lr"])
+    report(folder, ["lr"], "--latex-columns", "min_dcf,eer,eer_ci,targets")
+    titles = (folder / "results.tex").read_text().split("\\hline")[1]
+    assert [title.strip() for title in titles.split("&")][:4] == ["system", "minDCF", r"EER \%", r"95\% CI"]
+    assert titles.count("&") == 4
+    assert not (folder / "claims.tsv").exists()
     assert len((folder / "results.tsv").read_text().splitlines()) == 2
     assert [path.name for path in folder.glob("det-*")] == ["det-mine.png"]
     assert "deleted or replaced: vectors.h5" in (folder / "report.html").read_text(encoding="utf-8")

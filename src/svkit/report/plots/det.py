@@ -1,7 +1,9 @@
 """DET curves: the miss rate against the false-alarm rate, on axes that make normal scores a straight line."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from functools import partial
 from statistics import NormalDist
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -12,7 +14,7 @@ from svkit.evaluation import metrics
 from svkit.evaluation.costs import Costs
 from svkit.evaluation.roc import Roc
 from svkit.report.axes import DetAxes, Range
-from svkit.report.plots.style import COLOURS, DASHES, framed, legend, styled
+from svkit.report.plots.style import COLOURS, DASHES, fitted, inches_wide, legend, panel, styled
 
 # In percent. Where labels lack room, the earlier ones stay.
 TICKS = (1, 10, 0.1, 0.01, 0.001, 0.0001, 40, 80, 20, 5, 60, 0.5, 2, 95, 99, 90, 0.2, 0.05, 0.02, 0.005, 0.002)
@@ -20,32 +22,45 @@ DRAWN = 1e-7  # rates of 0 and 1 have no place on the axes, so they go this near
 AROUND_EER = 0.7  # how much the axes show on each side of an EER, in standard deviations
 AROUND_DCF = 0.2
 HIGHEST = 0.8  # a cheapest point that misses more than this is not followed
-SIZE = 4.8  # inches
+POINTS = 8  # the size of all its text
+LINE = 1.2 * POINTS / 72  # inches, as are the next
+LEFT, RIGHT, BELOW = 0.55, 0.12, 0.45  # around the axes
+EDGE = 0.05  # beside the texts
+HANDLE, GAP = 0.26, 0.08  # before a label of the legend, and between its columns
+DIGIT = 0.07
 
 probit = np.vectorize(lambda rate: NormalDist().inv_cdf(min(max(rate, DRAWN), 1 - DRAWN)), otypes=[float])
 
 
 @styled
 def det_figure(
-    curves: Mapping[str, Roc], costs: Costs, title: str = "", note: str = "", chosen: DetAxes | None = None
+    curves: Mapping[str, Roc],
+    costs: Costs,
+    title: str = "",
+    note: str = "",
+    chosen: DetAxes | None = None,
+    published: Mapping[str, float] | None = None,
 ) -> Figure:
-    """DET curves, each with marks at its EER and its minimum DCF.
+    """DET curves, each with marks at its EER and its minimum DCF. The legend is below, to suit a column.
 
     Args:
         curves: By the name that the legend shows, in its order.
         costs: They place the mark of the minimum DCF.
         title: The text above the plot.
         note: The text below it.
-        chosen: The ranges and labels of the axes. A range that is not given follows the curves.
+        chosen: The width, and the ranges and labels of the axes. A range that is not given follows the curves.
+        published: A paper's EER for some of the names, in percent.
     """
     chosen, curves = chosen or DetAxes(), {name: curve.thinned() for name, curve in curves.items()}
     eers = {name: float(metrics.eer(curve)) for name, curve in curves.items()}
     twins = {name: next(first for first in curves if curves[first].same_as(curve)) for name, curve in curves.items()}
     labels = [
-        f"{name}  {100 * eers[name]:.2f}%" + f"\n   same curve as {twin}" * (twin != name)
+        f"{name}  {100 * eers[name]:.2f}%"
+        + (f" (paper: {published[name]:.2f}%)" if published and name in published else "")
+        + f"\n  same curve as {twin}" * (twin != name)
         for name, twin in twins.items()
     ] + ["EER (convex hull)", "minimum DCF"]
-    figure, axes = framed((SIZE, SIZE), labels, f"DCF: {costs}.\n{note}")
+    figure, axes, add_legend = _column(chosen.width / 25.4, title, labels, f"DCF: {costs}.\n{note}")
     handles: list[Line2D] = []
     cheapest = []
     for index, (name, curve) in enumerate(curves.items()):
@@ -56,25 +71,49 @@ def det_figure(
         point = metrics.cheapest_point(curve, costs)
         cheapest.append((curve.p_fa[point], curve.p_miss[point]))
         handles.append(
-            Line2D(*probit([curve.p_fa, curve.p_miss]), c=COLOURS[colour], ls=DASHES[round_ % len(DASHES)], lw=1.3)
+            Line2D(*probit([curve.p_fa, curve.p_miss]), c=COLOURS[colour], ls=DASHES[round_ % len(DASHES)], lw=1.1)
         )
         axes.add_artist(handles[-1])
         face = "white" if round_ % 2 else None
         for marker, rates in {"o": (eers[name], eers[name]), "s": cheapest[-1]}.items():
             axes.add_artist(
-                Line2D(*probit(rates)[:, None], marker=marker, c=COLOURS[colour], mfc=face, ms=4.5, zorder=3)
+                Line2D(*probit(rates)[:, None], marker=marker, c=COLOURS[colour], mfc=face, ms=3.5, zorder=3)
             )
 
     equal = np.array([*eers.values()])
     false_alarms, misses = np.array([point for point in cheapest if point[1] <= HIGHEST] or [(equal[0], equal[0])]).T
     _probit_axes(
         axes,
+        axes.get_position().width * figure.get_figwidth(),
         chosen.x_range or followed(equal, false_alarms, max(curve.false_alarms[0] for curve in curves.values())),
         chosen.y_range or followed(equal, misses, max(curve.misses[-1] for curve in curves.values())),
     )
-    axes.set(title=title, xlabel=chosen.x_label, ylabel=chosen.y_label)
-    legend(axes, [*handles, *(Line2D([], [], marker=marker, c="grey", ls="", ms=4.5) for marker in "os")], labels)
+    axes.set_xlabel(chosen.x_label, size=POINTS)
+    axes.set_ylabel(chosen.y_label, size=POINTS)
+    add_legend([*handles, *(Line2D([], [], marker=marker, c="grey", ls="", ms=3.5) for marker in "os")])
     return figure
+
+
+def _column(width: float, title: str, labels: list[str], note: str) -> tuple[Figure, Axes, Callable[[list], None]]:
+    """A figure so many inches wide: the title, square axes, a legend and the note. The function fills the legend."""
+    size, inside = width - LEFT - RIGHT, width - 2 * EDGE
+    title, note = fitted(title, inside, POINTS), fitted(note, inside, POINTS)
+    labels = [fitted(label, inside - HANDLE, POINTS) for label in labels]
+    columns = int((inside + GAP) / (HANDLE + GAP + inches_wide("\n".join(labels), POINTS)))
+    parts = np.array_split([label.count("\n") + 1.1 for label in labels], max(columns, 1))
+    top = 0.1 + LINE * len(title.splitlines())
+    height = top + size + BELOW + LINE * (max(part.sum() for part in parts) + len(note.splitlines()) + 1)
+    figure = Figure((width, height), dpi=220)
+    figure.text(EDGE / width, 1 - 0.04 / height, title, size=POINTS, va="top")
+    figure.text(EDGE / width, 0.03 / height, note, size=POINTS, va="bottom", c="dimgrey")
+    axes = panel(figure, LEFT, top, (size, size))
+    axes.tick_params(labelsize=POINTS, length=2.5, pad=3)
+    axes.xaxis.set_label_coords(0.5, -0.23 / size)
+    axes.yaxis.set_label_coords(-0.39 / size, 0.5)
+    spacing: dict[str, Any] = {"borderpad": 0, "borderaxespad": 0, "labelspacing": 0.25, "columnspacing": 0.7}
+    spacing |= {"handlelength": 1.8, "handletextpad": 0.5}
+    corner = (EDGE - LEFT) / size, -BELOW / size
+    return figure, axes, partial(legend, axes, labels=labels, at=corner, ncols=len(parts), fontsize=POINTS, **spacing)
 
 
 def followed(eers: np.ndarray, cheapest: np.ndarray, trials: int) -> Range:
@@ -92,20 +131,21 @@ def followed(eers: np.ndarray, cheapest: np.ndarray, trials: int) -> Range:
     return float(ticks[max(first, 0)]), float(ticks[min(last, len(ticks) - 1)])
 
 
-def _probit_axes(axes: Axes, x_range: Range, y_range: Range) -> None:
+def _probit_axes(axes: Axes, inches: float, x_range: Range, y_range: Range) -> None:
     for axis, (low, high) in ((axes.xaxis, x_range), (axes.yaxis, y_range)):
-        ticks = _ticks(low, high)
+        ticks = _ticks(low, high, inches)
         axis.set_ticks(probit(np.array(ticks) / 100), [f"{tick:g}" for tick in ticks])
     axes.set(xlim=probit(np.array(x_range) / 100), ylim=probit(np.array(y_range) / 100))
     axes.add_artist(Line2D(probit([0, 1]), probit([0, 1]), c="silver", lw=0.7, zorder=1))
     axes.grid()
 
 
-def _ticks(low: float, high: float) -> list[float]:
-    """Both ends, and the round rates between them whose labels have room."""
-    places = {end: probit(end / 100) for end in (low, high)}
-    room = (places[high] - places[low]) / 16
-    for tick, place in zip(TICKS, probit(np.array(TICKS) / 100), strict=True):
-        if low < tick < high and min(abs(place - other) for other in places.values()) > room:
+def _ticks(low: float, high: float, inches: float) -> list[float]:
+    """Both ends, and the round rates between them whose labels have room on an axis of this length."""
+    scale = inches / (probit(high / 100) - probit(low / 100))
+    places = {end: scale * probit(end / 100) for end in (low, high)}
+    for tick, place in zip(TICKS, scale * probit(np.array(TICKS) / 100), strict=True):
+        room = (abs(place - at) - DIGIT * len(f"{tick:g}{other:g}") / 2 for other, at in places.items())
+        if low < tick < high and min(room) > DIGIT / 2:
             places[tick] = place
     return sorted(places)

@@ -9,7 +9,9 @@ from typing import Any
 import matplotlib
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.font_manager import FontProperties
 from matplotlib.lines import Line2D
+from matplotlib.textpath import TextToPath
 
 # Okabe and Ito's colours, without the yellow that white paper swallows. Dashes tell the rounds of them apart.
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#000000", "#cc79a7", "#e69f00")
@@ -20,6 +22,7 @@ LINE = 0.19
 # No date or random id goes into a file, and a '$' in a name is no formula.
 STYLE: Any = {
     "font.size": 9,
+    "figure.dpi": 130,
     "text.parse_math": False,
     "text.usetex": False,
     "text.hinting": "no_hinting",  # hinting takes a sixth of the time
@@ -61,12 +64,34 @@ def panel(figure: Figure, left: float, top: float, size: tuple[float, float]) ->
 
 
 def legend(
-    axes: Axes, handles: Sequence[Line2D], labels: Sequence[str], at: tuple[float, float] = (1.01, 1.01)
+    axes: Axes, handles: Sequence[Line2D], labels: Sequence[str], at: tuple[float, float] = (1.01, 1.01), **style: Any
 ) -> None:
-    """A legend of `handles` and their `labels`, whose upper left corner is `at` this place on the `axes`."""
-    box = axes.legend(handles, [""] * len(labels), loc="upper left", bbox_to_anchor=at, frameon=False)
+    """A legend of `handles` and their `labels`, whose upper left corner is `at` this place on the `axes`.
+
+    `style` has further options of matplotlib's.
+    """
+    box = axes.legend(handles, [""] * len(labels), loc="upper left", bbox_to_anchor=at, frameon=False, **style)
     for text, label in zip(box.get_texts(), labels, strict=True):
         text.set_text(label)  # given to `legend`, a name that starts with '_' would be hidden
+
+
+def inches_wide(text: str, points: float) -> float:
+    """Of the longest line of a `text`, in letters of so many `points`."""
+    font, measure = FontProperties(size=points), TextToPath().get_text_width_height_descent
+    return max((float(measure(line, font, False)[0]) for line in text.splitlines() if line), default=0) / 72
+
+
+def fitted(text: str, inches: float, points: float) -> str:
+    """The `text` in lines that are sure to fit so many `inches`, in letters of so many `points`."""
+
+    def lines(paragraph: str) -> str:
+        letters, width = len(paragraph), inches_wide(paragraph, points)
+        while width > inches:
+            letters = min(letters - 1, int(letters * inches / width) + 1)
+            width = inches_wide(filled := textwrap.fill(paragraph, letters), points)
+        return filled if letters < len(paragraph) else paragraph
+
+    return "\n".join(map(lines, text.strip().splitlines()))
 
 
 def wrapped(note: str, inches: float) -> str:
@@ -80,5 +105,5 @@ def render(figure: Figure, format_: str) -> bytes:
     image = io.BytesIO()
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")  # the box that stands in for it says as much
-        figure.savefig(image, format=format_, dpi=130, **OPTIONS[format_])
+        figure.savefig(image, format=format_, dpi="figure", **OPTIONS[format_])
     return image.getvalue()

@@ -19,12 +19,13 @@ from svkit.engine.stage import stage
 from svkit.errors import UserError
 from svkit.evaluation.mistakes import Mistakes
 from svkit.lists.datadir import DataDir
-from svkit.report.cautions import warnings_about
+from svkit.report.cautions import cautions_of
 from svkit.report.columns import COLUMNS
 from svkit.report.culprits import analyse, folders_near, with_files
 from svkit.report.reported import find_experiments
 from svkit.report.result_options import DATA, KEY, SCORES
 from svkit.report.score_files import read_systems, scores_and_key
+from svkit.report.tables import cautions
 
 SHOWN = {
     "all": ("speakers", "pairs", "misses", "false_alarms"),
@@ -64,16 +65,17 @@ def run(
     else:
         inputs, trials = scores_and_key(job, [SCORES.load(path, {}) for path in inputs])
     (experiment,) = find_experiments(job, inputs, trials)
-    found = []
+    found, doubts = [], []
     for system in read_systems(job, experiment.scores, experiment.trials, data, columns=columns):
         found.append(Mistakes.of(system.scored))
+        doubts.append({"system": system.name, **cautions_of(system)})
     if settings.show in ("speakers", "pairs"):
         system.require_speakers(f"--show {settings.show}")
     analysis = analyse(system, Mistakes.mean(found), settings.top)
     if "misses" in SHOWN[settings.show]:
         analysis = with_files(analysis, system.path, folders_near(experiment.trials, data), audio_root)
 
-    warnings = warnings_about(experiment.scores)
+    warnings = cautions(doubts)
     if json:
         print(
             dumps({name: getattr(analysis, name) for name in SHOWN[settings.show]} | {"warnings": warnings}, indent=2)

@@ -15,13 +15,14 @@ from svkit.engine.arguments import ReadsFile, Switch
 from svkit.engine.job import Job
 from svkit.engine.stage import stage
 from svkit.errors import UserError
-from svkit.evaluation.bootstrap import resample
-from svkit.evaluation.results import differences, measure
+from svkit.evaluation.bootstrap import Resampled, resample
+from svkit.evaluation.results import Result, differences, measure
 from svkit.lists.datadir import DataDir
-from svkit.report.cautions import warnings_about
+from svkit.report.cautions import with_warnings
 from svkit.report.columns import COLUMNS
 from svkit.report.result_options import DATA, KEY, CostSettings, Resampling, chosen_costs
 from svkit.report.score_files import read_systems, scores_and_key, speaker_warning
+from svkit.report.scored_system import ScoredSystem
 from svkit.report.tables import differences_table
 
 
@@ -56,14 +57,15 @@ def run(
     # One file's speakers serve both, so that the resamples are the same.
     named = next((system for system in systems if system.sides), systems[0])
     named.require_speakers("The test")
-    measured = []
-    for system in systems:
+
+    def measured(system: ScoredSystem) -> tuple[Result, Resampled]:
         scored = named.scored.with_scores(system.scored.scores)
         if (resampled := resample(scored, costs, settings.resamples, settings.seed, job.threads)) is None:
             raise UserError(f"{trials or first}: {speaker_warning(scored)} The test needs more.")
-        measured.append((measure(system.name, scored, costs), resampled))
-    rows = differences(*measured)
-    warnings = warnings_about([first, second])
+        return measure(system.name, scored, costs), resampled
+
+    pair, warnings = with_warnings(systems, measured)
+    rows = differences(*pair.values())
     print(dumps(rows, indent=2) if json else differences_table(rows, costs, warnings).text().rstrip())
     for warning in warnings if json else ():
         job.note(warning)

@@ -64,7 +64,7 @@ def run(
     rows: list[Row] = []
     warnings = {}
     for system in read_systems(job, *scores_and_key(job, scores), data, partitions, columns):
-        doubts = cautions_of(system.path)
+        doubts = cautions_of(system)
         for condition, scored in chain([("all", system.scored)], *map(system.conditions, by)):
             resampled = None
             if settings.intervals:
@@ -73,7 +73,14 @@ def run(
                 warnings[condition] = speaker_warning(scored)
             names: Row = {"system": system.name, "condition": condition} if by else {}
             figures = vars(measure(system.name, scored, costs, resampled)) | other_eer(scored, settings.eer_rule)
-            rows.append(names | figures | primary_columns(scored, costs) | at_false_accepts(scored, rate) | doubts)
+            rows.append(
+                names
+                | figures
+                | system.session_columns(scored)
+                | primary_columns(scored, costs)
+                | at_false_accepts(scored, rate)
+                | doubts
+            )
             if rate and rows[-1]["threshold"] is None:
                 job.warn(
                     f"{system.name}, {condition}: a threshold for {settings.false_accepts} needs target trials, and "

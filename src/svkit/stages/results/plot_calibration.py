@@ -12,7 +12,7 @@ from pathlib import Path
 from svkit.engine.job import Job
 from svkit.engine.stage import stage
 from svkit.evaluation.bayes import bayes_errors
-from svkit.report.cautions import plot_note
+from svkit.report.cautions import plot_note, with_warnings
 from svkit.report.columns import COLUMNS
 from svkit.report.result_options import (
     IMAGE,
@@ -46,6 +46,6 @@ def run(
     scores, trials = scores_and_key(job, scores)
     format_, costs = image_format(image), chosen_costs(settings.costs, job.config)
     systems = labelled(read_systems(job, scores, trials, columns=columns), scores, label)
-    errors = {system.name: bayes_errors(system.scored) for system in systems}
-    save(image, render(calibration_figure(errors, costs, title or "", plot_note(job, scores, note)), format_))
+    errors, warnings = with_warnings(systems, lambda system: bayes_errors(system.scored))
+    save(image, render(calibration_figure(errors, costs, title or "", plot_note(job, warnings, note)), format_))
     return f"wrote {image}"

@@ -1,5 +1,7 @@
 """Draw DET curves, with the EER and the minimum DCF marked.
 
+The plot is as wide as a column of a paper, so a PDF needs no scaling there.
+
 Example:
   svk plot-det exp/scores/{gmm-lr,lr}.h5 data/trials det.pdf --title 'Core trials'
   svk plot-det a.txt b.txt trials det.pdf --label Baseline --label Ours --x-range 0.1,20 --y-range 1,40
@@ -10,7 +12,7 @@ from pathlib import Path
 
 from svkit.engine.job import Job
 from svkit.engine.stage import stage
-from svkit.report.cautions import plot_note
+from svkit.report.cautions import plot_note, with_warnings
 from svkit.report.columns import COLUMNS
 from svkit.report.result_options import (
     IMAGE,
@@ -49,9 +51,7 @@ def run(
 
     scores, trials = scores_and_key(job, scores)
     format_, costs, axes = image_format(image), chosen_costs(settings.costs, job.config), settings.axes()
-    curves = {
-        system.name: system.scored.curve
-        for system in labelled(read_systems(job, scores, trials, columns=columns), scores, label)
-    }
-    save(image, render(det_figure(curves, costs, title or "", plot_note(job, scores, note), axes), format_))
+    systems = labelled(read_systems(job, scores, trials, columns=columns), scores, label)
+    curves, warnings = with_warnings(systems, lambda system: system.scored.curve)
+    save(image, render(det_figure(curves, costs, title or "", plot_note(job, warnings, note), axes), format_))
     return f"wrote {image}"

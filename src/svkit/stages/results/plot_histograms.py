@@ -10,7 +10,7 @@ from svkit.engine.job import Job
 from svkit.engine.settings import NoSettings
 from svkit.engine.stage import stage
 from svkit.evaluation.histogram import histogram
-from svkit.report.cautions import plot_note
+from svkit.report.cautions import plot_note, with_warnings
 from svkit.report.columns import COLUMNS
 from svkit.report.result_options import IMAGE, NOTE, SCORES, image_format, save
 from svkit.report.score_files import read_systems, scores_and_key
@@ -30,6 +30,7 @@ def run(
 
     scores, trials = scores_and_key(job, scores)
     format_ = image_format(image)
-    systems = {system.name: histogram(system.scored) for system in read_systems(job, scores, trials, columns=columns)}
-    save(image, render(histogram_figure(systems, plot_note(job, scores, note)), format_))
+    systems = read_systems(job, scores, trials, columns=columns)
+    histograms, warnings = with_warnings(systems, lambda system: histogram(system.scored))
+    save(image, render(histogram_figure(histograms, plot_note(job, warnings, note)), format_))
     return f"wrote {image}"

@@ -1,8 +1,9 @@
 """Write a report on score files, or compare experiments.
 
-OUT gets report.html, which holds everything, and beside it the tables (results.tsv, .md and .tex) and the plots. A
-short table is printed. Given experiment folders, the report covers the systems of their last runs, and shows the
-settings that differ.
+OUT gets report.html, which holds everything, and beside it the tables (results.tsv, .md and .tex) and the plots. If a
+paper's systems are among the scores, it also gets the paper's tables and figures, and a verdict on each of its claims
+(claims.tsv). A short table is printed. Given experiment folders, the report covers the systems of their last runs, and
+shows the settings that differ.
 
 Example:
   svk report exp/scores/*.h5 report --trials data/trials
@@ -15,6 +16,7 @@ from pathlib import Path
 
 from svkit.engine.arguments import AUDIO_ROOT, Location, ReadsFile, Switch
 from svkit.engine.job import Job
+from svkit.engine.settings import setting
 from svkit.engine.stage import stage
 from svkit.errors import UserError, examples
 from svkit.lists.datadir import DataDir
@@ -22,6 +24,7 @@ from svkit.report.cautions import read_leaks
 from svkit.report.columns import COLUMNS
 from svkit.report.finding import ranked
 from svkit.report.measuring import Measurer, vector_map
+from svkit.report.papers import paper_files, read_paper
 from svkit.report.reported import Record, find_experiments, read_runs
 from svkit.report.result_options import (
     BY,
@@ -35,14 +38,17 @@ from svkit.report.result_options import (
     save,
 )
 from svkit.report.score_files import scores_and_key
-from svkit.report.summary import PAGE, RECORD, REPORT_FILES, short
+from svkit.report.summary import PAGE, RECORD, is_report_file
 
 OTHER_TRIALS = "The experiments have different trial lists, so their error rates may not be comparable."
 
 
 @dataclass(frozen=True)
 class Settings(AxisSettings, Resampling, CostSettings):
-    pass
+    latex_columns: str = setting(
+        "", "The columns of results.tex: keys of results.tsv, and eer_ci or min_dcf_ci. By default, the main figures."
+    )
+    papers: str = setting("", "A folder with each paper's tables, figures and claims. By default, conf/papers.")
 
 
 @stage(
@@ -81,6 +87,7 @@ def run(
 
     experiments, of_folders, axes = find_experiments(job, inputs, trials), inputs[0].is_dir(), settings.axes()
     _check_output(out, of_folders)
+    papers = [read_paper(path) for path in paper_files(settings.papers)]
     if not (of_folders or trials):
         trials = scores_and_key(job, inputs)[1]
         experiments = [dataclasses.replace(experiments[0], trials=trials)]
@@ -99,20 +106,20 @@ def run(
         for own in experiments
     ]
 
-    survey = Measurer(costs, settings, data, by, job.threads, audio_root, out)
-    findings = [finding for experiment in experiments for finding in survey.findings(job, experiment)]
+    measurer = Measurer(costs, settings, data, by, job.threads, audio_root, out)
+    findings = [finding for experiment in experiments for finding in measurer.findings(job, experiment)]
     best = ranked(findings)
-    best[0] = survey.with_files(best[0], next(own for own in experiments if own.name == best[0].experiment))
+    best[0] = measurer.with_files(best[0], next(own for own in experiments if own.name == best[0].experiment))
     remarks = [*dict.fromkeys(finding.remark for finding in findings if finding.remark)]
     remarks += [OTHER_TRIALS] * (len(experiments) > 1 and len({finding.trials for finding in findings}) > 1)
     title = " against ".join(path.resolve().name for path in inputs) if of_folders else out.resolve().name
-    report = Report(title, findings, best, vector_map(best), costs, axes, note, remarks)
+    report = Report(title, findings, best, vector_map(best), costs, axes, note, remarks, papers, settings.latex_columns)
 
-    files, below = report.files(), [*filter(None, [note]), *remarks]
+    files = report.files()
     subject = dataclasses.replace(experiments[0], scores=[]) if of_folders else experiments[0]
     record = Record.of(subject, out, [RECORD, *files], any(finding.needs_key for finding in findings))
     _write(out, {RECORD: record.encoded()} | files, replace)
-    print(short(report.rows, below).text(), end="")
+    print(report.printed(), end="")
     return f"wrote {out / PAGE}, with its tables and plots beside it"
 
 
@@ -126,7 +133,7 @@ def _check_output(out: Path, of_folders: bool) -> None:
 def _write(out: Path, files: dict[str, bytes], replace: bool) -> None:
     """The earlier report goes first and the record comes next, so that a stopped run leaves nothing stale."""
     earlier = Record.read(out)
-    ours = [name for name in REPORT_FILES if earlier and name in earlier.files]
+    ours = [name for name in earlier.files if is_report_file(name)] if earlier else []
     if not replace and (taken := [name for name in files if name not in ours and (out / name).exists()]):
         raise UserError(f"{out} has {examples(taken)}, which no report wrote. Choose another folder, or add --replace.")
     for name in ours:

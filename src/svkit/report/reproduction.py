@@ -1,0 +1,88 @@
+"""A paper's own tables and figures, filled with the results on these trials."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from matplotlib.figure import Figure
+
+from svkit.evaluation.costs import Costs
+from svkit.evaluation.results import Row
+from svkit.report import claims, tables
+from svkit.report.axes import DetAxes
+from svkit.report.finding import Finding
+from svkit.report.papers import Paper, PaperTable
+from svkit.report.plots.det import det_figure
+from svkit.report.tables import HEADING, Column, ReportTable
+
+
+@dataclass(frozen=True)
+class Reproduction:
+    paper: Paper
+    findings: Sequence[Finding]
+    verdicts: Sequence[Row]  # of all the papers
+    warnings: Sequence[str]
+
+    @cached_property
+    def claims(self) -> ReportTable:
+        return claims.claims_table(self.paper, self.verdicts, self.warnings)
+
+    @cached_property
+    def tables(self) -> dict[int, ReportTable]:
+        """Those of which some system has run, by the paper's numbers."""
+        filled = {number: self._filled(table) for number, table in self.paper.tables.items()}
+        return {number: table for number, table in filled.items() if table.rows}
+
+    def figures(self, costs: Costs, chosen: DetAxes, note: str) -> dict[str, Figure]:
+        """Those whose systems have each run once, by the names of their files.
+
+        Args:
+            costs: They place the mark of the minimum DCF.
+            chosen: The user's axes. What is set there wins over the paper's.
+            note: The text below each.
+        """
+        figures = {}
+        changed = {name: value for name, value in vars(chosen).items() if value != getattr(DetAxes, name)}
+        for number, layout in self.paper.figures.items():
+            runs = {system: self._runs(system) for system in layout.curves}
+            if any(len(own) != 1 for own in runs.values()):
+                continue
+            curves = {layout.curves[system]: own[0].curve for system, own in runs.items()}
+            published = {layout.curves[s]: own["eer"] for s, own in self.paper.published.items() if s in runs}
+            title = f"Figure {number} of {self.paper.title}, on these trials"
+            source = f"The paper's EERs are on {self.paper.corpus}." * bool(published)
+            axes = replace(layout.axes.holding([own[0].result.eer or 0 for own in runs.values()]), **changed)
+            figure = det_figure(curves, costs, title, f"{source}\n{note}".strip(), axes, published)
+            figures[f"det-{self.paper.name}-figure{number}"] = figure
+        return figures
+
+    def markdown(self) -> str:
+        titled = {"claims": self.claims} | {f"Table {number}": table for number, table in self.tables.items()}
+        return "\n".join(
+            f"## {tables.markdown_text(self.paper.name)}: {name}\n\n{table.markdown()}"
+            for name, table in titled.items()
+            if table.rows
+        )
+
+    def _runs(self, system: str) -> list[Finding]:
+        return [finding for finding in self.findings if finding.is_run_of(system)]
+
+    def _filled(self, table: PaperTable) -> ReportTable:
+        rows: list[Row] = []
+        heading: list[Row] = []
+        for system, *cells in table.rows:
+            if not cells:
+                heading = [{HEADING: system}]
+                continue
+            own: Row = {f"cell {place}": cell for place, cell in enumerate(cells)}
+            own |= {f"paper {key}": value for key, value in self.paper.published.get(system, {}).items()}
+            if runs := self._runs(system):
+                rows += [*heading, *(own | vars(finding.result) | finding.cautions for finding in runs)]
+                heading = []
+        theirs = [Column(f"paper's {key.upper()} %", (f"paper {key}",), "{:.2f}") for key in ("hter", "eer")]
+        ours = ["hter", "min_hter", "eer", "eer_ci"] if self.paper.published else ["eer", "eer_ci", "min_dcf"]
+        columns = [Column(title, (f"cell {place}",)) for place, title in enumerate(table.columns)]
+        columns += [tables.COLUMNS["system"], *theirs, *(tables.COLUMNS[name] for name in ours)]
+        whose = f"The paper's figures are its authors', on {self.paper.corpus}; the others" * bool(self.paper.published)
+        note = f"{whose or 'All the figures'} are on these trials. {self.paper.remark}".strip()
+        return tables.filled(columns, rows, [note], self.warnings)
