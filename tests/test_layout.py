@@ -16,7 +16,7 @@ LIBRARY = {"engine", "corpora", "networks", "gmm", *FILES, *MATHEMATICS}
 BELOW = {
     "gmm": set(),
     **{package: {"gmm"} for package in sorted(MATHEMATICS)},
-    "lists": {"audio"},
+    "lists": set(),
     "audio": {"lists"},
     "io": {"lists", "gmm"},
     "corpora": FILES,

@@ -50,10 +50,14 @@ class Crew:
 _crew: ContextVar[Crew | None] = ContextVar("crew", default=None)
 
 
+def attended(items: Iterable[Item]) -> Iterator[Item]:
+    """The `items`. Within a task of `Job.map`, they end with an exception once the work is no longer wanted."""
+    return crew.attend(items) if (crew := _crew.get()) else iter(items)
+
+
 def spread(function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
     """As `map`, but within a task of `Job.map` the idle threads help. Only a few of the `items` are held at a time."""
-    crew = _crew.get()
-    items = crew.attend(items) if crew else iter(items)
+    crew, items = _crew.get(), attended(items)
     first = deque(islice(items, 2))
     items = chain((first.popleft() for _ in range(len(first))), items)
     if not (crew and crew.pool and len(first) > 1):

@@ -11,9 +11,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from svkit.audio import pcm, sndfile
-from svkit.audio.utterances import AudioOptions, check_audio, probe, read_utterances
+from svkit.audio.utterances import AudioOptions, check_audio, probe, read_blocks, read_utterances
 from svkit.errors import UserError
 from svkit.lists.datadir import Utterance, read_data_dir
+from svkit.threads import Crew, Stopped
 from tests.sounds import data_dir, shorten_bytes, speech, sphere_bytes, tone
 from tests.support import SHARED, needs_shared
 
@@ -125,6 +126,39 @@ def test_choosing_a_channel(saved):
     np.testing.assert_array_equal(read(saved(encoded(tone(300))), 1), tone(300))
 
 
+def test_a_channel_with_crossed_wires_does_not_cancel_the_mix(saved, monkeypatch):
+    monkeypatch.setattr(pcm, "BLOCK", 1000)
+    voice = np.r_[np.zeros(2000, "i2"), speech() // 4 * 2]
+    for channels, share in [
+        ((voice, -voice), 1),
+        ((voice // 2, -voice), 0.75),
+        ((voice, voice, -voice, 0 * voice), 0.75),
+    ]:
+        np.testing.assert_array_equal(read(saved(encoded(np.column_stack(channels))), channel="mix"), voice * share)
+
+
+def test_segments_that_alternate_between_files_open_each_once(saved):
+    paths = [saved(encoded(speech(2, seed)), f"{seed}.wav") for seed in (0, 1)]
+    commands = [f"echo >>{path}.opened; cat {path} |" for path in paths]
+    segments = [Utterance("u", "s", "r", commands[n % 2], None, n / 4, n / 4 + 0.25) for n in range(8)]
+    for n, samples in enumerate(read_utterances(segments, AudioOptions())):
+        np.testing.assert_array_equal(samples, speech(2, n % 2)[2000 * n : 2000 * n + 2000])
+    assert [path.with_suffix(".wav.opened").read_text() for path in paths] == ["\n", "\n"]
+
+
+def test_reading_stops_once_its_result_is_not_wanted(saved, monkeypatch):
+    monkeypatch.setattr(pcm, "BLOCK", 1000)
+    crew = Crew(None, 1, lambda: None)
+
+    def work():
+        for blocks in read_blocks([Utterance("u", "s", "r", str(saved(encoded(speech()))))], AudioOptions()):
+            for _ in blocks:
+                crew.abandoned = True
+
+    with pytest.raises(Stopped):
+        crew.run(work)
+
+
 @pytest.mark.parametrize("rate", [11025, 16000, 44100])
 def test_higher_rates_are_resampled_without_aliases_or_seams(saved, monkeypatch, rate):
     monkeypatch.setattr(pcm, "BLOCK", 1000)
@@ -174,6 +208,8 @@ def test_an_utterance_has_a_longest_length_but_a_recording_has_none(saved):
     os.truncate(path, 1024 + 10 * 3600 * 8000)
     with pytest.raises(UserError, match=r"4\.6 hours"):
         read(path)
+    streams = read_blocks([Utterance("u", "s", "r", str(path))], AudioOptions(streamed=True))
+    assert len(next(next(streams))) == pcm.BLOCK
     assert len(read(path, None, 35_000, 35_002)) == 16000
 
 

@@ -1,17 +1,20 @@
 """Phone, browser and video files."""
 
 import contextlib
+import io
 import socket
+from itertools import product
 
+import av
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from tests.audio.test_audio import encoded, read
 
 from svkit.audio.sources import NoAudioFile
 from svkit.audio.utterances import probe
-from svkit.errors import UserError
+from svkit.errors import UnreadableAudio, UserError
+from tests.audio.test_audio import encoded, read
 from tests.miniatures import encode
 from tests.sounds import speech
 from tests.support import SHARED, needs_shared
@@ -68,6 +71,67 @@ def test_amr(saved):
     assert len(read(saved(content), raw="ulaw")) == 8000
     with pytest.raises(UserError, match="cut short"):
         probe(saved(content[:-9]))
+
+
+def test_amr_keeps_the_pauses_that_a_phone_leaves_out(saved):
+    talk, comfort, nothing = b"\x3c" + np.random.default_rng(0).bytes(31), b"\x44" + bytes(5), b"\x7c"
+    pause = comfort + nothing * 24
+    samples = read(saved(b"#!AMR\n" + pause + talk * 25 + pause + talk * 25 + pause))
+    assert [bool(half.any()) for half in samples.reshape(5, 4000)] == [False, True, False, True, False]
+
+
+def retimed(content, container, moved):
+    """The same packets, each at the time in seconds that `moved` gives for its own."""
+    copy = io.BytesIO()
+    with av.open(io.BytesIO(content)) as source, av.open(copy, "w", container) as target:
+        stream = target.add_stream_from_template(source.streams.audio[0])
+        for packet in source.demux(audio=0):
+            if packet.size:
+                packet.pts = packet.dts = round(moved(packet.pts * packet.time_base) / packet.time_base)
+                packet.stream = stream
+                target.mux(packet)
+    return copy.getvalue()
+
+
+def test_a_trimmed_video_starts_where_it_was_cut(saved):
+    content = encode(speech(4), "mp4", "aac", 44100)
+    whole = read(saved(content))
+    assert read(saved(retimed(content, "mp4", lambda time: time - 3))).std() == pytest.approx(whole[24000:].std(), 0.05)
+    assert probe(saved(retimed(content, "mp4", lambda time: time - 3))).frames / 44100 == pytest.approx(1, abs=0.05)
+
+
+def test_a_pause_of_the_recorder_becomes_silence(saved):
+    path = saved(retimed(encode(speech(), "webm", "libopus", 48000), "webm", lambda time: time + 3 * (time > 1)))
+    assert len(read(path)) / 8000 == pytest.approx(5, abs=0.05) == probe(path).frames / 48000
+    assert np.abs(read(path)[9000:31000]).max() < 1
+
+
+HOLED = [("mp3", "libmp3lame"), ("webm", "libopus", 48000), ("adts", "aac"), ("ipod", "aac"), ("ogg", "libopus")]
+HOLED += [("ogg", "flac"), ("ac3", "ac3", 48000), ("asf", "wmav2"), ("mpegts", "aac"), ("flv", "aac"), ("flac", "flac")]
+HOLED += [("avi", "libmp3lame"), ("matroska", "aac", 44100, True), ("wav", "libmp3lame")]
+
+
+@pytest.mark.parametrize("kind", HOLED, ids=str)
+def test_a_file_with_a_hole_is_never_just_shorter(saved, kind):
+    content = encode(speech(8), *kind)
+    assert len(read(saved(content))) / 8000 == pytest.approx(8, abs=0.3)
+    quarter = len(content) // 4
+    for start, hole in product(
+        (quarter // 2, 2 * quarter - 99), (bytes(quarter), np.random.default_rng(0).bytes(quarter))
+    ):
+        path = saved(content[:start] + hole + content[start + quarter :])
+        with pytest.raises(UnreadableAudio):
+            probe(path), read(path)
+
+
+def test_tags_of_any_size_and_encoding_are_no_damage(saved):
+    picture = b"APIC" + (30_000).to_bytes(4) + bytes(2) + np.random.default_rng(0).bytes(30_000)
+    tag = b"ID3\3\0\0" + bytes(len(picture) >> shift & 127 for shift in (21, 14, 7, 0)) + picture
+    part = tag + encode(speech(), "mp3", "libmp3lame", id3v2_version="0") + b"TAG" + b"caf\xe9".ljust(125, b"\0")
+    assert len(read(saved(part))) == 16000
+    assert len(read(saved(part[:-128].replace(picture, bytes(len(picture))) * 2))) == pytest.approx(32000, rel=0.12)
+    content = encode(speech(), "matroska", "flac")
+    assert len(read(saved(content.replace(b"Lavf", b"L\xe9\xe9f")))) == 16000
 
 
 def test_a_browsers_recording_states_no_length(saved):

@@ -4,12 +4,16 @@ import numpy as np
 import pytest
 import soundfile
 
+from svkit.audio.folders import sort_files, walk
 from svkit.audio.samples import Samples
 from svkit.audio.utterances import AudioOptions, check_audio, read_utterances
-from svkit.corpora.search import Tree, sort_files
 from svkit.errors import UserError
+from svkit.io.archive import Archive
+from svkit.io.features import Features
 from svkit.lists.datadir import DataDir, Utterance
+from tests.miniatures import write_audio
 from tests.sounds import speech
+from tests.support import svk
 
 
 def held(values, rate=16000):
@@ -53,9 +57,19 @@ def test_every_file_of_a_folder_is_accounted_for(tmp_path):
     (tmp_path / "cut.dat").write_bytes((tmp_path / "take.dat").read_bytes()[:999])
     for name in ("notes.txt", "notes.mp3", ".hidden"):
         (tmp_path / name).write_text("no audio in here")
-    found = sort_files(Tree([tmp_path]).files)
+    found = sort_files(walk(tmp_path, set()))
     assert [[path.name for path in paths] for paths in (found.audio, found.broken, found.others)] == [
         ["take.dat"],
         ["cut.dat", "notes.mp3"],
         ["notes.txt"],
     ]
+
+
+def test_a_folder_of_audio_needs_no_lists(tmp_path):
+    for name in ("Ann Lee/day 1/a.wav", "Ann Lee/b.flac", "bob/a.wav", "loose.wav"):
+        write_audio(tmp_path / "audio" / name, speech())
+    (tmp_path / "audio/notes.txt").write_text("no audio in here")
+    svk("extract-features", tmp_path / "audio", tmp_path / "all.h5", "--vad", "none")
+    labels = Features.open(Archive.open(tmp_path / "all.h5")).labels
+    assert labels.ids.tolist() == ["Ann_Lee/b.flac", "Ann_Lee/day_1/a.wav", "bob/a.wav", "loose.wav"]
+    assert labels.speakers.tolist() == ["Ann_Lee", "Ann_Lee", "bob", "loose.wav"]

@@ -150,12 +150,16 @@ def test_strays_and_copies_are_named_and_left_out(tmp_path):
         split(tmp_path)
 
 
-def test_only_audio_that_is_all_wideband_stays_at_16_khz(tmp_path):
+def test_only_audio_that_is_wideband_stays_at_16_khz(tmp_path):
     noise = np.random.default_rng(0).normal(0, 0.1, 16000)
     soundfile.write(wide := tmp_path / "wide.wav", noise, 16000)
     raised = write_audio(tmp_path / "raised.wav", speech(0, "f", 0, 1), 16000)
     assert is_wide_band({wide: 16000})
     assert not is_wide_band({wide: 16000, raised: 16000})
+    takes = {tmp_path / f"{number}.wav": raised if number % 10 == 7 else wide for number in range(400)}
+    for link, target in takes.items():
+        link.symlink_to(target)
+    assert not is_wide_band(dict.fromkeys(takes, 16000))  # the same take of each speaker
     assert not is_wide_band({wide: 16000, tmp_path / "call.wav": 8000})
 
 

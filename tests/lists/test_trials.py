@@ -78,6 +78,52 @@ def test_a_first_trial_is_not_taken_for_a_header(first):
     assert len(parse_trials(table(f"{first}\nx{first}\n"))) == 2
 
 
+@pytest.mark.parametrize("mark", ",;")
+@pytest.mark.parametrize("line", ["Lee,Ann Lee,Ann-1 {w}", "{d} Lee,Ann Lee,Ann-1", "Lee,Ann\tLee,Ann-1\t{d}"])
+def test_an_id_may_hold_a_comma(line, mark):
+    text = f"{line.format(w='target', d=1)}\n{line.format(w='nontarget', d=0).replace('-1', '-2')}\n"
+    expected = [(f"Lee{mark}Ann", f"Lee{mark}Ann-{take}", take == 1) for take in (1, 2)]
+    assert rows_of(parse_trials(table(text.replace(",", mark)))) == expected
+
+
+def test_a_name_may_hold_a_space_between_commas_or_a_wide_space_between_spaces():
+    for text in ("Ann Lee,x,target\nBo Li,x,nontarget\n", "Ann\u3000Lee x target\nBo\xa0Li x nontarget\n"):
+        assert rows_of(parse_trials(table(text))) == [("Ann_Lee", "x", True), ("Bo_Li", "x", False)]
+
+
+def test_ids_that_are_numbers_are_never_the_score_or_the_label():
+    for text in ("0.53 1001 2002\n-2.5 1001 2003\n", "1001 2002 0.53\n1001 2003 -2.5\n"):
+        listed = parse_scores(table(text))
+        assert rows_of(listed.trials, listed.scores) == [("1001", "2002", 0.53), ("1001", "2003", -2.5)]
+    key = parse_trials(table("".join(f"{m} {t} {int(m == t)}\n" for m in range(3) for t in range(250))))
+    assert [row[:2] for row in rows_of(key) if row[2]] == [("0", "0"), ("1", "1"), ("2", "2")]
+
+
+def test_a_layout_can_be_named():
+    assert rows_of(parse_trials(table("1 5 0\n0 6 1\n"), "voxceleb")) == [("5", "0", True), ("6", "1", False)]
+    with pytest.raises(UserError, match="Did you mean 'wespeaker'"):
+        parse_scores(table("a x 1 0\n"), "wespeker")
+
+
+@pytest.mark.parametrize("header", ["", "model,segment,side,type,is_scored" + ",c" * 9])
+def test_trials_that_nist_does_not_score_do_not_count(header):
+    lines = ["1,x,A,target,Y", "1,y,B,nontarget,N", "2,x,A,nontarget,Y", "2,z,A,?,N"]
+    said, text = [], "\n".join([header, *(line + ",N" * 9 for line in lines)])
+    assert rows_of(parse_trials(table(text), warn=said.append)) == [("1", "x_a", True), ("2", "x_a", False)]
+    assert said == ["left out 2 trials that list marks as not scored"]
+    assert len(parse_trials(table("\n".join(line + ",N" * 7 for line in lines[:3])))) == 3  # SRE08's conditions
+
+
+def test_the_conditions_of_nists_key_are_its_partitions(tmp_path):
+    lines = ["modelid segmentid side targettype num_enroll_segs phone_num_match gender source_type data_source"]
+    lines += ["m x a target 1 N male pstn u", "m y a nontarget 1 N male pstn v", "n x a nontarget 3 N male pstn u"]
+    (key := tmp_path / "key.tsv").write_text("\n".join(lines).replace(" ", "\t"))
+    assert read_conditions(key, read_trials(key), None).index.tolist() == [0, 0, 1]
+    key.write_text("\n".join("\t".join(line.split()[:4]) for line in lines))
+    with pytest.raises(UserError, match="none of the columns that make NIST's partitions"):
+        read_conditions(key, read_trials(key), None)
+
+
 def test_a_list_without_labels_is_no_key():
     with pytest.raises(UserError, match="does not say which trials are targets"):
         parse_trials(table("a x\n")).targets(Path("list"))
@@ -87,7 +133,7 @@ def test_a_list_without_labels_is_no_key():
     ("text", "message"),
     [
         ("\n \n", "is empty"),
-        ("x target\ny nontarget\n", "ids is missing"),
+        ("x target\ny nontarget\n", "list:1: expected 'model test target"),
         ("a\nb\n", "list:1: expected 'model test"),
         ("Our list\na x target\nb x target\n", "list:1: expected 3 fields .* must start with '# '"),
         ("a x target\n#a y target\n", "could be an id or a comment"),
@@ -100,7 +146,7 @@ def test_a_list_without_labels_is_no_key():
         ("model,test,label\na,,target\n", "list:2: expected an id as the test"),
         ("a x target\na x target\n", "say the same each time"),
         ("a x target\nb x target\na x nontarget\na x target\n", "1 trial more than once: 'a x'. Give different"),
-        ("1 5 0\n0 6 1\n", "first or its last field"),
+        ("1 5 0\n0 6 1\n", "--columns kaldi-key.* or .*--columns voxceleb"),
         (CLEAN.encode("utf-16"), "not UTF-8"),
         (CLEAN.encode("latin-1"), "not UTF-8"),
         (f"a {'x' * 300} target\n", "longer than 255"),

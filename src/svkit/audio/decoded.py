@@ -11,6 +11,7 @@ import numpy as np
 
 from svkit.audio.containers import check_ogg
 from svkit.audio.pcm import FULL_SCALE, Pcm, Sound
+from svkit.threads import attended
 
 
 class Decoded(Sound):
@@ -34,5 +35,5 @@ class Decoded(Sound):
     @cached_property
     def _spooled(self) -> Pcm:
         spool = self.cleanup.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
-        spool.writelines((block / FULL_SCALE).tobytes() for block in self.decode(0, self.info.frames))
+        spool.writelines((block / FULL_SCALE).tobytes() for block in attended(self.decode(0, self.info.frames)))
         return Pcm(spool, 0, "=f4", self.info._replace(frames=spool.tell() // (4 * self.info.channels)))

@@ -11,6 +11,7 @@ from typing import Any
 import av
 
 from svkit.audio.pcm import BadAudio
+from svkit.threads import attended
 
 JITTER = 0.1  # seconds by which the times in a sound file may be off
 SLACK = 1.0  # and by which the length that it states may be
@@ -43,7 +44,7 @@ class Ledger:
         index, unit = self._stream.index, float(self._stream.time_base)
         codec, in_tag = self._stream.codec_context.codec.canonical_name, False
         keeps_times = self.format not in (*BARE, "avi")
-        for packet in self._container.demux():
+        for packet in attended(self._container.demux()):
             if not (size := packet.size):
                 continue
             if packet.pos is not None and (stray := packet.pos - self._held - self._passed) > 0:
@@ -76,13 +77,19 @@ class Ledger:
 
     def check(self, seconds: float) -> None:
         """Refuse a file that has lost a part. Its sound has these `seconds`."""
-        end = max(float(self._end * self._stream.time_base), self._others_end)
-        is_stated = self.format in STATE_LENGTH or self._has_mp3_header
-        missing = (self._container.duration or 0) / av.time_base - end if is_stated else -math.inf
+        stream, stated = self._stream, (self._container.duration or 0) / av.time_base
+        end = float(self._end * stream.time_base)
+        if self.format == "avi":  # each of its streams has a length
+            stated = float(stream.frames * stream.time_base)
+        else:
+            if self.format == "matroska":  # the picture may go on after a loss that took the end of the sound
+                self._gaps.append((self._others_end - end, self._stray))
+            end = max(end, self._others_end)
+        missing = stated - end if stated and (self.format in STATE_LENGTH or self._has_mp3_header) else -math.inf
         if self.format in STATE_NO_SIZE and missing > SLACK:
-            raise BadAudio(f"it is damaged or cut short, with {end:.1f} of its {end + missing:.1f} s")
+            raise BadAudio(f"it is damaged or cut short, with {end:.1f} of its {stated:.1f} s")
         stray = self._size - self._held - self._passed
-        if missing < -SLACK or not self._container.duration:  # no length is stated, or only that of a first part
+        if missing < -SLACK:  # no length is stated, or only that of a first part
             missing, stray = math.inf, max(stray - round(TRAILER * self._size), 0)
         elif self.format == "avi" and missing < SLACK:  # its header is rough, and its index large
             stray = 0

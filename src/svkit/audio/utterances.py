@@ -13,6 +13,7 @@ from svkit.audio.pcm import AudioInfo, Sound
 from svkit.audio.sources import Naming, open_audio
 from svkit.errors import UserError, counted
 from svkit.lists.datadir import CHANNELS, DataDir, Utterance, file_and_offset
+from svkit.threads import attended
 
 MAX_SAMPLES = 1 << 27  # in an utterance that is held whole, once resampled: 4.6 hours at 8 kHz
 MAX_OVERSHOOT = 0.5  # seconds by which a segment may pass the end of its recording, as in Kaldi
@@ -139,7 +140,7 @@ def source_of(utterance: Utterance) -> Hashable:
 
 def _mono_blocks(sound: Sound, utterance: Utterance, options: AudioOptions) -> Iterator[np.ndarray]:
     with Naming(utterance.source, utterance.recording):
-        blocks = sound.blocks(*_locate(utterance, sound.info, options))
+        blocks = attended(sound.blocks(*_locate(utterance, sound.info, options)))
         mono, rate = _mixed_down(blocks), sound.info.rate * options.speed
         yield from mono if rate == options.sample_rate else _resampled(mono, rate, options.sample_rate)
 

@@ -5,12 +5,13 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from svkit.audio.folders import sort_files
 from svkit.corpora import labelling
 from svkit.corpora.labelling import Label
 from svkit.corpora.overlap import find_copies
 from svkit.corpora.protocol import Protocol, Warn, recording, session_words, unique_ids
 from svkit.corpora.sampling import in_turns, shuffled
-from svkit.corpora.search import Tree, sort_files
+from svkit.corpora.search import Tree
 from svkit.corpora.splits import MIN_TRAINING_SPEAKERS, Limits, Speakers, split_protocol
 from svkit.corpora.takes import Sketch, find_takes
 from svkit.errors import UserError, counted, examples

@@ -1,46 +1,12 @@
 """Finding a corpus's files by name, since their folders differ from one copy to the next."""
 
-import os
 import re
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Sequence
 from pathlib import Path
 
-from svkit.audio.pcm import AudioInfo
-from svkit.audio.sources import NoAudioFile
-from svkit.audio.utterances import probe
+from svkit.audio.folders import AUDIO_NAME, walk
 from svkit.corpora.overlap import find_copies
 from svkit.errors import UserError, counted, examples
-
-# A name never decides how a file is read. It says that the file was meant as audio, and must not be passed over.
-AUDIO_NAME = re.compile(
-    r".*\.(wave?|flac|sph|mp[234]|m4[ab]|aac|og[ga]|opus|spx|aif[fc]?|au|caf|w64|wma|amr|awb|gsm|wv|ape|ac3|mk[av]"
-    r"|web[am]|3g[ap]|mov|avi)",
-    re.IGNORECASE | re.DOTALL,
-)
-
-
-@dataclass(frozen=True)
-class Found:
-    """Every file under a folder is in one of these."""
-
-    audio: dict[Path, AudioInfo]
-    broken: dict[Path, str]  # audio, by its content or its name, that cannot be read; and the message that says why
-    others: list[Path]
-
-
-def sort_files(files: Iterable[Path], raw: str = "none") -> Found:
-    """Sort the `files` by their content. `raw` is the coding of those without a header, as in `AudioOptions`."""
-    found = Found({}, {}, [])
-    for path in files:
-        try:
-            found.audio[path] = probe(path, raw)
-        except UserError as error:
-            if isinstance(error, NoAudioFile) and not AUDIO_NAME.fullmatch(path.name):
-                found.others.append(path)
-            else:
-                found.broken[path] = str(error)
-    return found
 
 
 class Tree:
@@ -52,7 +18,7 @@ class Tree:
         for root in roots:
             if not root.is_dir():
                 raise UserError(f"{root}: no such folder. Give the folder that holds the corpus.")
-        self.files = [path for root in roots for path in _walk(root.resolve(), visited)]
+        self.files = [path for root in roots for path in walk(root.resolve(), visited)]
         self._by_name: dict[str, list[Path]] = {}
         for path in self.files:
             self._by_name.setdefault(path.name.lower(), []).append(path)
@@ -96,13 +62,3 @@ class Tree:
                     f"different files are named {name}: {examples(paths)}. Give this corpus's folders alone."
                 )
         return {name: self.named(name)[0] for name in names}
-
-
-def _walk(folder: Path, visited: set[tuple[int, int]]) -> Iterator[Path]:
-    """In the order of the names. Hidden files are passed over, and a link back to a visited folder is not followed."""
-    status = folder.stat()
-    if (status.st_dev, status.st_ino) not in visited:
-        visited.add((status.st_dev, status.st_ino))
-        for entry in sorted(os.scandir(folder), key=lambda entry: entry.name):
-            if not entry.name.startswith(".") and entry.name not in ("__MACOSX", "lost+found"):
-                yield from _walk(folder / entry.name, visited) if entry.is_dir() else [folder / entry.name]

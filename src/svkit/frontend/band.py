@@ -4,6 +4,8 @@ A good resampler leaves a cliff in the spectrum, steeper than any voice or micro
 the band with a mirror image of what lies below.
 """
 
+from collections.abc import Iterable
+
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
@@ -15,6 +17,7 @@ CLIFF_HZ, CLIFF_DB = 750.0, 23.0  # the fall that ends a band
 MIRROR_HZ = (4000.0, 5512.5, 8000.0)  # half of the rates that audio is commonly resampled from
 LEAST_LIKENESS = 0.6  # of an image and its source; a real band has about 0
 LEAST_SHARE = 0.6  # of a band, that a recording must fill
+MOST_NARROW = 0.05  # the share of narrow recordings that a wideband corpus may have
 
 
 def bandwidth(signal: np.ndarray, rate: int) -> float:
@@ -46,6 +49,11 @@ def is_narrow(signal: np.ndarray, rate: int, needed: float | None = None) -> boo
     """
     least = LEAST_SHARE * (needed or min(rate / 2, 8000))
     return least > LOWEST_HZ and bandwidth(signal, rate) < least
+
+
+def is_wideband(signals: Iterable[np.ndarray]) -> bool:
+    """Whether nearly all the `signals`, which are a sample of a corpus at 16 kHz, fill their band."""
+    return bool(np.mean([is_narrow(signal, WIDE_RATE) for signal in signals]) <= MOST_NARROW)
 
 
 def _cliff(level: np.ndarray) -> int:

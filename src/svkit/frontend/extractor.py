@@ -44,7 +44,8 @@ class Extractor:
     delta_width: int
     normalize: str
     normalize_window: int
-    needed_hz: float  # a recording that fills too little of the band up to here is not to be used; 0 if any will do
+    needed_hz: float  # a recording that fills too little of the band up to here is narrow; 0 if any will do
+    drops_narrow: bool = False  # such a recording gets no frames
 
     def __call__(self, signals: Sequence[np.ndarray], speech: Sequence[np.ndarray] | None = None) -> Batch:
         """The speech frames of each signal, which do not depend on the other signals.

@@ -12,7 +12,7 @@ import numpy as np
 from svkit.errors import UserError, counted, examples
 from svkit.lists.labels import Labels
 from svkit.lists.rows import read_categories, read_map
-from svkit.lists.text import other_spelling, read_lines, read_script
+from svkit.lists.text import other_spelling, read_lines, read_script, words
 
 CHANNELS = {"a": 0, "b": 1, "1": 0, "2": 1}
 GENDERS = {"m": "m", "f": "f", "male": "m", "female": "f"}
@@ -162,7 +162,7 @@ def _read_segments(
     spans: dict[str, tuple[str, int | None, float, float | None]] = {}
     for number, line in read_lines(path):
         try:
-            name, recording, first, last, *side = line.split()
+            name, recording, first, last, *side = words(line)
             start, end = float(first), None if float(last) == -1 else float(last)
             (channel,) = map(int, side) if side else (None,)
             if not 0 <= start < (math.inf if end is None else end) or end == math.inf or (channel or 0) < 0:
@@ -197,7 +197,7 @@ def read_models(path: Path, utt2spk: dict[str, str]) -> dict[str, list[str]]:
     listing = path / "model2utt"
     models: dict[str, set[str]] = {}
     for number, line in read_lines(listing) if listing.exists() else ():
-        model, *ids = line.split()
+        model, *ids = words(line)
         if not ids or len(model) > MAX_ID:
             raise UserError(f"{listing}:{number}: expected 'model utterance...', found '{line[:200]}'.")
         models.setdefault(model, set()).update(ids)

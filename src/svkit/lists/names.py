@@ -17,6 +17,7 @@ COLUMNS = {
     "side": "side|channel",
     "score": "scores?|llrs?|sim(ilarity)?|cos(ine)?(sim(ilarity)?|score)?|y(score|pred)",
     "label": "labels?|(is)?(target|tgt|genuine)|(target|trial)type|(is)?same(speaker)?|(ground)?truth|y(true)?|key",
+    "scored": "(is|trial|tobe)?scored",
     "utterance": "id|(utt(erance)?|rec(ording)?|seg(ment)?)(id|name)?",
     "path": "(file|audio|wav|rel(ative)?)?path|(audio|wav)?file(name)?|wav|audio|recording",
     "speaker": "(spk|speaker|client|subject|person)(id|name)?",
@@ -24,6 +25,8 @@ COLUMNS = {
     "gender": "gender|sex",
     "category": "group|condition|handset",
 }
+# The columns of a NIST key, from SRE18 on, whose values together make a partition.
+PARTITIONS = ("gender", "num_enroll_segs", "phone_num_match", "source_type", "source_type_match", "language_match")
 _PATTERNS = {role: re.compile(pattern) for role, pattern in COLUMNS.items()}
 
 

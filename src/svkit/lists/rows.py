@@ -17,7 +17,7 @@ import numpy as np
 
 from svkit.errors import UserError, counted
 from svkit.lists.names import LABEL_WORDS, is_header, is_number, roles_of
-from svkit.lists.text import COMMENT, decode_lines, require_one_spelling
+from svkit.lists.text import COMMENT, decode_lines, require_one_spelling, words
 
 SAMPLE = 200  # lines from which the form is told
 BELOW_HEADER = 9  # rows that show whether a line fits as their header
@@ -105,11 +105,7 @@ class Rows:
             header = _header(notes[-1], lines, separator) if notes and not top else None  # as NumPy writes it
             if header and _describes(header, _split(lines[0], separator)):
                 return _form_of(lines, separator, header, body[0][0])
-        marks: Sequence[str | None] = {".csv": (";", ","), ".tsv": ("\t",)}.get(
-            self.path.suffix.lower(), (";", ",", None)
-        )
-        separator = max(marks, key=lambda mark: _usual_width([_split(line, mark) for line in lines]))
-        separator = separator if separator and _usual_width([_split(line, separator) for line in lines]) > 1 else None
+        separator = _separator(lines, self.path.suffix.lower())
         return _form_of(lines, separator, None, next(n for n, line in head if not COMMENT.match(line.lstrip())))
 
 
@@ -156,9 +152,30 @@ def _content(lines: Iterator[tuple[int, str]]) -> Iterator[tuple[int, str]]:
     return ((n, line) for n, line in lines if line.strip(',;" \t') and not (n == 1 and EXCEL_HINT.fullmatch(line)))
 
 
+def _separator(lines: list[str], ending: str) -> str | None:
+    """Of `lines` without a header, in a file with this `ending`. A comma may also be a part of an id."""
+    marks = {".csv": ";,", ".tsv": "\t"}.get(ending, ";,")
+    mark = max(marks, key=lambda mark: _usual_width([_split(line, mark) for line in lines]))
+    marked, spaced = ([_split(line, own) for line in lines] for own in (mark, None))
+    if _usual_width(marked) == 1:
+        return None
+    is_loose = any(mark in (field[0], field[-1]) for row in spaced for field in row)  # as in 'a, b'
+    if ending in (".csv", ".tsv") or _usual_width(spaced) == 1 or is_loose:
+        return mark
+    return mark if _regularity(marked) > _regularity(spaced) else None
+
+
+def _regularity(rows: list[list[str]]) -> tuple[bool, int]:
+    """Whether the `rows` begin or end with a label or a score, as trials do; and how many have the usual width."""
+    width = _usual_width(rows)
+    usual = [row for row in rows if len(row) == width]
+    ends = [sum(any(_kind(row[end])) for row in usual) for end in (0, -1)]
+    return width > 2 and 2 * max(ends) > len(rows), len(usual)
+
+
 def _split(line: str, separator: str | None) -> list[str]:
     if separator is None:
-        fields = line.partition(" # ")[0].split()
+        fields = words(line.partition(" # ")[0])
         return [_unquoted(field) for field in fields] if '"' in line else fields
     fields = line.split(separator)
     if '"' in line:

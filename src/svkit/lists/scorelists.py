@@ -8,8 +8,8 @@ import numpy as np
 import polars as pl
 
 from svkit.atomic import replacing
+from svkit.lists.columns import read_columns
 from svkit.lists.labels import Labels
-from svkit.lists.layouts import read_columns
 from svkit.lists.table import Table, Words
 from svkit.lists.trials import Trials, listed_trials
 

@@ -41,6 +41,14 @@ def decode_lines(file: BinaryIO, path: Path, strip: bool = True) -> Iterator[tup
         raise not_text(path) from None
 
 
+def words(line: str, most: int = -1) -> list[str]:
+    """The fields of a `line`, split at most `most` times. Beside plain spaces, other kinds are a part of a name."""
+    if line.isascii() or not re.search(r"[ \t]", line := line.strip()):
+        return line.split(maxsplit=most)
+    fields = [field.strip() for field in re.split(r"\s*[ \t]\s*", line, maxsplit=max(most, 0))]
+    return [field if place == most else "_".join(field.split()) for place, field in enumerate(fields)]
+
+
 def not_text(path: Path) -> UserError:
     """The error for a file at `path` that cannot be decoded."""
     return UserError(f"{path} is not UTF-8 text. Save it as UTF-8; in PowerShell, with Out-File -Encoding utf8.")
@@ -50,7 +58,7 @@ def read_script(path: Path, layout: str) -> dict[str, str]:
     """A Kaldi .scp at `path`: unique keys, each with the whole rest of its line. `layout` is for messages."""
     table: dict[str, str] = {}
     for number, line in read_lines(path):
-        fields = line.split(maxsplit=1)
+        fields = words(line, 1)
         if len(fields) != 2:
             raise UserError(f"{path}:{number}: expected '{layout}', found '{line[:200]}'.")
         if fields[0] in table:

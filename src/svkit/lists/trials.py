@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from svkit.errors import UserError, counted, examples
-from svkit.lists.layouts import Columns, read_columns
+from svkit.lists.columns import Columns, read_columns
 from svkit.lists.table import Table, Words
 from svkit.lists.text import as_listed, other_spelling
 
@@ -113,17 +113,23 @@ def parse_trials(table: Table, columns: str = "", warn: Callable[[str], None] | 
     """The trials of a `table`, whose `columns` the user may name. With `warn`, an exact repeat is no error."""
     listed = read_columns(table, False, columns)
     if warn:  # published lists have some
+        if listed.counts is not None and (unscored := int((~listed.counts).sum())):
+            warn(f"left out {counted(unscored, 'trial')} that {table.path} marks as not scored")
         codes = _pair_codes(listed.models.index, listed.tests.index) * 2
         rows = np.unique(codes if listed.is_target is None else codes + listed.is_target, return_index=True)[1]
         if repeats := len(codes) - len(rows):
             warn(f"left out {counted(repeats, 'line')} of {table.path} with the same trial as an earlier line")
-            labels = None if listed.is_target is None else listed.is_target[rows]
-            listed = Columns(listed.models.rows(rows), listed.tests.rows(rows), labels, None, None)
+            listed = listed.rows(rows)
     return listed_trials(table, listed)[0]
 
 
 def listed_trials(table: Table, columns: Columns) -> tuple[Trials, np.ndarray | slice]:
-    """The trials of a `table`'s `columns`, with their labels, and the row that each came from."""
+    """The trials of a `table`'s `columns` that count, with their labels, and the row that each came from."""
+    if columns.counts is not None and not columns.counts.all():
+        if not len(rows := np.flatnonzero(columns.counts)):
+            raise UserError(f"{table.path} marks none of its trials as scored.")
+        trials, order = listed_trials(table, columns.rows(rows))
+        return trials, rows[order]
     values = [column for column in (columns.is_target, columns.scores) if column is not None]
     trials, order = sorted_trials(columns.models, columns.tests, table.path, values)
     return trials if columns.is_target is None else replace(trials, is_target=columns.is_target[order]), order

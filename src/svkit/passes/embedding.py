@@ -40,7 +40,7 @@ class EmbeddingSettings(AudioSettings):
         return Embedder(Network.load(self.network, self.front_end, self.precision), self.vad)
 
     def audio_options(self) -> AudioOptions:
-        return AudioOptions(RATE, self.channel, self.raw, upsample=True)
+        return AudioOptions(RATE, self.channel, self.raw, upsample=True, streamed=True)
 
 
 def embed_all(

@@ -1,18 +1,20 @@
 """Sharing out a data directory's audio, so that each recording is decoded and searched for speech once."""
 
 import tempfile
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
+from svkit.audio.folders import as_data_dir
 from svkit.audio.utterances import AudioOptions, Survey, read_utterances
+from svkit.engine.arguments import ReadsData
 from svkit.engine.job import Job
 from svkit.frontend.band import is_narrow
 from svkit.io.features import runs
-from svkit.lists.datadir import Utterance
+from svkit.lists.datadir import DataDir, Utterance
 
 if TYPE_CHECKING:
     from svkit.frontend.extractor import Extractor
@@ -21,13 +23,26 @@ TASK_SECONDS = 240.0  # each task ends in a write, which has a fixed cost
 LEAST_SECONDS = 0.1  # what any utterance counts for
 
 
+class ReadsRecordings(ReadsData):
+    """It also takes audio with no lists: a folder or one file."""
+
+    def load(self, value: Any, given: Mapping[str, Any]) -> DataDir:
+        path = None if isinstance(value, DataDir) else Path(value)
+        if path and path.exists() and not any(own.exists() for own in (path / "wav.scp", path / "utt2spk")):
+            return as_data_dir(path)
+        return super().load(value, given)
+
+
+RECORDINGS = ReadsRecordings("data", "a data directory; or a folder of audio, whose own folders are the speakers")
+
+
 @dataclass(frozen=True)
 class Extracted:
     """What one front end made of some utterances."""
 
     frames: np.ndarray
     counts: np.ndarray  # of each utterance's frames
-    narrow: np.ndarray  # which utterances have none because their band is too narrow
+    narrow: np.ndarray  # which utterances have too narrow a band
 
     @classmethod
     def joined(cls, parts: Sequence[Self]) -> Self:
@@ -55,9 +70,9 @@ class FrontEnds:
         speech = speech_of(signals, rate) if any(extractor.screen for extractor in self.extractors) else None
         made = []
         for extractor in self.extractors:
-            dropped = narrow[extractor.needed_hz]
+            dropped = narrow[extractor.needed_hz] & extractor.drops_narrow
             batch = extractor([own[:0] if drop else own for own, drop in zip(signals, dropped, strict=True)], speech)
-            made.append(Extracted(batch.frames, batch.counts, dropped))
+            made.append(Extracted(batch.frames, batch.counts, narrow[extractor.needed_hz]))
         return made
 
 

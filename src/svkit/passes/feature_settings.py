@@ -42,11 +42,12 @@ class FeatureSettings(AudioSettings):
 
     speed: float = setting(1.0, "Play the audio this much faster, by resampling.", minimum=0.5, maximum=2)
     sample_rate: int = setting(8000, "Audio above this rate is resampled.", minimum=4000, maximum=96_000)
-    wideband: bool = setting(False, "Whether the recipes raise sample-rate to 16000 if all the audio has that band.")
+    wideband: bool = setting(False, "Whether the recipes raise sample-rate to 16000 if the audio has that band.")
     narrow_band: str = setting(
-        "drop",
-        "What to do with audio that was resampled up from a much lower rate: keep no frames of it, or keep it.",
-        choices=("drop", "keep"),
+        "warn",
+        "For audio that was resampled up from a much lower rate: name it in a warning, also keep no frames of it, or "
+        "do not look for it. Only with keep does a bundle take such audio.",
+        choices=("warn", "drop", "keep"),
         before="keep",
     )
     remove_offset: bool = setting(

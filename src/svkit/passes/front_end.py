@@ -33,7 +33,8 @@ def design_extractor(settings: FeatureSettings, vad_model: Archive | None = None
         settings.delta_width,
         settings.normalize,
         settings.normalize_window,
-        (settings.high_hz or settings.sample_rate / 2) if settings.narrow_band == "drop" else 0,
+        (settings.high_hz or settings.sample_rate / 2) if settings.narrow_band != "keep" else 0,
+        settings.narrow_band == "drop",
     )
 
 

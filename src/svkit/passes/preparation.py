@@ -1,6 +1,5 @@
 """What the stages that write and check data directories share."""
 
-import math
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,12 +13,12 @@ from svkit.engine.arguments import Location
 from svkit.engine.job import Job
 from svkit.engine.settings import setting
 from svkit.errors import UserError
-from svkit.frontend.band import WIDE_RATE, is_narrow
+from svkit.frontend.band import WIDE_RATE, is_wideband
 from svkit.lists.datadir import DataDir
 from svkit.lists.prepared import data_files, write_files
 from svkit.passes.feature_settings import AudioSettings
 
-BAND_SAMPLE = 40  # files
+BAND_SAMPLE = 400  # files
 OUT = Location("out", "the folder to write")
 ROOTS = Location(
     "root", "A folder of the corpus, searched at any depth; repeatable.", many=True, option=True, required=True
@@ -59,12 +58,13 @@ def audio_options(job: Job, given: CheckSettings | None = None) -> AudioOptions:
 
 
 def is_wide_band(rates: dict[Path, int]) -> bool:
-    """Whether files with these `rates` all reach 16 kHz, and a sample of them was not resampled up from telephones."""
+    """Whether files with these `rates` all reach 16 kHz, and few of a sample were resampled up from telephones."""
     if min(rates.values(), default=0) < WIDE_RATE:
         return False
-    paths = list(rates)[:: math.ceil(len(rates) / BAND_SAMPLE)]
+    paths = list(rates)
+    paths = [paths[row] for row in np.random.default_rng(0).permutation(len(paths))[:BAND_SAMPLE]]
     streams = read_blocks([recording(path.name, "", path) for path in paths], AudioOptions(WIDE_RATE, "mix"))
-    return sum(is_narrow(next(blocks, np.zeros(0)), WIDE_RATE) for blocks in streams) <= len(paths) // 25
+    return is_wideband(next(blocks, np.zeros(0)) for blocks in streams)
 
 
 def local_map(job: Job, label: str) -> Callable[..., Iterator]:

@@ -7,6 +7,7 @@ import numpy as np
 
 from svkit.errors import UserError, examples
 from svkit.io.scores import Side
+from svkit.lists.columns import read_partitions
 from svkit.lists.rows import read_categories
 from svkit.lists.table import Table, Words
 from svkit.lists.text import other_spelling, require_one_spelling
@@ -19,11 +20,13 @@ def read_conditions(path: Path, trials: Trials, sides: tuple[Side, Side] | None)
     """The condition of each of the `trials`, from lines of `model test condition` or `id condition` at `path`.
 
     The ids are those of the tests, else of the models, else of the models' speakers in `sides`: the first that are
-    all there.
+    all there. The conditions of one of NIST's keys are its partitions.
     """
     table = Table.read(path)
-    if table.form.width >= 3 and (places := _trial_columns(table)):
-        models, tests, conditions = itemgetter(*places)(table.columns(places))
+    is_key = table.form.width > 3 and table.column("label") is not None and table.column("category") is None
+    if is_key or (table.form.width >= 3 and _trial_columns(table)):
+        places = _trial_columns(table)
+        models, tests, conditions = read_partitions(table) if is_key else itemgetter(*places)(table.columns(places))
         require_one_spelling(conditions.values.tolist(), path)
         listed, order = sorted_trials(models, tests, path)
         return conditions.rows(order).rows(listed.find(trials, path, "the key"))

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from svkit.evaluation.results import Row
+from svkit.lists.text import as_text_cell
 from svkit.report import sweeps, tables
 
 PAGE = "report.html"
@@ -51,5 +52,5 @@ def _value(text: str, is_name: bool) -> str | int | float | None:
     if not text:
         return None
     if is_name:
-        return text[1:] if text[0] == "'" and tables.is_formula(text[1:]) else text
+        return text[1:] if text == as_text_cell(text[1:]) else text
     return int(text) if text.isdigit() else float(text)

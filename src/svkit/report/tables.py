@@ -11,6 +11,7 @@ from svkit.errors import UserError, examples, suggestion
 from svkit.evaluation.bootstrap import LEVEL
 from svkit.evaluation.costs import Costs
 from svkit.evaluation.results import Row
+from svkit.lists.text import as_text_cell
 
 INTERVAL = f"{LEVEL:.0%} CI"
 HEADING = "heading"  # a row with this key only names the rows below it
@@ -273,13 +274,8 @@ def tsv(rows: Sequence[Row]) -> str:
     return text.getvalue()
 
 
-def is_formula(text: str) -> bool:
-    """Whether a spreadsheet would try to compute the `text`."""
-    return text.lstrip().startswith(tuple("=+-@")) and not re.fullmatch(r"-\d+(\.\d+)?", text)
-
-
 def _not_a_formula(value: object) -> object:
-    return f"'{value}" if isinstance(value, str) and is_formula(value) else value
+    return as_text_cell(value) if isinstance(value, str) else value
 
 
 def _latex_text(text: str) -> str:

@@ -13,6 +13,7 @@ from typing import IO, Any, TypeVar
 
 import numpy as np
 
+from svkit.audio.folders import audio_files, file_source
 from svkit.audio.samples import Samples
 from svkit.audio.utterances import AudioOptions, open_utterance, read_utterances, source_of
 from svkit.errors import UserError, counted, examples
@@ -77,15 +78,10 @@ class Finder:
         return self._in_folder(path) if path.is_dir() else [_file(path, name)]
 
     def _in_folder(self, folder: Path) -> list[Utterance]:
-        from svkit.corpora.search import AUDIO_NAME, Tree, sort_files
-
-        files = [folder / path.relative_to(folder.resolve()) for path in Tree([folder]).files]
-        others = set(sort_files([path for path in files if not AUDIO_NAME.fullmatch(path.name)], self.raw).others)
-        if len(others) == len(files):
-            raise UserError(f"There is no audio in the folder {folder}, at any depth.")
+        files, others = audio_files(folder, self.raw)
         if others:
-            self.warn(f"left out {counted(len(others), 'file')} of another kind than audio: {examples(sorted(others))}")
-        return [_file(path, str(path)) for path in files if path not in others]
+            self.warn(f"left out {counted(len(others), 'file')} of another kind than audio: {examples(others)}")
+        return [_file(path, str(path)) for path in files]
 
     def _data_dir(self, path: Path) -> DataDir:
         data = read_data_dir(path, self.audio_root)
@@ -180,9 +176,7 @@ def _is_data_dir(path: Path) -> bool:
 
 
 def _file(path: Path, name: str) -> Utterance:
-    source = str(path.absolute())
-    if source.endswith("|"):  # it would be run as a command
-        raise UserError(f"The name of {name} ends in '|'. Rename it. Commands can stand only in a data directory.")
+    source = file_source(path)
     return Utterance(name, "", source, source)
 
 

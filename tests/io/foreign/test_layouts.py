@@ -100,10 +100,10 @@ def test_nists_lists_without_labels(tmp_path, template):
 @pytest.mark.parametrize(
     ("template", "cause", "columns"),
     [
-        ("{m} {id} 0.5 {x}", "both column 3 and column 4", "model,test,-,score"),
+        ("{m} {id} 0.5 {x}", "no known layout", "model,test,-,score"),
         ("{m} {id} room{n} {x}", "no known layout", "model,test,-,score"),
         ("model,test,raw,normalised|{m},{id},0.5,{x}", "no column is named as the score", "model,test,-,score"),
-        ("a,b,c,score|{m},q,{id},{x}", "no column is named as the model", "model,-,test,score"),
+        ("a,b,c,score|{m},q,{id},{x}", "no known layout", "model,-,test,score"),
     ],
 )
 def test_an_unclear_layout_is_named_and_the_flag_settles_it(tmp_path, template, cause, columns):
@@ -140,6 +140,13 @@ def test_ids_that_only_look_alike_are_not_matched(tmp_path):
 def test_small_lists_may_be_tables_too(tmp_path, text):
     (tmp_path / "utt2spk").write_text(text)
     assert read_map(tmp_path / "utt2spk", "utterance speaker") == {"u1": "ann", "u2": "bob"}
+
+
+@pytest.mark.parametrize("names", [("Lee,Ann-1", "ann"), ("Lee,Ann-1", "Lee,Ann"), ("1,a", "Lee;Ann")])
+def test_an_id_in_a_small_list_may_hold_a_comma(tmp_path, names):
+    for more in ("", "u2 bob\n"):
+        (tmp_path / "utt2spk").write_text(" ".join(names) + "\n" + " ".join(names).replace(" ", "b ") + "\n" + more)
+        assert read_map(tmp_path / "utt2spk", "utterance speaker")[names[0]] == names[1]
 
 
 def test_two_encodings_of_an_accent_are_one_name(tmp_path):

@@ -45,12 +45,12 @@ def test_the_command_counts_resampled_files_and_names_silent_ones(tmp_path):
     np.testing.assert_allclose(found["a-1"].mean(axis=0), 0, atol=1e-4)
 
 
-def test_audio_that_was_resampled_up_gets_no_frames_and_too_much_of_it_is_an_error(tmp_path):
+def test_audio_that_was_resampled_up_keeps_its_frames_by_default_and_too_much_of_it_is_an_error(tmp_path):
     noise = np.random.default_rng(0).normal(0, 0.1, 16000)
     soundfile.write(tmp_path / "wide.wav", noise, 16000)
     soundfile.write(tmp_path / "narrow.wav", soxr.resample(noise, 8000, 16000), 16000)
     mixed = data_dir(tmp_path / "mixed", {"a-1": tmp_path / "narrow.wav", "a-2": tmp_path / "wide.wav"})
-    for settings, count in [({}, 0), ({"narrow_band": "keep"}, 198), ({"high_hz": 3800}, 198)]:
+    for settings, count in [({}, 198), ({"narrow_band": "drop"}, 0), ({"narrow_band": "drop", "high_hz": 3800}, 198)]:
         found = frames_by_id(extract(mixed, sample_rate=16000, vad="none", **settings))
         assert list(map(len, found.values())) == [count, 98]
     with pytest.raises(UserError, match="resampled up from a much lower rate: a-1"):

@@ -5,13 +5,13 @@ from contextlib import suppress
 from svkit.audio.utterances import AudioOptions, check_audio, read_utterances
 from svkit.errors import UserError
 from svkit.experiment.system import System
-from svkit.frontend.band import WIDE_RATE, is_narrow
+from svkit.frontend import band
+from svkit.frontend.band import WIDE_RATE
 from svkit.io.digests import digest_of
 from svkit.lists.datadir import DataDir, read_data_dir
 
 PARTS = ("enroll", "test", "background", "anchors", "ubm", "cohort")
 HEARD, HEARD_SECONDS = 16, 4.0  # of each data directory's utterances, and of each of those
-MOST_NARROW = 0.05  # of those heard
 
 
 def is_wideband(system: System) -> bool:
@@ -45,6 +45,6 @@ def _is_wideband(data: list[DataDir], options: AudioOptions) -> bool:
             return False
         lengths = survey.seconds.clip(max=HEARD_SECONDS).tolist()
         heard += [u._replace(end=u.start + length) for u, length in zip(sample.utterances, lengths, strict=True)]
-    if sum(is_narrow(signal, WIDE_RATE) for signal in read_utterances(heard, options)) > MOST_NARROW * len(heard):
+    if not band.is_wideband(read_utterances(heard, options)):
         return False
     return all(check_audio(own, options, allow_pipes=True).rates.min() >= WIDE_RATE for own in data)

@@ -2,7 +2,7 @@
 
 It finds the speech, computes cepstra (with RASTA, if asked for) and their derivatives, and normalises them. Every
 header is checked before the work starts. An utterance is kept with no frames, and named in a warning, if it has no
-speech, or if it was resampled up from a much lower rate.
+speech. A warning also names audio that was resampled up from a much lower rate.
 
 Example:
   svk extract-features data/enroll exp/features/enroll.h5 --audio-root corpus --type plp
@@ -14,13 +14,13 @@ from typing import Any
 import numpy as np
 
 from svkit.audio.utterances import check_audio
-from svkit.engine.arguments import ALLOW_PIPES, AUDIO_ROOT, ReadsArchive, ReadsData, WritesArchive
+from svkit.engine.arguments import ALLOW_PIPES, AUDIO_ROOT, ReadsArchive, WritesArchive
 from svkit.engine.job import Job
 from svkit.engine.settings import to_values
 from svkit.engine.stage import stage
 from svkit.errors import UserError, counted, examples
 from svkit.io.features import FeatureWriter
-from svkit.passes.extraction import FrontEnds, extract_all
+from svkit.passes.extraction import RECORDINGS, FrontEnds, extract_all
 from svkit.passes.feature_settings import FeatureSettings as Settings
 from svkit.passes.together import in_groups
 
@@ -37,7 +37,7 @@ def run_together(runs: Sequence[Run]) -> list[str]:
 
 @stage(
     Settings,
-    ReadsData("data", "a data directory"),
+    RECORDINGS,
     WritesArchive("feats", "the speech frames of each utterance", kind="features"),
     ReadsArchive("vad_model", "The detector for --vad mlp, from train-vad.", option=True, kinds="vad"),
     AUDIO_ROOT,
@@ -78,11 +78,12 @@ def _extract(runs: Sequence[Run]) -> list[str]:
 def _report_unused(job: Job, settings: Settings, ids: np.ndarray, counts: np.ndarray, narrow: np.ndarray) -> None:
     if narrow.any():
         problem = (
-            f"{counted(narrow.sum(), 'utterance')} cannot be used at {settings.sample_rate} Hz, having been resampled "
-            f"up from a much lower rate: {examples(ids[narrow], 10)}. Lower the setting sample-rate."
+            f"{counted(narrow.sum(), 'utterance')} at {settings.sample_rate} Hz had been resampled up from a much "
+            f"lower rate: {examples(ids[narrow], 10)}."
         )
         if narrow.mean() > 0.5:
-            raise UserError(problem)
-        job.warn(problem)
-    if len(silent := ids[(counts == 0) & ~narrow]):
+            raise UserError(f"{problem} Lower the setting sample-rate.")
+        outcome = "They get no frames" if settings.narrow_band == "drop" else "Expect more errors in their trials"
+        job.warn(f"{problem} {outcome}, unless you lower the setting sample-rate.")
+    if len(silent := ids[(counts == 0) & ~(narrow & (settings.narrow_band == "drop"))]):
         job.warn(f"no speech in {counted(len(silent), 'utterance')}: {examples(silent, 10)}")

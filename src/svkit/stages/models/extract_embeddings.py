@@ -6,13 +6,14 @@ makers get, give --precision exact --vad none.
 
 Example:
   svk extract-embeddings data/enroll exp/vectors/enroll.h5 --audio-root corpus --network campplus
+  svk extract-embeddings recordings vectors.h5
 """
 
 from dataclasses import replace
 from pathlib import Path
 
 from svkit.audio.utterances import check_audio
-from svkit.engine.arguments import ALLOW_PIPES, AUDIO_ROOT, ReadsData, WritesArchive
+from svkit.engine.arguments import ALLOW_PIPES, AUDIO_ROOT, WritesArchive
 from svkit.engine.job import Job
 from svkit.engine.stage import stage
 from svkit.errors import counted, examples
@@ -22,11 +23,12 @@ from svkit.io.writer import Writer
 from svkit.lists.datadir import DataDir
 from svkit.networks.sources import from_anywhere
 from svkit.passes.embedding import EmbeddingSettings, embed_all
+from svkit.passes.extraction import RECORDINGS
 
 
 @stage(
     EmbeddingSettings,
-    ReadsData("data", "a data directory"),
+    RECORDINGS,
     WritesArchive("vectors", "a vector for each utterance", "vectors"),
     AUDIO_ROOT,
     ALLOW_PIPES,

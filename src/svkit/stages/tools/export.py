@@ -11,6 +11,7 @@ Example:
 """
 
 import math
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -81,13 +82,13 @@ def run(
 
 
 def _threshold(job: Job, settings: Settings, scores: Scores, dev_scores: Path | None, dev_trials: Path | None) -> float:
-    from svkit.lists.names import is_number
     from svkit.lists.trials import Trials
 
     if settings.threshold and not (dev_scores or dev_trials):
-        if not is_number(settings.threshold) or not math.isfinite(float(settings.threshold)):
-            raise UserError(f"--threshold takes a number, not '{settings.threshold}'.")
-        return float(settings.threshold)
+        with suppress(ValueError):
+            if math.isfinite(given := float(settings.threshold)):
+                return given
+        raise UserError(f"--threshold takes a number with a decimal point, such as 2.29, not '{settings.threshold}'.")
     if settings.threshold or not (dev_scores and dev_trials):
         raise UserError("A NIST submission holds decisions. Give either --threshold, or --dev-scores and --dev-trials.")
     (dev,) = read_systems(job, [dev_scores], dev_trials)

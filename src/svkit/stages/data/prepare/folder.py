@@ -52,5 +52,5 @@ def run(job: Job, settings: Settings, out: Path, root: Path, csv: Path | None, i
         mapper=local_map(job, "listening"),
     )
     if is_wide:
-        protocol.notes.append("all the audio is wideband, so sizes.yaml sets a front end for 16 kHz")
+        protocol.notes.append("the audio is wideband, so sizes.yaml sets a front end for 16 kHz")
     return save_protocol(job, out, protocol)
