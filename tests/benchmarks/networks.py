@@ -10,12 +10,16 @@ A peer's start-up, its cost on one file, is subtracted. Ours is timed whole.
 
 import os
 import shlex
+import subprocess
 import sys
+import time
 from pathlib import Path
+from signal import SIGINT
 
 import numpy as np
 import soundfile
 
+from svkit.io.archive import Archive
 from tests.benchmarks.harness import PYTHON, SVK, Cost, compare, measure, scratch
 
 LOOP = """
@@ -57,6 +61,20 @@ def data_dir(folder, paths):
     return folder
 
 
+def unit_vectors(path):
+    vectors = Archive.open(Path(path)).read("vectors")
+    return vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
+
+
+def seconds_to_stop(command):
+    with subprocess.Popen(shlex.split(command), stderr=subprocess.DEVNULL) as process:
+        time.sleep(3)
+        process.send_signal(SIGINT)
+        sent = time.perf_counter()
+    assert process.returncode == 130
+    return time.perf_counter() - sent
+
+
 def main(network, audio, files="200"):
     paths = sorted(path for path in Path(audio).resolve().rglob("*") if path.suffix in (".flac", ".ogg", ".wav"))
     paths = paths[:: max(1, len(paths) // int(files))][: int(files)]
@@ -77,11 +95,15 @@ def main(network, audio, files="200"):
             measure(extract(one, f"--precision {precision}"))  # prepares the network
         ours, loop = measure(extract(data)), peer(PYTHON, ONNX, network)
         compare(work, ours, "ONNX Runtime loop", loop)
+        fast = unit_vectors(f"{data}.h5")
         if "TORCH_PYTHON" in os.environ:
             compare(work, ours, "PyTorch", peer(os.environ["TORCH_PYTHON"], TORCH, os.environ["SENKO"]))
         if os.environ.get("BRIEF"):
             return
         compare(f"{work}, exact", measure(extract(data, "--threads 1 --precision exact --vad none")), "the loop", loop)
+        measure(extract(data, "--precision exact"), cores=2)
+        cosines = (fast * unit_vectors(f"{data}.h5")).sum(axis=1)
+        print(f"| cosine of fast to exact | {np.nanmean(cosines):.4f}, and {np.nanmin(cosines):.4f} at worst | | |")
 
         first, second = data_dir(folder / "first", paths[::2]), data_dir(folder / "second", paths[1::2])
         processes = measure(f"{extract(first)} & {extract(second)}; wait $!", cores=2)
@@ -89,8 +111,9 @@ def main(network, audio, files="200"):
 
         signal = np.concatenate([soundfile.read(path, dtype="int16")[0] for path in paths])
         soundfile.write(folder / "hour.wav", np.resize(signal, 3600 * 16_000), 16_000)
-        hour = measure(extract(data_dir(folder / "hour", [folder / "hour.wav"])))
-        print(f"| one recording of an hour | {hour.seconds:.1f} s, {hour.megabytes:,.0f} MB | | |")
+        hour = data_dir(folder / "hour", [folder / "hour.wav"])
+        compare("an hour", measure(extract(hour, "--threads 2"), cores=2), "one thread", measure(extract(hour)))
+        print(f"| Ctrl-C in that hour | {seconds_to_stop(extract(hour, '--threads 2')):.2f} s | | |")
 
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
 """Each family's front end against its reference, on small networks that have random weights and the real inputs."""
 
 import os
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -13,13 +14,13 @@ from svkit.io.archive import Archive
 from svkit.io.vectors import Vectors
 from svkit.networks.embedder import Embedder
 from svkit.networks.fingerprint import synthetic_voice
-from svkit.networks.front_ends import FRONT_ENDS, Speaker3d
+from svkit.networks.front_ends import FRONT_ENDS, Speaker3d, centred
 from svkit.networks.network import Network
 from svkit.networks.runtime import open_session, run
 from svkit.networks.sources import KNOWN
-from tests.networks.tiny import tiny_network
+from tests.networks.tiny import kaldi_frames, tiny_network
 from tests.sounds import speech, tone
-from tests.support import svk
+from tests.support import ROOT, svk
 
 VOICES = [synthetic_voice(16_000, samples, pitch).round() for samples, pitch in ((16_000, 100), (23_457, 210))]
 NEMO = {
@@ -160,31 +161,19 @@ def test_every_family_hears_only_the_speech_at_one_level(family):
         assert (embedder(silent)[0].any(), embedder(silent)[1]) == (False, 0)
 
 
-PLUGIN = """
-from svkit.networks.front_ends import FRONT_ENDS, FrontEnd
-
-@FRONT_ENDS.add("blocks")
-class Blocks(FrontEnd):
-    def frames(self, signal):
-        return signal[: len(signal) // 160 * 160].reshape(-1, 160)[:, :40].astype("float32") / {}
-
-    def inputs(self, frames):
-        return [frames]
-"""
-
-
 @pytest.mark.slow
-def test_a_plugin_adds_a_front_end_and_an_edit_to_it_takes_effect(tmp_path):
+def test_the_manuals_plugin_adds_a_front_end_and_an_edit_to_it_takes_effect(tmp_path):
     (data := tmp_path / "data").mkdir()
     soundfile.write(data / "a.wav", VOICES[0].astype(np.int16), 16_000)
     (data / "wav.scp").write_text(f"a {data / 'a.wav'}\n")
     (data / "utt2spk").write_text("a s\n")
-    (network := tmp_path / "my.onnx").write_bytes(tiny_network(bands=40))
-    flags = "--network", network, "--front-end", "blocks", "--vad", "none"
+    (network := tmp_path / "my.onnx").write_bytes(tiny_network(bands=64))
+    flags = "--network", network, "--front-end", "fbank64", "--vad", "none"
     assert "--plugin" in svk("extract-embeddings", data, tmp_path / "out.h5", *flags, status=2).stderr
-    for scale in (100, 200):
-        (plugin := tmp_path / "mine.py").write_text(PLUGIN.format(scale))
+    example = re.findall(r"```python\n(.*?)```", (ROOT / "docs/networks.md").read_text(encoding="utf-8"), re.DOTALL)[0]
+    for window in ("hamming", "povey"):
+        (plugin := tmp_path / "mine.py").write_text(example.replace("hamming", window))
         svk("extract-embeddings", data, tmp_path / "out.h5", *flags, env=os.environ | {"SVK_PLUGINS": str(plugin)})
-        frames = (VOICES[0].reshape(1, -1, 160)[..., :40] / scale).astype("f4")
+        frames = centred(kaldi_frames(VOICES[0], window, bands=64).astype("f4"))[None]
         (expected,) = open_session(network.read_bytes()).run(None, {"feats": frames})
-        assert distance(Vectors.open(Archive.open(tmp_path / "out.h5")).read(), expected) < 1e-5
+        assert distance(Vectors.open(Archive.open(tmp_path / "out.h5")).read(), expected) < 1e-4
