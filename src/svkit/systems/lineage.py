@@ -1,0 +1,84 @@
+"""How a system's scores came from speech: each stage on the way, with its settings and the models that it was given."""
+
+import json
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Protocol
+
+from svkit.errors import UserError
+from svkit.io.archive import Archive
+from svkit.io.writer import Writer, digest_of
+
+NOT_IN_KEY = ("channel", "raw", "network")  # they say how to find the audio and the network, not what is computed
+
+
+class Kept(Protocol):
+    """An input that is the same whoever is tried: an `Archive`, or a network's file."""
+
+    @property
+    def digest(self) -> str: ...
+
+
+@dataclass(frozen=True, eq=False)
+class Lineage:
+    """One run of a stage. An input that carries the speech of the trials is a lineage too, and any other is kept."""
+
+    stage: str
+    settings: dict[str, Any]  # as its archive recorded them
+    inputs: dict[str, list["Lineage | Kept"]]
+    name: str = ""  # in the bundle that it was read from
+
+    @cached_property
+    def key(self) -> str:
+        """What it computes, whichever clients and trials the experiment had. Enrolled speakers are stored by it."""
+        settings = {name: value for name, value in self.settings.items() if name not in NOT_IN_KEY}
+        return digest_of([self.stage, settings, _input_keys(self)])
+
+    def one(self, argument: str) -> Any:
+        """The lineage or the archive that the stage had as this `argument`; None if it had none."""
+        return next(iter(self.inputs.get(argument, [])), None)
+
+    def ancestry(self) -> list["Lineage | Kept"]:
+        """All its inputs at any depth, each before what reads it, and then itself."""
+        inputs = (own for listed in self.inputs.values() for own in listed)
+        return [*(up for own in inputs for up in (own.ancestry() if isinstance(own, Lineage) else [own])), self]
+
+
+def write_lineages(bundle: Writer, outputs: list[Lineage]) -> None:
+    """Store in a `bundle` the lineages of its `outputs`, and all that they keep."""
+    steps = {}
+    for key, own in {_key(own): own for output in outputs for own in output.ancestry()}.items():
+        if isinstance(own, Lineage):
+            steps[key] = {"stage": own.stage, "settings": own.settings, "inputs": _input_keys(own)}
+        else:
+            bundle.pack(f"archives/{key}", own if isinstance(own, Archive) else own.archive())  # type: ignore[attr-defined]
+    bundle.put("steps", json.dumps(steps))
+    bundle.put("outputs", [output.key for output in outputs])
+
+
+def read_lineages(bundle: Archive) -> list[Lineage]:
+    """Those of a `bundle`'s outputs. Its archives are read when they are needed."""
+    from svkit.systems.network import NetworkFile
+
+    found: dict[str, Any] = {}
+    try:
+        for name, step in json.loads(bundle.get(str, "steps")).items():
+            for key in {key for keys in step["inputs"].values() for key in keys} - found.keys():
+                kept = bundle.member(f"archives/{key}")
+                found[key] = NetworkFile.stored(kept) if kept.kind == "network" else kept
+            inputs = {argument: [found[key] for key in keys] for argument, keys in step["inputs"].items()}
+            found[name] = Lineage(str(step["stage"]), dict(step["settings"]), inputs, name)
+        outputs = [found[name] for name in bundle.read("outputs").tolist()]
+        if not outputs or not all(isinstance(output, Lineage) for output in outputs):
+            raise ValueError("its outputs are no steps")
+    except (ValueError, TypeError, KeyError, AttributeError) as error:
+        raise UserError(f"{bundle.path} is damaged ({error}). Bundle the system again.") from None
+    return outputs
+
+
+def _key(own: Lineage | Kept) -> str:
+    return own.key if isinstance(own, Lineage) else own.digest
+
+
+def _input_keys(lineage: Lineage) -> dict[str, list[str]]:
+    return {argument: list(map(_key, listed)) for argument, listed in lineage.inputs.items()}

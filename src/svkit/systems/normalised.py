@@ -1,0 +1,110 @@
+"""A matcher whose scores are normalised against a cohort: Z-, T- or S-norm."""
+
+from collections.abc import Callable, Sequence
+from functools import cache
+
+import numpy as np
+
+from svkit.backend.cohort import CohortMoments, Top, cohort_moments
+from svkit.backend.scorers import USUAL_SECONDS
+from svkit.engine.job import Job
+from svkit.errors import UserError
+from svkit.io.archive import Archive
+from svkit.io.features import Features
+from svkit.io.vectors import Vectors
+from svkit.passes.score_norm import MODEL, TEST, Cohorts
+from svkit.systems.describers import Arrays, Spoken
+from svkit.systems.lineage import Lineage
+from svkit.systems.matchers import Matcher, Rescored, picked, within
+from svkit.systems.vector_matchers import VectorMatcher
+
+SPEECH_KINDS = ("features", "vectors", "clients", "svms", "sequence-svms")
+
+OfModels = Callable[[Job, Arrays], CohortMoments]
+OfTests = Callable[[Sequence[Arrays]], CohortMoments]
+
+
+class Normalised(Rescored):
+    """The moments of a model's cohort scores are found when it is enrolled, and stored with it."""
+
+    def __init__(self, lineage: Lineage, raw: Matcher, of_models: OfModels | None, of_tests: OfTests | None) -> None:
+        super().__init__(lineage, np.asarray, raw)
+        self.of_models, self.of_tests = of_models, of_tests
+
+    def compare(self, models: Arrays, tests: Sequence[Arrays]) -> np.ndarray:
+        (raw,), sides = self._of_parts(models, tests), []
+        if self.of_models:
+            sides.append((CohortMoments(*models["cohort"].T), np.arange(len(raw))[:, None]))
+        if self.of_tests:
+            sides.append((self.of_tests(tests), np.arange(len(tests))))
+        if any(moments.flat.any() for moments, _ in sides):
+            raise UserError("The scores against the cohort do not vary. Bundle a system with a larger cohort.")
+        return np.asarray(np.mean([moments.standardise(raw, owners) for moments, owners in sides], axis=0))
+
+    def _together(self, job: Job, models: list[Arrays]) -> Arrays:
+        together = super()._together(job, models)
+        if self.of_models:
+            moments = self.of_models(job, within(together, "0"))
+            together["cohort"] = np.column_stack([moments.means, moments.deviations])
+        return together
+
+
+def by_vectors(lineage: Lineage, raw: VectorMatcher, top: Top, per: str) -> Normalised:
+    """`raw` as the `lineage` normalised it with --z-cohort or --t-cohort. `top` and `per` are its settings."""
+    archives = {side: own for side, name in ((MODEL, "z_cohort"), (TEST, "t_cohort")) if (own := lineage.one(name))}
+    cohorts, from_dots = Cohorts(raw.scorer, archives, per), raw.scorer.from_dots
+
+    def of_models(_: Job, models: Arrays) -> CohortMoments:
+        return cohorts.for_models.moments(models["terms"], top, from_dots)
+
+    def of_tests(tests: Sequence[Arrays]) -> CohortMoments:
+        return cohorts.for_tests.moments(raw.test_terms(tests), top, from_dots)
+
+    return Normalised(lineage, raw, of_models if MODEL in archives else None, of_tests if TEST in archives else None)
+
+
+def by_scores(lineage: Lineage, raw: Matcher, top: Top) -> Normalised:
+    """`raw` as the `lineage` normalised it with --z-scores or --t-scores, by its `top` cohort scores."""
+    z_scores, t_scores = lineage.one("z_scores"), lineage.one("t_scores")
+
+    @cache
+    def recordings() -> list[Arrays]:
+        return list(map(raw.tested.entry, _recordings_in(_cohort_of(z_scores))))
+
+    @cache
+    def impostors() -> Arrays:
+        models = raw.stored(Job("enroll", quiet=True), lambda _: _cohort_of(t_scores))
+        return picked(models, np.flatnonzero(models["seconds"]))
+
+    def of_models(job: Job, models: Arrays) -> CohortMoments:
+        return _moments(np.nan_to_num(raw.score(job, models, recordings()), neginf=0), top)
+
+    def of_tests(tests: Sequence[Arrays]) -> CohortMoments:
+        return _moments(raw.compare(impostors(), tests).T, top)
+
+    return Normalised(lineage, raw, z_scores and of_models, t_scores and of_tests)
+
+
+def _moments(scores: np.ndarray, top: Top) -> CohortMoments:
+    """Of each row."""
+    return cohort_moments(scores.ravel(), np.repeat(np.arange(len(scores)), scores.shape[1]), len(scores), top)
+
+
+def _cohort_of(scores: Lineage) -> Archive:
+    """The archive that stood in for one side of the trials."""
+    inputs = [own for listed in scores.inputs.values() for own in listed]
+    kept = [own for own in inputs if isinstance(own, Archive) and own.kind in SPEECH_KINDS]
+    return kept[0] if kept else _cohort_of(scores.one("scores"))
+
+
+def _recordings_in(archive: Archive) -> list[Spoken]:
+    """Those with speech."""
+    if archive.kind == "features":
+        features = Features.open(archive)
+        labels, speech = features.labels, features.frame_counts > 0
+        matrices = np.split(archive.read("frames"), features.offsets[1:-1])
+    else:
+        vectors = Vectors.open(archive)
+        labels, speech, matrices = vectors.labels, ~vectors.no_speech, list(archive.read("vectors")[:, None])
+    seconds = np.full(len(labels), USUAL_SECONDS) if labels.seconds is None else labels.seconds
+    return [Spoken(matrices[row], seconds[row]) for row in np.flatnonzero(speech)]

@@ -1,0 +1,45 @@
+"""Training SVMs on vectors: their settings, and the negatives that all the speakers share."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from svkit.backend import svm
+from svkit.backend.norm import Norm
+from svkit.engine.job import Job
+from svkit.engine.settings import setting
+from svkit.io.archive import Archive
+from svkit.passes.margin import MarginSettings
+from svkit.passes.vectors import load_norm, training_vectors
+
+
+@dataclass(frozen=True)
+class SvmSettings(MarginSettings):
+    negatives: str = setting(
+        "dev", "Every background vector, or only the raw development mean.", choices=("dev", "meandev")
+    )
+
+
+@dataclass(frozen=True)
+class SvmTrainer:
+    norm: Norm
+    negatives: svm.Negatives
+    speakers: np.ndarray  # of the negatives
+    margin: svm.Margin
+
+    @classmethod
+    def of(cls, job: Job, settings: SvmSettings, background: Archive, norm: Archive | None, few: bool = False) -> Self:
+        """Against the raw vectors in `background`, after the chain in `norm`. `few` is as for `Negatives.of`."""
+        chain = load_norm(norm, background)
+        if settings.negatives == "dev":
+            raw, labels = training_vectors(job, background)
+            negatives = svm.Negatives.of(chain.overwrite(raw), overwrite=True, few=few)
+            return cls(chain, negatives, labels.speakers, settings.margin())
+        mean = chain.mean if norm else training_vectors(job, background)[0].mean(axis=0)  # taken before the chain
+        return cls(chain, svm.Negatives.of(chain(mean[None])), np.array([""]), settings.margin())
+
+    def __call__(self, vectors: np.ndarray, sizes: np.ndarray, speakers: np.ndarray | None = None) -> svm.Hyperplanes:
+        """An SVM for each run of raw `vectors`, which have these `sizes`. None has its own of the `speakers` against it."""
+        barred = None if speakers is None else [np.flatnonzero(self.speakers == speaker) for speaker in speakers]
+        return svm.train(np.split(self.norm(vectors), np.cumsum(sizes)[:-1]), self.negatives, self.margin, barred)
