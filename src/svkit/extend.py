@@ -1,6 +1,7 @@
 """What a plugin imports. A function on arrays becomes a stage, and a name that a system can use."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -12,7 +13,7 @@ from svkit.backend.scorers import Scorer, Seconds
 from svkit.engine.arguments import ENROLL, SAME, TEST, TRIALS, ReadsArchive, WritesArchive
 from svkit.engine.job import Job
 from svkit.engine.settings import NoSettings
-from svkit.engine.stage import Run, stage
+from svkit.engine.stage import stage
 from svkit.experiment.graph import Node
 from svkit.experiment.system import SCORERS, VECTOR_KINDS, Comparison, Part, System
 from svkit.experiment.wiring.features import features
@@ -25,8 +26,21 @@ from svkit.io.writer import Writer
 from svkit.passes.vector_scoring import Models, score_vectors
 from svkit.passes.vectors import NORM, load_norm
 from svkit.registry import use_plugin
+from svkit.networks.front_ends import FRONT_ENDS, FrontEnd
+from svkit.systems.describers import Arrays, Derived, Describer
+from svkit.systems.lineage import Lineage
+from svkit.systems.loading import FITTED, fitted
+from svkit.systems.matchers import Matcher, Rescored
+from svkit.systems.vector_matchers import VectorMatcher
 
 __all__ = [
+    "FITTED",
+    "FRONT_ENDS",
+    "FrontEnd",
+    "Derived",
+    "Matcher",
+    "Rescored",
+    "fitted",
     "LINKS",
     "SCORERS",
     "VECTOR_KINDS",
@@ -67,6 +81,10 @@ def scorer(name: str) -> Callable[[PairFunction], PairFunction]:
             chain = norm(system, task.negatives)
             return system.node(f"score-{name}", task.path, trials=task.trials, norm=chain, **sides)
 
+        def load(made: Lineage) -> Matcher:
+            sides = fitted(made.one("enroll")), fitted(made.one("test"))
+            return _PairMatcher(made, *sides, Scorer(load_norm(made.one("norm"))), function)
+
         stage(
             NoSettings,
             ReadsArchive("enroll", "the models' vectors", "vectors", speech=ENROLL),
@@ -76,6 +94,7 @@ def scorer(name: str) -> Callable[[PairFunction], PairFunction]:
             NORM,
         )(_named(run, f"score-{name}", function))
         SCORERS.add(name)(wire)
+        FITTED.add(f"score-{name}")(_named(load, f"score-{name}", function))
         return function
 
     return declare
@@ -100,18 +119,32 @@ def vector_kind(name: str) -> Callable[[FrameFunction], FrameFunction]:
         def wire(system: System, part: Part, per: str) -> Node:
             return system.node(f"extract-{name}", f"vectors/{name}{{}}/{part.name}.h5", feats=features(system, part))
 
+        def load(made: Lineage) -> Describer:
+            return Derived(made, fitted(made.one("feats")), lambda frames: np.array([*map(function, frames)], np.float32))
+
         stage(
             NoSettings,
             ReadsArchive("feats", "the features to describe", "features", speech=SAME),
             WritesArchive("vectors", "a vector for each utterance", "vectors"),
         )(_named(run, f"extract-{name}", function))
         VECTOR_KINDS.add(name)(wire)
+        FITTED.add(f"extract-{name}")(_named(load, f"extract-{name}", function))
         return function
 
     return declare
 
 
-def _named(run: Run, command: str, function: Callable[..., Any]) -> Run:
+@dataclass(frozen=True, eq=False)
+class _PairMatcher(VectorMatcher):
+    function: PairFunction
+
+    def compare(self, models: Arrays, tests: Sequence[Arrays]) -> np.ndarray:
+        shape = len(models["terms"]), len(tests)
+        trials = np.indices(shape).reshape(2, -1)
+        return _score_pairs(self.function, Norm(), models["terms"], self.test_terms(tests), None, *trials).reshape(shape)
+
+
+def _named(run: Callable[..., Any], command: str, function: Callable[..., Any]) -> Callable[..., Any]:
     """As if the user's module had defined it, so that an edit there redoes its results."""
     run.__name__, run.__module__, run.__doc__ = command, function.__module__, function.__doc__
     return run

@@ -61,7 +61,7 @@ def test_the_sizes_are_the_papers(ratio, operator, size):
     rng = np.random.default_rng(0)
     client, space = mixture(200, 39, rng), ScoreSpace(mixture(1000, 39, rng), ratio, operator)
     assert space.vectors(client, rng.normal(size=(5, 39)), np.array([0, 2, 5])).shape == (2, size)
-    assert space.size(client) == size
+    assert space.size(len(client)) == size
 
 
 @given(st.lists(st.integers(0, 9), min_size=1, max_size=6), st.sampled_from(OPERATORS))

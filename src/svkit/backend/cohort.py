@@ -10,6 +10,7 @@ from svkit.errors import UserError
 from svkit.gmm.checks import require_positive, require_whole
 
 LEAST_KEPT = 20  # a share keeps at least this many scores, or their deviation would be noise
+LEAST_DEVIATION = 1e-9  # relative to the mean; below it, the scores differ by rounding alone
 TILE_VALUES = 1 << 21  # cohort scores that exist at one time
 LEAST_TILE_ROWS = 64  # with fewer, the matrix product waits for memory
 
@@ -44,6 +45,11 @@ class CohortMoments:
 
     means: np.ndarray
     deviations: np.ndarray
+
+    @property
+    def flat(self) -> np.ndarray:
+        """Whose scores do not vary."""
+        return np.asarray(self.deviations <= LEAST_DEVIATION * np.abs(self.means))
 
     def standardise(self, scores: np.ndarray, owners: np.ndarray) -> np.ndarray:
         """(s − μ) / σ for the `scores`, each with the moments of its row in `owners`. S-norm averages both sides."""

@@ -29,8 +29,9 @@ class Clients:
     offsets: np.ndarray | None  # of EM clients
 
     @classmethod
-    def open(cls, archive: Archive) -> Self:
-        labels, world = archive.get(Labels), archive.get(Gmm, "ubm")
+    def open(cls, archive: Archive, world: Gmm | None = None) -> Self:
+        """The `world` model is the archive's own, unless it is known already."""
+        labels, world = archive.get(Labels), world or archive.get(Gmm, "ubm")
         return cls(archive, labels, archive.read("no_speech"), world, archive.find("offsets"))
 
     @property

@@ -29,6 +29,9 @@ class Slice:
         """Where each stretch starts in what `read` returns, and where the last one ends."""
         return np.concatenate([[0], np.cumsum(self.stops - self.starts)])
 
+    def __getitem__(self, stretches: slice) -> Self:
+        return type(self)(self.archive, self.rows[stretches], self.starts[stretches], self.stops[stretches])
+
     def read(self, dataset: str = "frames") -> np.ndarray:
         """The stretches, end to end, from a `dataset` that has a row for each frame."""
         gaps = np.flatnonzero(self.starts[1:] != self.stops[:-1]) + 1
@@ -104,7 +107,7 @@ class Features:
         offsets = self.select(rows).offsets[bounds]
         return [
             Pools(self.select(rows[bounds[a] : bounds[b]]), offsets[a : b + 1] - offsets[a])
-            for a, b in runs(np.maximum(np.diff(offsets), -(-SLICE_FRAMES // most)), SLICE_FRAMES)
+            for a, b in ((run.start, run.stop) for run in whole_runs(np.diff(offsets), most))
         ]
 
 
@@ -112,6 +115,11 @@ def runs(sizes: np.ndarray | Sequence[int], total: int) -> Iterator[tuple[int, i
     """The bounds of consecutive runs of items whose sizes add up to about `total`."""
     bins = (np.cumsum(sizes) - sizes) // total
     return pairwise([0, *(np.flatnonzero(np.diff(bins)) + 1).tolist(), len(sizes)] if len(sizes) else [])
+
+
+def whole_runs(frame_counts: np.ndarray, most: int) -> list[slice]:
+    """Runs of at `most` so many whole utterances with these `frame_counts`, each of about one slice's frames."""
+    return [slice(*run) for run in runs(np.maximum(frame_counts, -(-SLICE_FRAMES // most)), SLICE_FRAMES)]
 
 
 class FeatureWriter:

@@ -1,33 +1,24 @@
-"""The front end on an array. It runs the stages themselves, so the frames are those of an experiment."""
+"""The front end on an array. It is the object that a bundle has, so the frames are those of an experiment."""
 
-from dataclasses import dataclass, field
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
 
 from svkit.engine.blas import one_blas_thread
-from svkit.engine.catalogue import load_stage
 from svkit.engine.config import read_config
-from svkit.engine.job import Job
-from svkit.engine.settings import definitions, from_values, stored_values
-from svkit.engine.stage import Stage
+from svkit.engine.settings import definitions, from_values, to_values
 from svkit.errors import UserError, suggestion
 from svkit.io.archive import Archive
-from svkit.lists.datadir import DataDir
-from svkit.speakers.recordings import Audio, File, Finder
+from svkit.passes.feature_settings import FeatureSettings
+from svkit.speakers.recordings import Audio, File, Finder, read_signals
+from svkit.systems.describers import Describer, Signals
+from svkit.systems.lineage import Lineage
+from svkit.systems.loading import fitted, traced
 
 EXTRACT, TRANSFORM = "extract-features", "transform-features"
 TRAINED = ("train-feature-map", "train-hlda")
-# These stages change which speech there is, and keep the front end of this input.
-SAME_FRONT_END = {"augment-features": "feats", "select-cohort": "background", "subset-archive": "whole"}
-
-
-@dataclass(frozen=True)
-class Step:
-    stage: Stage
-    settings: Any
-    models: dict[str, Archive] = field(default_factory=dict)
 
 
 class FrontEnd:
@@ -42,26 +33,25 @@ class FrontEnd:
     """
 
     def __init__(self, config: File | None = None, system: str | None = None, **settings: Any) -> None:
-        extract, chosen = load_stage(EXTRACT), read_config(Path(config) if config else None)
-        known = [name.replace("-", "_") for name in definitions(extract.settings)]
+        chosen = read_config(Path(config) if config else None)
+        known = [name.replace("-", "_") for name in definitions(FeatureSettings)]
         for name in settings.keys() - known:
             raise UserError(f"{EXTRACT} has no setting '{name}'. {suggestion(name, known)}")
-        self.settings = from_values(extract.settings, chosen.values(EXTRACT, system) | settings)
+        self.settings = from_values(FeatureSettings, chosen.values(EXTRACT, system) | settings)
         if self.settings.vad == "mlp" or any(chosen.values(stage, system)["enabled"] for stage in TRAINED):
             raise UserError(
                 "This front end has parts that must be trained. Run its experiment, and take it from the features: "
                 "svkit.load('exp/features/test.h5').front_end."
             )
-        self._steps = [Step(extract, self.settings)]
-        if (later := chosen.values(TRANSFORM, system))["normalize"] != "none":
-            self._steps.append(Step(load_stage(TRANSFORM), from_values(load_stage(TRANSFORM).settings, later)))
+        lineage = Lineage(EXTRACT, to_values(self.settings), {})
+        self._describer: Describer = fitted(Lineage(TRANSFORM, chosen.values(TRANSFORM, system), {"feats": [lineage]}))
 
     @classmethod
     def of(cls, features: Archive) -> Self:
         """The front end that made the archive `features`. The archives before it must still be there."""
         front_end = cls.__new__(cls)
-        front_end._steps = _steps_to(features)
-        front_end.settings = front_end._steps[0].settings
+        front_end._describer = fitted(traced(features, {"test"}))
+        front_end.settings = front_end._describer.listener.settings
         return front_end
 
     @one_blas_thread()
@@ -72,23 +62,14 @@ class FrontEnd:
             audio: The path of a file, or an array of samples. Floats have a full scale of 1.
             rate: The samples in a second of an array.
         """
-        speech: Any = DataDir([Finder().recording(audio, rate)])
-        for step in self._steps:
-            given = step.models | dict.fromkeys(step.stage.speech, speech)
-            speech = step.stage.in_memory(Job(step.stage.name, 1, quiet=True), step.settings, given)
-        return np.asarray(speech.read("frames"))
+        recording, listener = Finder(self.settings.raw).recording(audio, rate), self._describer.listener
+        (read,) = read_signals([recording], replace(listener.options, speed=1.0))
+        if isinstance(read, UserError):
+            raise read
+        if problem := listener.objection(*read):
+            raise UserError(f"{recording.id} {problem}, and this front end needs {self.settings.sample_rate} Hz. Lower sample_rate.")
+        (spoken,) = self._describer(Signals([read[0]], [read[1]]))
+        return spoken.rows
 
     def __repr__(self) -> str:
         return f"<FrontEnd: {self.settings.type} at {self.settings.sample_rate} Hz>"
-
-
-def _steps_to(archive: Archive) -> list[Step]:
-    if archive.stage in SAME_FRONT_END:
-        return _steps_to(*archive.parents(SAME_FRONT_END[archive.stage]))
-    if archive.stage not in (EXTRACT, TRANSFORM):
-        raise UserError(f"{archive.path} was made by `svk {archive.stage}`, so its front end is not known.")
-    stage = load_stage(archive.stage)
-    parents = {name: found[0] for name in archive.inputs if (found := archive.parents(name))}
-    earlier = _steps_to(parents.pop("feats")) if archive.stage == TRANSFORM else []
-    settings = from_values(stage.settings, stored_values(stage.settings, archive.settings))
-    return [*earlier, Step(stage, settings, {name: model.loaded() for name, model in parents.items()})]

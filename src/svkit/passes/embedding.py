@@ -36,8 +36,9 @@ class EmbeddingSettings(AudioSettings):
         """The network's file takes part in the up-to-date check."""
         return {"network": network_digest(self.network)}
 
-    def embedder(self) -> Embedder:
-        return Embedder(Network.load(self.network, self.front_end, self.precision), self.vad)
+    def embedder(self, network: Network | None = None) -> Embedder:
+        """With the `network` that a bundle holds, or else the one that the settings name."""
+        return Embedder(network or Network.load(self.network, self.front_end, self.precision), self.vad)
 
     def audio_options(self) -> AudioOptions:
         return AudioOptions(RATE, self.channel, self.raw, upsample=True, streamed=True)

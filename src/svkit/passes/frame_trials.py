@@ -2,17 +2,14 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial
 from typing import TypeVar
 
 import numpy as np
 
 from svkit.gmm.model import Gmm
 from svkit.io.clients import Clients
-from svkit.io.features import Features, Slice
+from svkit.io.features import Features, Slice, whole_runs
 from svkit.io.scores import plan_trials
-from svkit.passes.pooling import whole_runs
-from svkit.passes.remembered import remembered
 from svkit.passes.together import Run
 
 MODELS_PER_READ = 32
@@ -40,14 +37,12 @@ class TrialTask:
     ) -> Iterator[tuple[slice, np.ndarray, np.ndarray, Loaded]]:
         """For each `size` of the `clients` that are needed: their trials and rows, and each trial's place in those.
 
-        Last comes what `load` makes of those rows. Enrolled speakers who are all tried keep that for the next test.
+        Last comes what `load` makes of those rows.
         """
         needed, starts, places = np.unique(self.models, return_index=True, return_inverse=True)
         for first, trials in zip(range(0, len(needed), size), _between(starts[::size], len(places)), strict=True):
             rows = needed[first : first + size]
-            make, everyone = partial(load, clients, rows), len(needed) == len(clients.labels)
-            loaded = remembered(clients.archive, (load, first), make) if everyone else make()
-            yield trials, rows, places[trials] - first, loaded
+            yield trials, rows, places[trials] - first, load(clients, rows)
 
 
 def _trial_tasks(

@@ -106,11 +106,6 @@ def _parts_of(fusion: Archive) -> list[Archive]:
         ) from None
 
 
-def apply_stored(archive: Archive, systems: Sequence[Scores]) -> Scores:
-    """The calibration that an `archive` holds, applied to the scores that its `systems` gave to other trials."""
-    return Systems.of(systems).calibrated(archive.get(Calibration, "calibration"))
-
-
 def summary(calibration: Calibration, names: Sequence[str]) -> str:
     """What a `calibration` of the systems with these `names` does, for the last line of a stage."""
     weights = ", ".join(f"{name} {weight:.3g}" for name, weight in zip(names, calibration.weights, strict=True))

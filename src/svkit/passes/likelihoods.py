@@ -1,5 +1,7 @@
 """The two log-likelihoods of a trial: under the client's model and under the world model."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from svkit.gmm.bank import Bank, mean_log_ratios
@@ -10,18 +12,32 @@ from svkit.passes.frame_trials import TrialTask
 BANK_VALUES = 1 << 24  # adapted means held at a time
 
 
+def weighed(weights: np.ndarray, own: np.ndarray, is_ratio: bool, world: Callable[[], np.ndarray]) -> np.ndarray:
+    """Equation 3, a log p(X | M) − b log p(X | Ω) + c.
+
+    Args:
+        weights: a, b and c.
+        own: The log-likelihoods under the clients' models.
+        is_ratio: Whether the world's is already subtracted from those once, as a bank does it.
+        world: Gives the log-likelihoods under the world model, if they are needed.
+    """
+    a, b, c = weights
+    b = b - a * is_ratio
+    return np.asarray(a * own + c - b * world() if np.any(b) else a * own + c)
+
+
 def weighted_scores(shared: tuple[Clients, int, np.ndarray], task: TrialTask) -> np.ndarray:
-    """Equation 3, a log p(X | M) − b log p(X | Ω) + c, as trials × systems.
+    """Trials × systems.
 
     `shared` has the clients, how many Gaussians score a frame for MAP clients, and each system's row (a, b, c).
     """
-    clients, top, weights = shared
-    (a, b, c), frames, offsets = weights.T, task.speech.read(), task.speech.offsets
-    if clients.adapted:  # a bank gives the ratio, in which the world is already subtracted once
-        scores, b = a * _adapted_ratios(clients, top, frames, task)[:, None] + c, b - a
-    else:
-        scores = a * _own_likelihoods(clients, frames, task)[:, None] + c
-    return scores - b * mean_log_likelihoods(clients.world, frames, offsets)[task.tests, None] if b.any() else scores
+    (clients, top, weights), frames = shared, task.speech.read()
+    own = _adapted_ratios(clients, top, frames, task) if clients.adapted else _own_likelihoods(clients, frames, task)
+
+    def world() -> np.ndarray:
+        return mean_log_likelihoods(clients.world, frames, task.speech.offsets)[task.tests, None]
+
+    return weighed(weights.T, own[:, None], clients.adapted, world)
 
 
 def _adapted_ratios(clients: Clients, top: int, frames: np.ndarray, task: TrialTask) -> np.ndarray:

@@ -1,6 +1,7 @@
 """The moments of each model's and each test utterance's cohort scores, from stored scores or from the vectors."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -18,14 +19,13 @@ from svkit.passes.vector_scoring import Models, pooled_vectors
 
 MODEL, TEST = "model", "test utterance"  # the two sides of a trial, as messages name them
 MANY_UTTERANCES = 10_000  # in a larger cohort, each speaker is one member unless the user says otherwise
-LEAST_DEVIATION = 1e-9  # relative to the mean; below it, the scores differ by rounding alone
 
 
 def standardised(raw: Scores, side: str, moments: CohortMoments, cohort: Archive) -> np.ndarray:
     """The `raw` scores, standardised by the `moments` that `cohort` gave each id of one `side`."""
     (ids, index), speech = _side(raw, side), ~raw.no_speech
-    owners, flat = index[speech], moments.deviations <= LEAST_DEVIATION * np.abs(moments.means)
-    if len(stuck := ids[np.unique(owners[flat[owners]])]):
+    owners = index[speech]
+    if len(stuck := ids[np.unique(owners[moments.flat[owners]])]):
         raise UserError(
             f"{cohort.path}: the cohort scores of {counted(len(stuck), side)} do not vary: {examples(stuck)}. "
             "Give a cohort of several speakers."
@@ -74,6 +74,38 @@ class Members:
 
 
 @dataclass(frozen=True)
+class Cohorts:
+    """The cohort of each side in `archives`, as a `scorer` meets it. Members are `per` utterance, speaker or auto."""
+
+    scorer: Scorer
+    archives: dict[str, Archive]
+    per: str
+    _members: dict[str, Members] = field(default_factory=dict)
+
+    @cached_property
+    def for_models(self) -> Cohort:
+        """The members as tests."""
+        return Cohort.of(self.scorer.test_terms(self._read(self.archives[MODEL]).vectors), self.scorer.precision)
+
+    @cached_property
+    def for_tests(self) -> Cohort:
+        """The members as models. In S-norm each is one observation on both sides, or PLDA would not be symmetric."""
+        if (archive := self.archives[TEST]).kind == "svms":
+            svms = Models.open(archive)
+            terms = svms.terms(self.scorer, _with_speech(archive, ~svms.silent))
+        else:
+            own = self._read(archive)
+            terms = self.scorer.model_terms(own.vectors, np.ones_like(own.sizes) if MODEL in self.archives else own.sizes)
+        return Cohort.of(terms, self.scorer.precision)
+
+    def _read(self, archive: Archive) -> Members:
+        if archive.digest not in self._members:
+            per = "model" if self.per == "auto" and MODEL not in self.archives else self.per
+            self._members[archive.digest] = Members.read(self.scorer, archive, per)
+        return self._members[archive.digest]
+
+
+@dataclass(frozen=True)
 class Measure:
     """Gives the moments of the `top` scores against a `cohort`, under a `scorer`."""
 
@@ -101,22 +133,13 @@ def vector_moments(
     `sources` has what `scorer` scored on each side, and `cohorts` that side's cohort, whose members are `per`
     utterance, speaker or auto. The work is shared out by `job`, and no more than a tile of scores is ever held.
     """
-    both = len(cohorts) == 2
-    per = "model" if per == "auto" and MODEL not in cohorts else per
-    distinct = {cohort.digest: cohort for cohort in cohorts.values() if cohort.kind == "vectors"}
-    members = {digest: Members.read(scorer, cohort, per) for digest, cohort in distinct.items()}
+    both, members = len(cohorts) == 2, Cohorts(scorer, cohorts, per)
     found: dict[str, np.ndarray] = {}
 
-    if cohort := cohorts.get(TEST):
-        if cohort.kind == "svms":
-            svms = Models.open(cohort)
-            terms = svms.terms(scorer, _with_speech(cohort, ~svms.silent))
-        else:  # in S-norm a member is one observation on both sides, or PLDA would not be symmetric
-            own = members[cohort.digest]
-            terms = scorer.model_terms(own.vectors, np.ones_like(own.sizes) if both else own.sizes)
+    if TEST in cohorts:
         tests = Vectors.open(sources[TEST])
         test_rows = tests.labels.find(raw.tests.ids, "test utterances of the scores", sources[TEST].path)
-        found[TEST] = _of_tests(job, Measure(scorer, Cohort.of(terms, scorer.precision), top), tests, test_rows)
+        found[TEST] = _of_tests(job, Measure(scorer, members.for_tests, top), tests, test_rows)
 
     if cohort := cohorts.get(MODEL):
         models = Models.open(sources[MODEL])
@@ -127,8 +150,7 @@ def vector_moments(
             new = twins < 0
             found[MODEL][~new] = found[TEST][twins[~new]]
         if new.any():
-            impostors = Cohort.of(scorer.test_terms(members[cohort.digest].vectors), scorer.precision)
-            found[MODEL][new] = _of_terms(job, Measure(scorer, impostors, top), models.terms(scorer, rows[new]))
+            found[MODEL][new] = _of_terms(job, Measure(scorer, members.for_models, top), models.terms(scorer, rows[new]))
     return {side: CohortMoments(*found[side].T) for side in cohorts}
 
 

@@ -29,15 +29,22 @@ class StoredSvms:
     offsets: np.ndarray
     lifts: np.ndarray
     biases: np.ndarray
+    held: list[np.ndarray] | None  # the VECTORS, if they are in memory
 
     @classmethod
-    def open(cls, archive: Archive) -> Self:
+    def open(cls, archive: Archive, most_held: int = 0) -> Self:
+        """SVMs with no more than `most_held` weights in all are read at once."""
         offsets = np.cumsum([0, *archive.read("svm/sizes")])
         settings = from_values(SequenceSvmSettings, stored_values(SequenceSvmSettings, archive.settings))
-        return cls(archive, settings, offsets, archive.read("svm/lifts"), archive.read("svm/biases"))
+        held = list(map(archive.read, VECTORS)) if offsets[-1] <= most_held else None
+        return cls(archive, settings, offsets, archive.read("svm/lifts"), archive.read("svm/biases"), held)
 
     def read(self, row: int) -> SequenceSvm:
         """The SVM of the client in this `row`."""
-        with self.archive.file() as file:
-            centre, scale, weights = (file[name][self.offsets[row] : self.offsets[row + 1]] for name in VECTORS)
+        own = slice(self.offsets[row], self.offsets[row + 1])
+        if self.held:
+            centre, scale, weights = (values[own] for values in self.held)
+        else:
+            with self.archive.file() as file:
+                centre, scale, weights = (file[name][own] for name in VECTORS)
         return SequenceSvm(Whitening(centre, scale), weights, self.lifts[row], self.biases[row])

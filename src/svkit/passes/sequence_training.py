@@ -2,24 +2,22 @@
 
 import math
 import threading
-from collections.abc import Iterator, Sequence
-from dataclasses import astuple, dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from svkit.backend import sequence_solver
 from svkit.backend.sequence_parts import Part
 from svkit.backend.sequence_svm import SequenceSvm, Whitening, add_moments
-from svkit.engine.job import Job
+from svkit.frontend.batch import Batch
 from svkit.gmm.model import Gmm
-from svkit.io.clients import Clients
-from svkit.io.features import Features
+from svkit.io.features import Slice, whole_runs
 from svkit.io.scratch import ScratchMatrix
 from svkit.passes.model_settings import SequenceSvmSettings
-from svkit.passes.pooling import held_if_small, whole_runs
-from svkit.passes.remembered import remembered
+from svkit.passes.pooling import HELD_VALUES
 from svkit.vectors.score_space import ScoreSpace
 
 WORLD_BYTES = 320 << 20  # the most of the world's part that stays in memory, once in each process
@@ -35,34 +33,6 @@ class Trained(NamedTuple):
     converged: bool
 
 
-def train_svms(
-    job: Job,
-    systems: Sequence[SequenceSvmSettings],
-    clients: Clients,
-    positives: tuple[Features, list[np.ndarray]],
-    negatives: tuple[Features, np.ndarray],
-) -> Iterator[tuple[Gmm, list[Trained]]]:
-    """For each client, its mixture and an SVM for each system.
-
-    Args:
-        job: Runs the clients side by side.
-        systems: Their settings, which agree in `shared_work`.
-        clients: The mixtures.
-        positives: The enrolment features, and each client's rows of them.
-        negatives: The background features, and the rows to use.
-    """
-    (enrolled, own_rows), (background, rows), first = positives, negatives, systems[0]
-    space, floor = first.score_space(clients.world), first.whitening_floor
-
-    def prepared() -> _Utterances:
-        held = replace(background, archive=held_if_small(background.archive, "frames"))
-        return _Utterances(space, held, rows, floor, spills=background.archive.memory is None)
-
-    world = b"".join(values.tobytes() for values in astuple(clients.world))
-    others = remembered(background.archive, ("score space", first.shared_work, world), prepared)
-    return job.map(_train, (systems, clients, enrolled, others), list(enumerate(own_rows)), "training")
-
-
 class _Mapped(NamedTuple):
     """Some utterances under one mixture."""
 
@@ -72,22 +42,34 @@ class _Mapped(NamedTuple):
 
 
 @dataclass(frozen=True)
-class _Utterances:
+class Mapper:
+    """Some utterances, to be mapped into any client's space. The world's part of them is computed once."""
+
     space: ScoreSpace
-    features: Features
-    rows: np.ndarray
+    speech: Slice | Batch
     floor: float  # of the whitening
-    spills: bool  # into TMPDIR, if the vectors are many; a loaded bundle writes no files
+    spills: bool  # into TMPDIR, if the vectors are many
+
+    @classmethod
+    def of(cls, settings: SequenceSvmSettings, world: Gmm, speech: Slice, spills: bool = True) -> Self:
+        """For the negatives. Their `speech` is read again for each client, so it is held in memory if it is small."""
+        small = speech.offsets[-1] * world.dimension <= HELD_VALUES
+        held = Batch(speech.read(), np.diff(speech.offsets)) if small else speech
+        return cls(settings.score_space(world), held, settings.whitening_floor, spills)
+
+    def __len__(self) -> int:
+        return len(self.speech.offsets) - 1
 
     def mapped(self, client: Gmm | None) -> _Mapped:
         """The client's part, or for None the world's."""
-        size = len(client or self.space.world) * self.space.per_gaussian
-        values, sums = np.zeros(len(self.rows)), np.zeros((2, size))
+        size, offsets = len(client or self.space.world) * self.space.per_gaussian, self.speech.offsets
+        values, sums = np.zeros(len(self)), np.zeros((2, size))
         room = CLIENT_BYTES if client else WORLD_BYTES
-        matrix = ScratchMatrix(len(self.rows), size, room if self.spills else math.inf)
-        for own in whole_runs(self.features.frame_counts[self.rows], max(1, BLOCK_VALUES // size)):
-            part = self.features.select(self.rows[own])
-            speech = part.read(), part.offsets
+        matrix = ScratchMatrix(len(self), size, room if self.spills else math.inf)
+        for own in whole_runs(np.diff(offsets), max(1, BLOCK_VALUES // size)):
+            bounds, held = offsets[own.start : own.stop + 1], self.speech
+            frames = held.frames[bounds[0] : bounds[-1]] if isinstance(held, Batch) else held[own].read()
+            speech = frames, bounds - bounds[0]
             values[own], vectors = self.space.client_part(client, *speech) if client else self.space.world_part(*speech)
             add_moments(vectors, sums)
             matrix.append(vectors)
@@ -96,7 +78,7 @@ class _Utterances:
     @cached_property
     def world(self) -> tuple[_Mapped, np.ndarray | None]:
         """The world's part, and its Gram matrix if that is worth sharing among the clients."""
-        world, count = self.mapped(None), len(self.rows)
+        world, count = self.mapped(None), len(self)
         matrix = world.matrix
         if count > min(sequence_solver.CHUNK, matrix.values.shape[1] / LEAST_SHARED_WIDTH):
             return world, None
@@ -115,19 +97,25 @@ class _Utterances:
         """From the argument of the positives, and then of these utterances."""
         column = values[:, None].astype(np.float32)
         whitening = self.whitening(np.mean([column, column.astype(float) ** 2], axis=1))
-        return Part(column[: -len(self.rows)], column[-len(self.rows) :], whitening)
+        return Part(column[: -len(self)], column[-len(self) :], whitening)
 
 
-def _train(
-    shared: tuple[Sequence[SequenceSvmSettings], Clients, Features, _Utterances], task: tuple[int, np.ndarray]
-) -> tuple[Gmm, list[Trained]]:
-    (systems, clients, enrolled, negatives), (model, rows) = shared, task
-    (client,) = clients.models(np.array([model]))
-    spaces = [system.score_space(clients.world) for system in systems]
-    if not len(rows):
-        return client, [Trained(SequenceSvm.null(space.size(client)), True) for space in spaces]
+def train_client(
+    systems: Sequence[SequenceSvmSettings], client: Gmm, speech: Slice | Batch, negatives: Mapper, usable: np.ndarray
+) -> list[Trained]:
+    """One client's SVM for each system.
 
-    positives = replace(negatives, features=enrolled, rows=rows)
+    Args:
+        systems: Their settings, which agree in `shared_work`.
+        client: The client's mixture.
+        speech: The client's utterances, which may be none.
+        negatives: The background's.
+        usable: A mask of the negatives that are of other speakers.
+    """
+    spaces = [system.score_space(negatives.space.world) for system in systems]
+    if not len(positives := replace(negatives, speech=speech)):
+        return [Trained(SequenceSvm.null(space.size(len(client))), True) for space in spaces]
+
     own, others = positives.mapped(client), negatives.mapped(client)
     by_client, by_world = negatives.part(own, others), None
     likelihoods = np.concatenate([own.values, others.values])
@@ -139,10 +127,9 @@ def _train(
         by_world = negatives.part(own, others, shared_gram)
         arguments[True] = negatives.argument(likelihoods + np.concatenate([own.values, others.values]))
 
-    usable = negatives.features.labels.speakers[negatives.rows] != clients.labels.speakers[model]
     trained = []
     for system, space in zip(systems, spaces, strict=True):
         parts = space.arranged(arguments[space.ratio], by_client, by_world)
         found = sequence_solver.train(sequence_solver.Problem(parts, usable, system.sphere, system.margin()))
         trained.append(Trained(found.svm, found.converged))
-    return client, trained
+    return trained

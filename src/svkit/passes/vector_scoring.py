@@ -86,11 +86,11 @@ def pooled_vectors(scorer: Scorer, vectors: Archive, runs: Runs) -> Iterator[tup
     (count, dimension), seconds = vectors.shape("vectors"), vectors.find("seconds")
     batches = runs.batches(block_rows(dimension))
     spans = [slice(rows.min(), rows.max() + 1) if len(rows) else slice(0, 0) for _, rows in batches]
-    if sum(span.stop - span.start for span in spans) > 2 * count:
-        vectors = vectors.loaded()  # a run's rows lie far apart, and would be read many times
+    scattered = sum(span.stop - span.start for span in spans) > 2 * count  # the rows would be read many times
+    whole = vectors.read("vectors") if scattered else None
     for (own, rows), span in zip(batches, spans, strict=True):
-        raw = vectors.read("vectors", span)[rows - span.start].astype(np.float64)
-        yield own, scorer.pool(raw, runs.sizes[own], None if seconds is None else seconds[rows])
+        raw = vectors.read("vectors", span)[rows - span.start] if whole is None else whole[rows]
+        yield own, scorer.pool(raw.astype(np.float64), runs.sizes[own], None if seconds is None else seconds[rows])
 
 
 def score_trials(job: Job, scorer: Scorer, enroll: Archive, test: Archive, trials: Path | None) -> Scores:

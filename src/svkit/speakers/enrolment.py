@@ -6,18 +6,18 @@ from dataclasses import dataclass, field
 from itertools import islice
 
 from svkit.audio.utterances import AudioOptions
-from svkit.engine.arguments import ENROLL, TEST
 from svkit.engine.job import Job
-from svkit.errors import UserError
+from svkit.errors import NoSpeech, UserError
 from svkit.io.archive import Archive
 from svkit.lists.datadir import Utterance
 from svkit.speakers.bundles import Bundle
 from svkit.speakers.decisions import ERROR, UNKNOWN
-from svkit.speakers.graph import Models
-from svkit.speakers.listening import Heard, batches, hear
+from svkit.speakers.listening import Heard, batches, described, hear, raise_errors
 from svkit.speakers.one_voice import other_voices
 from svkit.speakers.speaker_files import fits, read_heard
 from svkit.speakers.store import Enrolled, SpeakerCache, another_bundles
+from svkit.systems.describers import Arrays
+from svkit.systems.matchers import picked
 
 LEAST_SECONDS = 1.0  # of speech, in all of a speaker's recordings
 BATCH_BYTES = 1 << 27
@@ -32,7 +32,11 @@ class Enrolment:
     seconds: dict[str, float] = field(default_factory=dict)  # of speech in each new recording
     repeated: list[str] = field(default_factory=list)  # recordings that the speaker had already, and that count once
     earlier: int = 0  # how many recordings the speaker had
-    error: str | None = None
+    cause: UserError | None = None  # of the error
+
+    @property
+    def error(self) -> str | None:
+        return None if self.cause is None else str(self.cause)
 
     def __bool__(self) -> bool:
         return self.error is None
@@ -83,17 +87,17 @@ class Enroller:
     ) -> Iterator[Candidate]:
         """Those whose recordings are usable. The others go into `done`."""
         done |= {
-            name: Enrolment(name, error=why) for name, own in speakers.items() if (why := self._objection(name, own))
+            name: Enrolment(name, cause=UserError(why)) for name, own in speakers.items() if (why := self._objection(name, own))
         }
         wanted = {name: own for name, own in speakers.items() if name not in done}
-        sides = (ENROLL,) if self.insist else (ENROLL, TEST)
-        stream = hear(self.job, self.bundle.graph, [u for own in wanted.values() for u in own], self.options, sides)
+        recordings = [recording for own in wanted.values() for recording in own]
+        stream = hear(self.job, self.bundle.system, recordings, self.options, "listening")
         for name, own in wanted.items():
             heard = [recording.with_speech(self.bundle.least_seconds) for recording in islice(stream, len(own))]
             try:
                 yield self._candidate(name, heard)
             except UserError as error:
-                done[name] = Enrolment(name, error=str(error))
+                done[name] = Enrolment(name, cause=error)
 
     def _objection(self, name: str, recordings: Sequence[Utterance]) -> str | None:
         if name in (UNKNOWN, ERROR):
@@ -108,13 +112,12 @@ class Enroller:
         return f"'{name}' is enrolled already, in {path}. Give --add to add recordings, or --replace to start anew."
 
     def _candidate(self, name: str, heard: list[Heard]) -> Candidate:
-        if errors := [own.error for own in heard if own.error]:
-            raise UserError("\n".join(errors))
+        raise_errors(heard)
         earlier = self._earlier(name)
         first = {own.digest: own for own in [*sorted(heard, key=lambda own: own.name, reverse=True), *earlier]}
         new = [own for own in heard if first[own.digest] is own]
         if (seconds := sum(own.seconds for own in first.values())) < LEAST_SECONDS:
-            raise UserError(
+            raise NoSpeech(
                 f"Only {seconds:.2f} s of speech was found for '{name}', and enrolling needs {LEAST_SECONDS:g} s. "
                 "Give more recordings, or longer ones."
             )
@@ -124,9 +127,9 @@ class Enroller:
         if not self.add or not (path := self.cache.folder.file_of(name)).exists():
             return []
         archive = Archive.open(path, "speaker")
-        if not fits(archive, self.bundle.graph):
+        if not fits(archive, self.bundle.system):
             raise another_bundles(archive)
-        if (heard := read_heard(archive, self.bundle.graph)) is None:
+        if (heard := read_heard(archive, self.bundle.system)) is None:
             raise UserError(
                 f"'{name}' was enrolled by svkit {archive.svkit_version}, which kept nothing to add to. "
                 "Enrol again from all the recordings, with --replace."
@@ -137,17 +140,17 @@ class Enroller:
         changed = {own.name: own for own in batch if own.new}
         checked = {} if self.insist else {name: (own.earlier, own.new) for name, own in changed.items()}
         errors = other_voices(self.job, self.bundle, checked)
-        described = {name: [h.results for h in own.heard] for name, own in changed.items() if name not in errors}
-        for block in self.bundle.graph.enroll(self.job, described) if described else []:
-            for name in block.names:
-                if error := self._store(block.only([name]), changed[name]):
-                    errors[name] = error
+        accepted = [own for name, own in changed.items() if name not in errors]
+        models = self.bundle.system.enroll(self.job, [described(own.heard) for own in accepted]) if accepted else {}
+        for row, own in enumerate(accepted):
+            if error := self._store(picked(models, [row]), own):
+                errors[own.name] = error
         for own in batch:
             seconds = {recording.name: recording.seconds for recording in own.new}
-            yield Enrolment(own.name, seconds, own.repeated, len(own.earlier), errors.get(own.name))
+            yield Enrolment(own.name, seconds, own.repeated, len(own.earlier), UserError(errors[own.name]) if own.name in errors else None)
 
-    def _store(self, models: Models, candidate: Candidate) -> str | None:
+    def _store(self, models: Arrays, candidate: Candidate) -> str | None:
         with nullcontext() if self.add else self.cache.folder.locked():
             if not (error := self._taken(candidate.name)):  # another enrolment may have been quicker
-                self.stored.append(self.cache.store(models, candidate.heard))
+                self.stored.append(self.cache.store(candidate.name, models, candidate.heard))
         return error

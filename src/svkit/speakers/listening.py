@@ -1,27 +1,25 @@
-"""From recordings to what a graph makes of each one, in batches, with one recording's faults kept to itself."""
+"""From recordings to what a system makes of each one, in batches, with one recording's faults kept to itself."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import chain
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import numpy as np
 from xxhash import xxh3_128_hexdigest
 
 from svkit.audio.samples import Samples
 from svkit.audio.utterances import AudioOptions
-from svkit.engine.arguments import ENROLL, TEST
 from svkit.engine.job import Job
-from svkit.errors import UserError
+from svkit.engine.settings import to_values
+from svkit.errors import NoSpeech, UserError
 from svkit.frontend.band import TELEPHONE_RATE, is_narrow
-from svkit.io.features import Features
 from svkit.lists.datadir import Utterance
 from svkit.speakers.calibration import Speech
-from svkit.speakers.graph import Graph, Results
 from svkit.speakers.recordings import by_source, read_signals
 from svkit.speakers.screening import finds_speech, screened
-from svkit.speakers.steps import Sides
-from svkit.speakers.tables import Table, numbered
+from svkit.systems.describers import Arrays
+from svkit.systems.system import FittedSystem
 
 BATCH_SAMPLES = 1 << 23
 BATCH_RECORDINGS = 512
@@ -38,13 +36,13 @@ class Heard:
     digest: str = ""  # of its samples
     seconds: float = 0.0  # of speech
     narrow: bool = False  # it has only the telephone band, and the system listens to more
-    results: Results = field(default_factory=dict)
-    error: str | None = None
+    described: Arrays = field(default_factory=dict)
+    error: UserError | None = None
 
     @property
     def size(self) -> int:
-        """Of its results, in bytes."""
-        return sum(values.nbytes for table in self.results.values() for values in table.columns.values())
+        """Of its description, in bytes."""
+        return sum(values.nbytes for values in self.described.values())
 
     def with_speech(self, least: float) -> "Heard":
         """The same, or an error if it has less than the `least` seconds of speech."""
@@ -52,68 +50,56 @@ class Heard:
             return self
         found = f"Only {self.seconds:.2f} s of speech" if self.seconds else "No speech"
         needed = f"Give a recording with at least {least:g} s of someone speaking."
-        return Heard(self.name, error=f"{found} was found in {self.name}. {needed}")
+        return Heard(self.name, error=NoSpeech(f"{found} was found in {self.name}. {needed}"))
 
 
-Read = tuple[Heard, Samples | None]  # before the graph has seen it
+Read = tuple[Heard, np.ndarray, int]  # before the system has seen it, with its samples and their rate
 
 
 @dataclass(frozen=True)
 class Reader:
-    """Decodes recordings once for all the `front_ends`, and `screens` them if one of those needs it."""
+    """Decodes recordings once for all the front ends of a `system`, and `screens` them if one of those needs it."""
 
     options: AudioOptions
-    front_ends: list[dict[str, Any]]
+    system: FittedSystem
     screens: bool
 
     def read(self, group: list[Utterance]) -> list[Read]:
         """The recordings of one source."""
         found = zip(group, read_signals(group, self.options), strict=True)
         return [
-            (Heard(own.id, error=str(audio)), None) if isinstance(audio, UserError) else self._prepare(own.id, *audio)
+            _refused(own.id, audio) if isinstance(audio, UserError) else self._prepare(own.id, *audio)
             for own, audio in found
         ]
 
     def _prepare(self, name: str, signal: np.ndarray, rate: int) -> Read:
         narrow = self.options.sample_rate > TELEPHONE_RATE and (rate <= TELEPHONE_RATE or is_narrow(signal, rate))
-        for settings in self.front_ends:
-            if (needed := settings.get("sample-rate", TELEPHONE_RATE)) > rate:
-                problem = f"has a rate of {rate} Hz"
-            elif (
-                narrow
-                and settings.get("narrow-band") == "drop"
-                and is_narrow(signal, rate, settings["high-hz"] or needed / 2)
-            ):
-                problem = "was resampled up from a much lower rate"
-            else:
-                continue
-            remedy = "Give a wider recording, or use a bundle that was made for this band."
-            return Heard(name, error=f"{name} {problem}, and this bundle needs {needed} Hz. {remedy}"), None
+        for listener in self.system.listeners:
+            if (narrow or rate < self.options.sample_rate) and (problem := listener.objection(signal, rate)):
+                needs = f"this bundle needs {listener.options.sample_rate} Hz"
+                remedy = "Give a wider recording, or use a bundle that was made for this band."
+                return _refused(name, UserError(f"{name} {problem}, and {needs}. {remedy}"))
         digest = xxh3_128_hexdigest(np.ascontiguousarray(signal).data)
         signal, seconds = screened(signal, rate) if self.screens else (signal, 0.0)
-        return Heard(name, digest, seconds, narrow), _samples(signal, rate)
+        return Heard(name, digest, seconds, narrow), signal, rate
 
 
-def hear(
-    job: Job, graph: Graph, recordings: Sequence[Utterance], options: AudioOptions, sides: Sides
-) -> Iterator[Heard]:
-    """Each recording in order, described for some sides of a trial.
+def hear(job: Job, system: FittedSystem, recordings: Sequence[Utterance], options: AudioOptions, label: str = "") -> Iterator[Heard]:
+    """Each recording in order, described.
 
     Args:
         job: Shares out the work.
-        graph: The system.
+        system: It describes them.
         recordings: What to read.
-        options: The channel and the raw coding; the graph gives the rate.
-        sides: ENROLL, TEST or both.
+        options: The channel and the raw coding; the system gives the rate.
+        label: Of a progress bar, which many recordings then get.
     """
-    front_ends = graph.front_ends
-    reader = Reader(replace(options, sample_rate=graph.rate), front_ends, not all(map(finds_speech, front_ends)))
-    # Tests get no progress bar: their rows show the progress, and a bar would take over the standard output.
-    label = "listening" if ENROLL in sides and len(recordings) >= LEAST_FOR_PROGRESS else ""
+    screens = not all(finds_speech(to_values(listener.settings)) for listener in system.listeners)
+    reader, label = Reader(replace(options, sample_rate=system.rate), system, screens), label * (len(recordings) >= LEAST_FOR_PROGRESS)
     read = chain.from_iterable(job.map(Reader.read, reader, by_source(recordings), label, local=True))
     least, most = BATCH_SAMPLES // BATCH_RECORDINGS, -(-BATCH_SAMPLES // job.threads)  # each thread gets a recording
-    for batch in batches(read, lambda own: min(max(least, own[1].info.frames if own[1] else 0), most), BATCH_SAMPLES):
-        yield from _described(job, graph, batch, sides, measured=reader.screens)
+    for batch in batches(read, lambda own: min(max(least, len(own[1])), most), BATCH_SAMPLES):
+        yield from _described(job, system, batch, measured=screens)
 
 
 def speech_of(groups: Sequence[Sequence[Heard]]) -> Speech:
@@ -126,13 +112,13 @@ def speech_of(groups: Sequence[Sequence[Heard]]) -> Speech:
 
 
 def score_signals(
-    job: Job, graph: Graph, enrolments: Sequence[Sequence[np.ndarray]], tests: Sequence[np.ndarray], rate: int
+    job: Job, system: FittedSystem, enrolments: Sequence[Sequence[np.ndarray]], tests: Sequence[np.ndarray], rate: int
 ) -> tuple[np.ndarray, Speech, Speech]:
     """Every enrolment against every test, with nothing refused, as a calibration needs them.
 
     Args:
         job: Shares out the work.
-        graph: The system.
+        system: It describes and scores them.
         enrolments: The signals of each. An array that stands in several is described once.
         tests: A signal each. All are mono, in the range of 16-bit integers.
         rate: That of all the signals.
@@ -141,32 +127,32 @@ def score_signals(
         Scores as enrolments × tests × systems, which are -inf without speech, and the speech on each side.
     """
 
-    def heard(signals: Iterable[np.ndarray], side: str) -> dict[int, Heard]:
-        distinct = {id(signal): signal for signal in signals}
-        arrays = [Utterance("a signal", "", "", "", samples=_samples(own, rate)) for own in distinct.values()]
-        found = dict(zip(distinct, hear(job, graph, arrays, AudioOptions(), (side,)), strict=True))
-        if found and all(errors := [own.error for own in found.values()]):  # a few count as having no speech
-            raise UserError(errors[0])
-        return found
-
-    enrolled, tested = heard(chain.from_iterable(enrolments), ENROLL), heard(tests, TEST)
-    groups = [[enrolled[id(own)] for own in group if enrolled[id(own)].seconds] for group in enrolments]
-    trials = [tested[id(own)] for own in tests]
+    distinct = {id(signal): signal for signal in chain(*enrolments, tests)}
+    sounds = [Samples(own if len(own) else np.zeros(1), rate, scaled=True) for own in distinct.values()]
+    arrays = [Utterance("a signal", "", "", "", samples=own) for own in sounds]
+    heard = dict(zip(distinct, hear(job, system, arrays, AudioOptions(), "listening"), strict=True))
+    errors = [own.error for own in heard.values() if own.error]
+    if errors and len(errors) == len(heard):  # a few count as having no speech
+        raise errors[0]
+    groups = [[heard[id(own)] for own in group if heard[id(own)].seconds] for group in enrolments]
+    trials = [heard[id(own)] for own in tests]
     rows, columns = np.flatnonzero(list(map(len, groups))), np.flatnonzero([own.seconds for own in trials])
-    scores = np.full((len(groups), len(trials), len(graph.systems)), -np.inf)
+    scores = np.full((len(groups), len(trials), len(system.names)), -np.inf)
     if len(rows) and len(columns):
-        scores[np.ix_(rows, columns)] = score_groups(
-            job, graph, [groups[r] for r in rows], [trials[c] for c in columns]
-        )
+        models = system.enroll(job, [described(groups[row]) for row in rows])
+        scores[np.ix_(rows, columns)] = system.score(job, models, [trials[column].described for column in columns])
     return scores, speech_of(groups), speech_of([[own] for own in trials])
 
 
-def score_groups(job: Job, graph: Graph, groups: Sequence[Sequence[Heard]], tests: Sequence[Heard]) -> np.ndarray:
-    """Enrol each of the `groups` for this once, and score it against the `tests`: groups × tests × systems."""
-    speakers = {
-        f"!{id_}": [own.results for own in group] for id_, group in zip(numbered(len(groups)), groups, strict=True)
-    }
-    return graph.score(job, graph.enroll(job, speakers), [own.results for own in tests])
+def described(recordings: Iterable[Heard]) -> list[Arrays]:
+    """The descriptions of some `recordings`."""
+    return [own.described for own in recordings]
+
+
+def raise_errors(recordings: Iterable[Heard]) -> None:
+    """Stop if any of the `recordings` has an error, and name them all."""
+    if errors := [own.error for own in recordings if own.error]:
+        raise type(errors[0])("\n".join(map(str, errors)))
 
 
 def batches(items: Iterable[T], size: Callable[[T], int], limit: int) -> Iterator[list[T]]:
@@ -181,29 +167,18 @@ def batches(items: Iterable[T], size: Callable[[T], int], limit: int) -> Iterato
         yield batch
 
 
-def _samples(signal: np.ndarray, rate: int) -> Samples:
-    return Samples(signal if len(signal) else np.zeros(1), rate, scaled=True)
+def _refused(name: str, error: UserError) -> Read:
+    return Heard(name, error=error), np.zeros(0), 0
 
 
-def _described(job: Job, graph: Graph, batch: list[Read], sides: Sides, measured: bool) -> list[Heard]:
-    signals = [signal for _, signal in batch if signal]
+def _described(job: Job, system: FittedSystem, batch: list[Read], measured: bool) -> list[Heard]:
+    usable = [own for own in batch if not own[0].error]
     try:
-        described = iter(graph.describe(job, signals, sides) if signals else [])
+        found = iter(system.describe(job, [signal for _, signal, _ in usable], [rate for *_, rate in usable]))
     except UserError as error:  # find whose fault it is
         if len(batch) > 1:
             halves = batch[: len(batch) // 2], batch[len(batch) // 2 :]
-            return [own for half in halves for own in _described(job, graph, half, sides, measured)]
-        return [Heard(own.name, error=f"{own.name}: {error}") for own, _ in batch]
-    heard = [replace(own, results=next(described)) if signal else own for own, signal in batch]
-    return [own if measured or own.error else replace(own, seconds=_seconds(own.results)) for own in heard]
-
-
-def _seconds(results: Results) -> float:
-    """The speech that the front ends found."""
-    return min(map(_seconds_in, results.values()))
-
-
-def _seconds_in(table: Table) -> float:
-    seconds = Features.open(table.archive).labels.seconds if "frames" in table.columns else table.columns["seconds"]
-    assert seconds is not None
-    return float(seconds[0])
+            return [own for half in halves for own in _described(job, system, half, measured)]
+        return [Heard(own.name, error=type(error)(f"{own.name}: {error}")) for own, *_ in batch]
+    heard = [own if own.error else replace(own, described=next(found)) for own, *_ in batch]
+    return [own if measured or own.error else replace(own, seconds=system.seconds(own.described)) for own in heard]

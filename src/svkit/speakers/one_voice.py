@@ -5,15 +5,13 @@ model of one recording is weak, so each part is then enrolled and tried against 
 """
 
 from collections.abc import Mapping, Sequence
-from itertools import islice
 
 import numpy as np
 
 from svkit.engine.job import Job
 from svkit.errors import examples
 from svkit.speakers.bundles import Bundle
-from svkit.speakers.listening import Heard, speech_of
-from svkit.speakers.tables import numbered
+from svkit.speakers.listening import Heard
 
 MOST_COMPARED = 24  # recordings of a speaker in the first round; further ones are checked in further sets
 DOUBT = -0.3  # the ratio between two parts below which the second round is run
@@ -30,7 +28,7 @@ def other_voices(job: Job, bundle: Bundle, speakers: Mapping[str, tuple[list[Hea
     Args:
         job: Shares out the work.
         bundle: The system that judges.
-        speakers: By name, the recordings that are enrolled already and the new ones, which must be described as tests.
+        speakers: By name, the recordings that are enrolled already and the new ones.
     """
     sets = [(name, own) for name, (earlier, new) in speakers.items() if not earlier for own in _sets(new)]
     alone = _ratios(job, bundle, [([[one] for one in own], own) for _, own in sets])
@@ -88,19 +86,8 @@ def _limit(bundle: Bundle, main: int, rest: int) -> float:
 
 
 def _ratios(job: Job, bundle: Bundle, trials: Sequence[Trials]) -> list[np.ndarray]:
-    """Enrolments × tests for each of the `trials`. All are enrolled in one batch."""
-    groups = [group for enrolments, _ in trials for group in enrolments]
-    if not groups:
-        return []
-    names = np.strings.add("!", numbered(len(groups))).tolist()
-    blocks = bundle.graph.enroll(job, {n: [own.results for own in g] for n, g in zip(names, groups, strict=True)})
-    remaining, found = iter(names), []
-    for enrolments, tests in trials:
-        own = set(islice(remaining, len(enrolments)))
-        models = [block.only(chosen) for block in blocks if (chosen := [name for name in block.names if name in own])]
-        scores = bundle.graph.score(job, models, [test.results for test in tests])
-        found.append(bundle.calibration.ratios(scores, speech_of(enrolments), speech_of([[test] for test in tests])))
-    return found
+    """Enrolments × tests for each of the `trials`."""
+    return [bundle.compare(job, enrolments, tests)[0] for enrolments, tests in trials]
 
 
 def _message(name: str, odd: Sequence[Heard], others: str, ratio: float) -> str:

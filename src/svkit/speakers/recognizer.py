@@ -7,7 +7,6 @@ from typing import Self
 import numpy as np
 
 from svkit.audio.utterances import AudioOptions
-from svkit.engine.arguments import ENROLL, TEST
 from svkit.engine.blas import one_blas_thread
 from svkit.engine.job import Job
 from svkit.engine.parallel import usable_cores
@@ -17,13 +16,14 @@ from svkit.io.archive import Archive
 from svkit.lists.datadir import Utterance
 from svkit.networks.sources import DEFAULT
 from svkit.passes.feature_settings import AudioSettings
-from svkit.speakers.bundles import Bundle, network_graph, note_folder
+from svkit.speakers.bundles import Bundle, note_folder
 from svkit.speakers.decisions import Answer, Verdict, checked_threshold, default_thresholds
 from svkit.speakers.enrolment import Enroller, Enrolment
-from svkit.speakers.listening import BATCH_RECORDINGS, Heard, batches, hear, score_groups, speech_of
+from svkit.speakers.listening import BATCH_RECORDINGS, Heard, batches, hear, raise_errors
 from svkit.speakers.recordings import Audio, File, Finder
 from svkit.speakers.speaker_files import Speaker
 from svkit.speakers.store import Enrolled, SpeakerCache, SpeakerFolder, default_folder, speaker_name
+from svkit.systems.system import FittedSystem
 
 BATCH_BYTES = 1 << 26
 BATCH_TRIALS = 1 << 20
@@ -61,8 +61,8 @@ class Recognizer:
             archive = bundle if isinstance(bundle, Archive) else Archive.open(Path(bundle), "bundle").loaded()
             self.bundle, self._file = Bundle.read(archive), archive.path.absolute()
         folder = Path(speakers).absolute() if speakers else self._file and default_folder(self._file)
-        self._cache = folder and SpeakerCache(SpeakerFolder(folder), self.bundle.graph)
-        self._options = _audio_options(self.bundle.graph.front_ends[0], channel=channel, raw=raw)
+        self._cache = folder and SpeakerCache(SpeakerFolder(folder), self.bundle.system)
+        self._options = _audio_options(self.bundle.system.listeners[0].settings, channel=channel, raw=raw)
         self.finder = Finder(self._options.raw)
         self.job = Job("recognizer", threads or usable_cores(), quiet=True)
 
@@ -79,7 +79,7 @@ class Recognizer:
             options: `channel`, `raw` and `threads`, as for a bundle.
         """
         source = network if isinstance(network, str) else Path(network)
-        bundle = Bundle.with_shipped_calibration(network_graph(source, front_end))
+        bundle = Bundle.with_shipped_calibration(FittedSystem.of_network(source, front_end))
         return cls(bundle, speakers, **options)  # type: ignore[arg-type]
 
     def same(self, first: Audio, second: Audio, *, rate: int | None = None, threshold: float | None = None) -> Verdict:
@@ -91,12 +91,8 @@ class Recognizer:
         least = checked_threshold(threshold) or 0.0
         recordings = [self.finder.recording(audio, rate) for audio in (first, second)]
         with one_blas_thread():
-            pair = [own.with_speech(self.bundle.least_seconds) for own in self._hear(recordings, ENROLL, TEST)]
-            if errors := [own.error for own in pair if own.error]:
-                raise UserError("\n".join(errors))
-            groups = [[own] for own in pair]
-            scores = score_groups(self.job, self.bundle.graph, groups, pair)
-            ratios = self.bundle.calibration.ratios(scores, speech_of(groups), speech_of(groups))
+            raise_errors(pair := list(self._hear(recordings)))
+            ratios, scores = self.bundle.compare(self.job, [[own] for own in pair], pair)
         llr, both_ways = float(ratios[0, 1] + ratios[1, 0]) / 2, (scores[0, 1] + scores[1, 0]) / 2
         return Verdict(pair[0].name, llr, llr >= least, self._named(both_ways), min(own.seconds for own in pair))
 
@@ -123,8 +119,8 @@ class Recognizer:
         if add:
             self._speakers.folder.require(speaker_name(speaker))
         (done,) = self.enroll_all({speaker: audio}, rate=rate, add=add, replace=replace, insist=insist)
-        if done.error:
-            raise UserError(done.error)
+        if done.cause:
+            raise done.cause
         return done
 
     def enroll_all(
@@ -203,30 +199,32 @@ class Recognizer:
     def _one(
         self, audio: Audio, rate: int | None, name: str | None, threshold: float | None, top: int | None
     ) -> Answer:
-        (answer,) = self._answers([self.finder.recording(audio, rate)], name, checked_threshold(threshold), top)
-        if answer.error:
-            raise UserError(answer.error)
-        return answer
+        least, recording = checked_threshold(threshold), self.finder.recording(audio, rate)
+        with one_blas_thread():
+            enrolled = self._enrolled(name)
+            raise_errors(heard := list(self._hear([recording])))
+            return self._scored(enrolled, heard, least, top)[0]
+
+    def _enrolled(self, name: str | None) -> Enrolled:
+        return self._speakers.all() if name is None else self._speakers.one(name)
 
     def _answers(
         self, recordings: Sequence[Utterance], name: str | None, threshold: float | None, top: int | None
     ) -> Iterator[Answer]:
-        enrolled = self._speakers.all() if name is None else self._speakers.one(name)
+        enrolled = self._enrolled(name)
         smallest = BATCH_BYTES // max(1, min(BATCH_RECORDINGS, BATCH_TRIALS // len(enrolled.names)))
-        heard = (own.with_speech(self.bundle.least_seconds) for own in self._hear(recordings, TEST))
-        stream = batches(heard, lambda own: max(smallest, own.size), BATCH_BYTES)
+        stream = batches(self._hear(recordings), lambda own: max(smallest, own.size), BATCH_BYTES)
         while True:
             with one_blas_thread():  # not while the caller has its turn
                 if not (batch := next(stream, None)):
                     return
                 answers = iter(self._scored(enrolled, [own for own in batch if not own.error], threshold, top))
-            yield from (Answer(own.name, [], np.nan, own.error) if own.error else next(answers) for own in batch)
+            yield from (Answer(own.name, [], np.nan, str(own.error)) if own.error else next(answers) for own in batch)
 
     def _scored(self, enrolled: Enrolled, tests: list[Heard], threshold: float | None, top: int | None) -> list[Answer]:
         if not tests:
             return []
-        scores = self.bundle.graph.score(self.job, enrolled.blocks, [own.results for own in tests])
-        ratios = self.bundle.calibration.ratios(scores, enrolled.speech, speech_of([[own] for own in tests]))
+        ratios, scores = self.bundle.ratios(self.job, enrolled.models, enrolled.speech, tests)
         thresholds = default_thresholds(ratios).tolist() if threshold is None else [threshold] * len(tests)
         answers = []
         for test, (own, least) in enumerate(zip(tests, thresholds, strict=True)):
@@ -238,11 +236,12 @@ class Recognizer:
             answers.append(Answer(own.name, verdicts, least))
         return answers
 
-    def _hear(self, recordings: Sequence[Utterance], *sides: str) -> Iterator[Heard]:
-        return hear(self.job, self.bundle.graph, recordings, self._options, sides)
+    def _hear(self, recordings: Sequence[Utterance]) -> Iterator[Heard]:
+        heard = hear(self.job, self.bundle.system, recordings, self._options)
+        return (own.with_speech(self.bundle.least_seconds) for own in heard)
 
     def _named(self, scores: np.ndarray) -> dict[str, float]:
-        return dict(zip(self.bundle.graph.systems, scores.tolist(), strict=True))
+        return dict(zip(self.bundle.system.names, scores.tolist(), strict=True))
 
     @property
     def _speakers(self) -> SpeakerCache:
@@ -256,14 +255,12 @@ def _likeliest(ratios: np.ndarray, top: int | None) -> list[int]:
     return rows
 
 
-def _audio_options(front_end: Mapping[str, object], **given: str | None) -> AudioOptions:
+def _audio_options(front_end: AudioSettings, **given: str | None) -> AudioOptions:
     chosen = {}
     for key, value in given.items():
         try:
             chosen[key] = definitions(AudioSettings)[key].parse(value or "none")
         except ValueError as error:
             raise UserError(f"{key}: {error}") from None
-    channel, raw = (
-        str(front_end.get(key, "none") if chosen[key] == "none" else chosen[key]) for key in ("channel", "raw")
-    )
+    channel, raw = (str(getattr(front_end, key) if chosen[key] == "none" else chosen[key]) for key in ("channel", "raw"))
     return AudioOptions(channel=channel, raw=raw)

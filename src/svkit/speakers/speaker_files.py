@@ -1,21 +1,20 @@
 """An enrolled speaker's archive, and the index that holds many speakers' models in one."""
 
-import json
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
-from svkit.engine.arguments import ENROLL
+from svkit.engine.job import Job
 from svkit.io.archive import Archive
-from svkit.io.memory import Group
-from svkit.io.writer import Provenance, Writer, create_archive
-from svkit.speakers.graph import Graph, Models, Results
-from svkit.speakers.listening import Heard
-from svkit.speakers.steps import ROW_KINDS
-from svkit.speakers.tables import Table, join
+from svkit.io.writer import Provenance, create_archive
+from svkit.speakers.listening import Heard, described
+from svkit.systems.describers import Arrays, Describer, Spoken, spoken_in
+from svkit.systems.lineage import Lineage
+from svkit.systems.matchers import nested, within
+from svkit.systems.system import FittedSystem
 
 
 @dataclass(frozen=True)
@@ -40,25 +39,25 @@ class Recordings:
 
 @dataclass(frozen=True)
 class IndexRows:
-    """A row for each speaker of an index, block after block."""
+    """A row for each speaker of an index."""
 
     names: np.ndarray
     recordings: np.ndarray
     seconds: np.ndarray  # -1 where they are unknown
     narrow: np.ndarray
     stamps: np.ndarray  # which file, in which state, the row was read from
-    blocks: np.ndarray
 
 
-def write_speaker(path: Path, graph: Graph, models: Models, heard: Sequence[Heard]) -> Speaker:
-    """Store at `path` the `models` that a `graph` made of one speaker, and what it `heard`, to add to later."""
-    keys = [graph.keys[name] for name in graph.recording_steps[ENROLL]]
-    described = {key: join([own.results[key] for own in heard]) for key in keys if key not in models.results}
+def write_speaker(path: Path, system: FittedSystem, name: str, models: Arrays, heard: Sequence[Heard]) -> Speaker:
+    """Store at `path` the `models` that a `system` made of the speaker `name`, and what it `heard`, to add to later."""
     rows = [(own.name.encode(errors="backslashreplace").decode(), own.digest, own.seconds, own.narrow) for own in heard]
-    with create_archive(path, Provenance("speaker", "enroll", 1, {"speaker": models.names[0]}, {}), {}) as writer:
+    arrays = nested({"models": models, "described": nested({own.lineage.key: _joined(own, heard) for own in system.enrolled_from})})
+    with create_archive(path, Provenance("speaker", "enroll", 2, {"speaker": name}, {}), {}) as writer:
         writer.put("recordings", Recordings(*map(np.array, zip(*rows, strict=True))))
-        _pack(writer, "", graph, described | models.results)
-    return Speaker(models.names[0], len(heard), sum(own.seconds for own in heard), any(own.narrow for own in heard))
+        writer.put("sources", [source.key for source in _sources(system)])
+        for key, values in arrays.items():
+            writer.put(key, values)
+    return Speaker(name, len(heard), sum(own.seconds for own in heard), any(own.narrow for own in heard))
 
 
 def read_speaker(archive: Archive) -> Speaker:
@@ -70,100 +69,84 @@ def read_speaker(archive: Archive) -> Speaker:
     return Speaker(archive.settings["speaker"], len(seconds), float(sum(seconds.tolist())), bool(narrow.any()))
 
 
-def fits(archive: Archive, graph: Graph) -> bool:
-    """Whether this `graph` would have made the models in a speaker's `archive`."""
-    return _members(archive, "", graph, graph.model_steps) is not None
+def fits(archive: Archive, system: FittedSystem) -> bool:
+    """Whether a `system` enrols as the one that made a speaker's `archive` did. It may score in another way."""
+    if (stored := archive.find("sources")) is not None:
+        return {source.key for source in _sources(system)} <= set(stored.tolist())
+    return all(_packed(archive, source) for source in _sources(system))
 
 
-def read_models(archive: Archive, graph: Graph) -> Models | None:
-    """The models in a speaker's `archive`, if they fit the `graph`."""
-    results = _unpack(archive, "", graph, graph.model_steps)
-    return None if results is None else Models([archive.settings["speaker"]], results)
+def read_models(job: Job, archive: Archive, system: FittedSystem) -> Arrays | None:
+    """The models in a speaker's `archive`, if they fit the `system`. The `job` makes any that only scoring changed."""
+    if not fits(archive, system):
+        return None
+    stored, models = archive.arrays("models"), {}
+    for matcher in system.matchers:
+        if own := within(stored, matcher.lineage.key):
+            models[matcher.lineage.key] = own
+        elif not stored and matcher.reads_archives:
+            models[matcher.lineage.key] = matcher.stored(job, lambda source: _packed(archive, source) or archive)
+        elif heard := read_heard(archive, system):
+            models[matcher.lineage.key] = matcher.enroll(job, [described(heard)])
+        else:
+            return None
+    return nested(models)
 
 
-def read_heard(archive: Archive, graph: Graph) -> list[Heard] | None:
-    """The recordings in a speaker's `archive` as the `graph` described them, if it has them."""
-    results = _unpack(archive, "", graph, graph.recording_steps[ENROLL])
-    if results is None or not read_speaker(archive).recordings:
+def read_heard(archive: Archive, system: FittedSystem) -> list[Heard] | None:
+    """The recordings in a speaker's `archive` as the `system` described them, if it has them."""
+    if not read_speaker(archive).recordings:
         return None
     rows = zip(*(column.tolist() for column in vars(archive.get(Recordings, "recordings")).values()), strict=True)
-    return [
-        Heard(name, digest, seconds, narrow, {key: table.take(np.array([row])) for key, table in results.items()})
-        for row, (name, digest, seconds, narrow) in enumerate(rows)
-    ]
+    heard = [Heard(*row) for row in rows]
+    for describer in system.enrolled_from:
+        if own := archive.arrays(f"described/{describer.lineage.key}"):
+            found = list(map(Spoken, np.split(own["rows"], np.cumsum(own["counts"])[:-1]), own["seconds"]))
+        elif packed := _packed(archive, describer.lineage):
+            found = spoken_in(packed)
+        else:
+            return None
+        for recording, spoken in zip(heard, found, strict=True):
+            recording.described.update(describer.entry(spoken))
+    return heard
 
 
-def write_index(path: Path, graph: Graph, blocks: Sequence[Models], known: dict[str, tuple[Speaker, str]]) -> None:
-    """Store at `path` the `blocks` of a `graph`'s models. Each name is `known`, with its speaker and its stamp."""
+def write_index(path: Path, system: FittedSystem, models: Arrays, known: dict[str, tuple[Speaker, str]]) -> None:
+    """Store at `path` a `system`'s `models`. Each row is `known`, in order, with its speaker and its stamp."""
     rows = [
-        (name, speaker.recordings, speaker.seconds if speaker.recordings else -1.0, speaker.narrow, stamp, number)
-        for number, block in enumerate(blocks)
-        for name in block.names
-        for speaker, stamp in [known[name]]
+        (name, speaker.recordings, speaker.seconds if speaker.recordings else -1.0, speaker.narrow, stamp)
+        for name, (speaker, stamp) in known.items()
     ]
-    with create_archive(path, Provenance("speaker-index", "enroll", 1, {}, {}), {}) as writer:
+    with create_archive(path, Provenance("speaker-index", "enroll", 2, {"system": system.key}, {}), {}) as writer:
         writer.put("", IndexRows(*map(np.array, zip(*rows, strict=True))))
-        for number, block in enumerate(blocks):
-            _pack(writer, f"models/{number}/", graph, block.results)
+        for key, values in nested({"models": models}).items():
+            writer.put(key, values)
 
 
-def read_index(path: Path, graph: Graph) -> tuple[list[Models], dict[str, tuple[Speaker, str]]]:
-    """What `write_index` stored at `path`; nothing if that was for another `graph`."""
+def read_index(path: Path, system: FittedSystem) -> tuple[Arrays, dict[str, tuple[Speaker, str]]]:
+    """What `write_index` stored at `path`; nothing if that was for another `system`."""
     archive = Archive.open(path, "speaker-index")
-    rows, blocks = archive.get(IndexRows), []
-    for number in range(int(rows.blocks.max()) + 1):
-        if (results := _unpack(archive, f"models/{number}/", graph, graph.model_steps)) is None:
-            return [], {}
-        blocks.append(Models(rows.names[rows.blocks == number].tolist(), results))
-    columns = zip(*(column.tolist() for column in vars(rows).values()), strict=True)
-    return blocks, {
+    if archive.settings.get("system") != system.key:
+        return {}, {}
+    columns = zip(*(column.tolist() for column in vars(archive.get(IndexRows)).values()), strict=True)
+    return archive.arrays("models"), {
         name: (Speaker(name, count, seconds if count else math.nan, narrow), stamp)
-        for name, count, seconds, narrow, stamp, _ in columns
+        for name, count, seconds, narrow, stamp in columns
     }
 
 
-def _pack(writer: Writer, prefix: str, graph: Graph, results: Results) -> None:
-    """A group that the bundle has too, such as a normalisation or a UBM, is stored as the name of its holder."""
-    steps = {graph.keys[name]: name for name in graph.steps}
-    for key, table in results.items():
-        holders = [name for name in graph.kept_behind(steps[key]) if graph.kept[name].kind not in ROW_KINDS]
-        borrowed = {
-            group: holder
-            for group, own in table.shared.items()
-            for holder in holders
-            if isinstance(own, Group) and _equal(own, _content(graph.kept_archive(holder)).get(group))
-        }
-        slim = replace(table, shared={name: own for name, own in table.shared.items() if name not in borrowed}).archive
-        _content(slim).attrs["borrowed"] = json.dumps(borrowed)
-        writer.pack(f"{prefix}{key}", slim)
+def _sources(system: FittedSystem) -> list[Lineage]:
+    return [source for matcher in system.matchers for source in matcher.sources]
 
 
-def _unpack(archive: Archive, prefix: str, graph: Graph, steps: Sequence[str]) -> Results | None:
-    if (members := _members(archive, prefix, graph, steps)) is None:
-        return None
-    results: dict[str, Table] = {}
-    for step, member in members.items():
-        whole = archive.member(member).loaded()
-        for group, holder in json.loads(_content(whole).attrs.get("borrowed", "{}")).items():
-            _content(whole)[group] = _content(graph.kept_archive(holder))[group]
-        results[graph.keys[step]] = graph.stored_result(step, whole)
-    return results
+def _joined(describer: Describer, heard: Sequence[Heard]) -> Arrays:
+    found = list(map(describer.of, described(heard)))
+    rows = np.concatenate([own.rows for own in found if len(own.rows)] or [found[0].rows])
+    return {"rows": rows, "counts": np.array([len(own.rows) for own in found]), "seconds": np.array([own.seconds for own in found])}
 
 
-def _members(archive: Archive, prefix: str, graph: Graph, steps: Sequence[str]) -> dict[str, str] | None:
-    """Where each step's result is: under its key or, from svkit 0.1.0, under its name."""
+def _packed(archive: Archive, lineage: Lineage) -> Archive | None:
+    """Up to svkit 0.2.0, a speaker's file held the stages' whole archives: under their keys, or in 0.1.0 their names."""
     with archive.file() as file:
-        found = {step: prefix + name for step in steps for name in (step, graph.keys[step]) if prefix + name in file}
-    return found if len(found) == len(steps) else None
-
-
-def _content(archive: Archive) -> Group:
-    assert archive.memory is not None
-    return archive.memory
-
-
-def _equal(group: Group, other: object) -> bool:
-    if group is other or not isinstance(other, Group):
-        return group is other
-    ours, theirs = group.arrays(), other.arrays()
-    return ours.keys() == theirs.keys() and all(np.array_equal(ours[name], theirs[name]) for name in ours)
+        found = [name for name in (lineage.key, lineage.name) if name and name in file]
+    return archive.member(found[0]) if found else None

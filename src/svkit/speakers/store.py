@@ -7,7 +7,7 @@ import fcntl
 import os
 import threading
 import time
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
@@ -16,15 +16,17 @@ from unicodedata import normalize
 
 import numpy as np
 
+from svkit.engine.job import Job
 from svkit.errors import UserError, suggestion
 from svkit.io.archive import Archive
 from svkit.io.writer import digest_of
 from svkit.lists.datadir import MAX_ID
 from svkit.speakers.calibration import Speech
-from svkit.speakers.graph import Graph, Models
 from svkit.speakers.listening import Heard
 from svkit.speakers.speaker_files import Speaker, read_index, read_models, read_speaker, write_index, write_speaker
-from svkit.speakers.tables import join
+from svkit.systems.describers import Arrays
+from svkit.systems.matchers import picked, stacked
+from svkit.systems.system import FittedSystem
 
 INDEX = ".index"
 MOST_UNINDEXED = 8  # speakers whose own files are read, before the index is written again
@@ -35,13 +37,12 @@ SETTLED_NS = 3 * 10**9  # a folder's time may be this coarse, so a change within
 class Enrolled:
     """Speakers as scoring needs them."""
 
-    blocks: list[Models]
-    known: dict[str, tuple[Speaker, str]]  # by name, with the stamp of the file
+    models: Arrays
+    known: dict[str, tuple[Speaker, str]]  # by name and in the order of the models' rows, with the stamp of the file
 
     @cached_property
     def names(self) -> list[str]:
-        """In the order of the rows of scores."""
-        return [name for block in self.blocks for name in block.names]
+        return list(self.known)
 
     @cached_property
     def speech(self) -> Speech:
@@ -98,10 +99,10 @@ class SpeakerFolder:
 
 
 class SpeakerCache:
-    """The models of a `folder` for one `graph`, kept in memory and in step with the files. Threads may share it."""
+    """The models of a `folder` for one `system`, kept in memory and in step with the files. Threads may share it."""
 
-    def __init__(self, folder: SpeakerFolder, graph: Graph) -> None:
-        self.folder, self.graph = folder, graph
+    def __init__(self, folder: SpeakerFolder, system: FittedSystem) -> None:
+        self.folder, self.system = folder, system
         self._all: Enrolled | None = None
         self._unchanged_since: int | None = None
         self._refreshing = threading.Lock()
@@ -117,19 +118,19 @@ class SpeakerCache:
             if self._all is None or changed != self._unchanged_since:
                 settled = time.time_ns() - changed > SETTLED_NS
                 self._all, self._unchanged_since = self._refreshed(self._all, {}), changed if settled else None
-            if not self._all.blocks:
+            if not self._all.known:
                 raise UserError(f"No speaker is enrolled in {self.folder.path}. Run `svk enroll` first.")
             return self._all
 
-    def store(self, models: Models, heard: Sequence[Heard]) -> Enrolled:
-        """Write the file of one speaker, from the `models` and what was `heard`. The folder must be locked."""
-        (name,), path = models.names, self.folder.file_of(models.names[0])
-        speaker = write_speaker(path, self.graph, models, heard)
-        return Enrolled([models], {name: (speaker, _stamp(self.folder.path, path.name))})
+    def store(self, name: str, models: Arrays, heard: Sequence[Heard]) -> Enrolled:
+        """Write the file of the speaker `name`, from the `models` and what was `heard`. The folder must be locked."""
+        path = self.folder.file_of(name)
+        speaker = write_speaker(path, self.system, name, models, heard)
+        return Enrolled(models, {name: (speaker, _stamp(self.folder.path, path.name))})
 
     def index(self, stored: Sequence[Enrolled]) -> None:
         """After many speakers have been `stored`, save the next command the reading of all their files."""
-        if len(stored) > MOST_UNINDEXED and self.graph.joins_speakers:
+        if len(stored) > MOST_UNINDEXED:
             at_hand = {stamp: own for own in stored for _, stamp in own.known.values()}
             with self._refreshing, suppress(UserError):  # a speaker of another bundle is reported when asked for
                 self._all, self._unchanged_since = self._refreshed(self._all, at_hand), None
@@ -145,46 +146,33 @@ class SpeakerCache:
         gone = len(before.known) - len(kept)
         if not new and not gone:
             return before
-        blocks = [block.only([name for name in block.names if name in kept]) for block in before.blocks]
-        blocks += [own.blocks[0] for own in new]
-        known = kept | {name: entry for own in new for name, entry in own.known.items()}
-        now = Enrolled(self._merged([block for block in blocks if block.names]), known)
-        if self.graph.joins_speakers and (gone or len(new) > MOST_UNINDEXED):
+        staying = picked(before.models, [row for row, name in enumerate(before.known) if name in kept])
+        parts = [own for own in (Enrolled(staying, kept), *new) if own.known]
+        rows = [entry for own in parts for entry in own.known.items()]
+        order = sorted(range(len(rows)), key=lambda row: rows[row][0])
+        known = dict(rows[row] for row in order)
+        now = Enrolled(picked(stacked([own.models for own in parts]), order) if parts else {}, known)
+        if gone or len(new) > MOST_UNINDEXED:
             with suppress(OSError, UserError):  # the folder may be read-only, and the index only saves time
                 (self.folder.path / INDEX).unlink(missing_ok=True)
                 if len(known) > MOST_UNINDEXED:
-                    write_index(self.folder.path / INDEX, self.graph, now.blocks, now.known)
+                    write_index(self.folder.path / INDEX, self.system, now.models, now.known)
         return now
 
     def _indexed(self) -> Enrolled:
         try:
-            return Enrolled(*read_index(self.folder.path / INDEX, self.graph))
+            return Enrolled(*read_index(self.folder.path / INDEX, self.system))
         except UserError:
-            return Enrolled([], {})
+            return Enrolled({}, {})
 
     def _read(self, stamp: str) -> Enrolled:
         archive = Archive.open(self.folder.path / stamp.partition("/")[0], "speaker")
         speaker = read_speaker(archive)
         if archive.path.name != self.folder.file_of(speaker.name).name and self.folder.file_of(speaker.name).exists():
             raise UserError(f"{archive.path} is a second file for '{speaker.name}'. Move it out of the folder.")
-        if (models := read_models(archive, self.graph)) is None:
+        if (models := read_models(Job("enroll", 1, quiet=True), archive, self.system)) is None:
             raise another_bundles(archive)
-        return Enrolled([models], {speaker.name: (speaker, stamp)})
-
-    def _merged(self, blocks: list[Models]) -> list[Models]:
-        """As few blocks as their layouts allow."""
-        if not self.graph.joins_speakers:
-            return blocks
-        alike: dict[Hashable, list[Models]] = {}
-        for block in blocks:
-            alike.setdefault(frozenset((key, own.layout) for key, own in block.results.items()), []).append(block)
-        return [
-            Models(
-                sorted(name for block in group for name in block.names),
-                {key: join([block.results[key] for block in group]).by_speaker() for key in group[0].results},
-            )
-            for group in alike.values()
-        ]
+        return Enrolled(models, {speaker.name: (speaker, stamp)})
 
 
 def default_folder(bundle: Path) -> Path:

@@ -2,13 +2,16 @@
 
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field
-from itertools import islice
+from itertools import islice, repeat
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from svkit.audio.samples import Samples
 from svkit.audio.utterances import AudioOptions, read_utterances
+from svkit.backend.scorers import USUAL_SECONDS
+from svkit.io.archive import Archive
+from svkit.io.features import Features
 from svkit.lists.datadir import Utterance
 from svkit.systems.lineage import Lineage
 
@@ -141,7 +144,7 @@ class Derived(Describer):
     def _applied(self, recordings: list[Spoken]) -> list[Spoken]:
         speech = [own.rows for own in recordings if len(own.rows)]
         results = iter(self.function(speech) if speech else ())
-        return [Spoken(np.atleast_2d(next(results)), own.seconds) if len(own.rows) else SILENT for own in recordings]
+        return [Spoken(np.atleast_2d(next(results)), own.seconds) if len(own.rows) else own for own in recordings]
 
 
 def joined(recordings: Sequence[Spoken]) -> Spoken:
@@ -152,3 +155,14 @@ def joined(recordings: Sequence[Spoken]) -> Spoken:
 def end_to_end(matrices: Sequence[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
     """The rows of all the `matrices`; and where each starts among them, and where the last one ends."""
     return np.concatenate(matrices), np.cumsum([0, *map(len, matrices)])
+
+
+def spoken_in(archive: Archive) -> list[Spoken]:
+    """Each utterance in an `archive` of features or vectors."""
+    if archive.kind == "features":
+        features = Features.open(archive)
+        seconds, matrices = features.labels.seconds, np.split(archive.read("frames"), features.offsets[1:-1])
+    else:
+        rows = zip(archive.read("vectors")[:, None], archive.read("no_speech"), strict=True)
+        seconds, matrices = archive.find("seconds"), [own[:0] if silent else own for own, silent in rows]
+    return list(map(Spoken, matrices, repeat(USUAL_SECONDS) if seconds is None else seconds))

@@ -37,7 +37,12 @@ class Matcher:
 
     def stored(self, job: Job, find: Find) -> Arrays:
         """The models that the stages in `sources` made, whose archives we `find`."""
-        raise UserError(f"The plugin of `svk {self.lineage.stage}` cannot read stored models. Enrol them again.")
+        raise UserError(f"The matcher of `svk {self.lineage.stage}` needs a method `stored`, to read a cohort's models.")
+
+    @property
+    def reads_archives(self) -> bool:
+        """Whether it has its own `stored`, which a plugin's may lack."""
+        return all(type(leaf).stored is not Matcher.stored for leaf in self.leaves)
 
     @property
     def sources(self) -> list[Lineage]:

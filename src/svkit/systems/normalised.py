@@ -6,14 +6,11 @@ from functools import cache
 import numpy as np
 
 from svkit.backend.cohort import CohortMoments, Top, cohort_moments
-from svkit.backend.scorers import USUAL_SECONDS
 from svkit.engine.job import Job
 from svkit.errors import UserError
 from svkit.io.archive import Archive
-from svkit.io.features import Features
-from svkit.io.vectors import Vectors
 from svkit.passes.score_norm import MODEL, TEST, Cohorts
-from svkit.systems.describers import Arrays, Spoken
+from svkit.systems.describers import Arrays, spoken_in
 from svkit.systems.lineage import Lineage
 from svkit.systems.matchers import Matcher, Rescored, picked, within
 from svkit.systems.vector_matchers import VectorMatcher
@@ -69,7 +66,7 @@ def by_scores(lineage: Lineage, raw: Matcher, top: Top) -> Normalised:
 
     @cache
     def recordings() -> list[Arrays]:
-        return list(map(raw.tested.entry, _recordings_in(_cohort_of(z_scores))))
+        return [raw.tested.entry(own) for own in spoken_in(_cohort_of(z_scores)) if len(own.rows)]
 
     @cache
     def impostors() -> Arrays:
@@ -95,16 +92,3 @@ def _cohort_of(scores: Lineage) -> Archive:
     inputs = [own for listed in scores.inputs.values() for own in listed]
     kept = [own for own in inputs if isinstance(own, Archive) and own.kind in SPEECH_KINDS]
     return kept[0] if kept else _cohort_of(scores.one("scores"))
-
-
-def _recordings_in(archive: Archive) -> list[Spoken]:
-    """Those with speech."""
-    if archive.kind == "features":
-        features = Features.open(archive)
-        labels, speech = features.labels, features.frame_counts > 0
-        matrices = np.split(archive.read("frames"), features.offsets[1:-1])
-    else:
-        vectors = Vectors.open(archive)
-        labels, speech, matrices = vectors.labels, ~vectors.no_speech, list(archive.read("vectors")[:, None])
-    seconds = np.full(len(labels), USUAL_SECONDS) if labels.seconds is None else labels.seconds
-    return [Spoken(matrices[row], seconds[row]) for row in np.flatnonzero(speech)]

@@ -39,9 +39,9 @@ class ScoreSpace:
         """Those of the three parts that this space has, in their order: equations 6, 7, 9 and 10."""
         return [argument] * (self.operator == "argument") + [by_client] + [by_world] * self.ratio
 
-    def size(self, client: Gmm) -> int:
-        """The dimensions of a vector in this `client`'s space."""
-        return sum(self.arranged(1, len(client) * self.per_gaussian, len(self.world) * self.per_gaussian))
+    def size(self, gaussians: int) -> int:
+        """The dimensions of a vector in the space of a client with so many `gaussians`."""
+        return sum(self.arranged(1, gaussians * self.per_gaussian, len(self.world) * self.per_gaussian))
 
     def client_part(self, client: Gmm, frames: np.ndarray, offsets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """log p(X | M) and its derivatives, equations 5 and 6, with a row for each utterance."""

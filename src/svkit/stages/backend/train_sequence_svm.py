@@ -8,6 +8,7 @@ Example:
 """
 
 from collections.abc import Hashable
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -15,14 +16,18 @@ from svkit.engine.arguments import SAME, ReadsArchive, WritesArchive
 from svkit.engine.job import Job
 from svkit.engine.stage import stage
 from svkit.errors import counted
+from svkit.gmm.model import Gmm
 from svkit.io.archive import Archive
 from svkit.io.clients import Clients, append_clients, write_client_index
-from svkit.io.features import Features
+from svkit.io.features import Features, Slice
 from svkit.io.writer import Writer
 from svkit.passes.client_speech import enrolment_rows, impostor_rows
 from svkit.passes.margin import warn_unconverged
 from svkit.passes.model_settings import SequenceSvmSettings
 from svkit.passes.together import Run, in_groups
+
+if TYPE_CHECKING:
+    from svkit.passes.sequence_training import Mapper, Trained
 
 
 def _shared_work(settings: SequenceSvmSettings, svms: Writer, **inputs: Archive) -> Hashable:
@@ -31,7 +36,7 @@ def _shared_work(settings: SequenceSvmSettings, svms: Writer, **inputs: Archive)
 
 def _train(runs: list[Run]) -> list[str]:
     from svkit.passes.sequence_archive import append_svm
-    from svkit.passes.sequence_training import train_svms
+    from svkit.passes.sequence_training import Mapper
 
     (job, _, given), writers = runs[0], [arguments["svms"] for _, _, arguments in runs]
     models, enrolled = Clients.open(given["clients"]), Features.open(given["enroll"])
@@ -39,7 +44,9 @@ def _train(runs: list[Run]) -> list[str]:
     for each, _, _ in runs:  # every run's log gets the warnings
         positives, rows = enrolment_rows(each, models, enrolled), impostor_rows(each, models, others)
     sizes, dimensions, converged = [], [], []
-    for client, results in train_svms(job, systems, models, (enrolled, positives), (others, rows)):
+    negatives = Mapper.of(systems[0], models.world, others.select(rows))
+    tasks = list(enumerate(map(enrolled.select, positives)))
+    for client, results in job.map(_client, (systems, models, negatives, others.labels.speakers[rows]), tasks, "training"):
         for svms, trained in zip(writers, results, strict=True):
             append_clients(svms, [client])
             append_svm(svms, trained.svm)
@@ -54,6 +61,16 @@ def _train(runs: list[Run]) -> list[str]:
         f"{counted(len(sizes), 'SVM')} of {size:,} dimensions against {counted(len(rows), 'negative')}"
         for size in np.max(dimensions, axis=0)
     ]
+
+
+def _client(
+    shared: tuple[list[SequenceSvmSettings], Clients, "Mapper", np.ndarray], task: tuple[int, Slice]
+) -> tuple[Gmm, list["Trained"]]:
+    from svkit.passes.sequence_training import train_client
+
+    (systems, clients, negatives, speakers), (row, speech) = shared, task
+    (client,) = clients.models(np.array([row]))
+    return client, train_client(systems, client, speech, negatives, speakers != clients.labels.speakers[row])
 
 
 @stage(

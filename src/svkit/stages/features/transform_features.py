@@ -6,7 +6,6 @@ Example:
   svk transform-features raw/test.h5 features/test.h5 --map map.h5 --normalize heq --hlda hlda.h5
 """
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -22,8 +21,7 @@ from svkit.io.archive import Archive
 from svkit.io.features import Features, Slice, write_features
 from svkit.io.writer import Writer
 from svkit.passes.feature_settings import normalize_setting, window_setting
-
-Transform = Callable[[np.ndarray], np.ndarray]
+from svkit.systems.transforms import Transforms
 
 
 @dataclass(frozen=True)
@@ -41,39 +39,26 @@ class Settings:
     heavy=True,
 )
 def run(job: Job, settings: Settings, feats: Archive, out: Writer, map: Archive | None, hlda: Archive | None) -> str:
-    mapping = projection = None
     if map:
-        from svkit.frontend.mapping import FeatureMap
-
-        mapping = map.get(FeatureMap)
         _record(out, f"feature map {map.digest}")
     if settings.normalize != "none":
         sliding = settings.normalize.startswith(("sliding", "warp"))
         _record(out, settings.normalize + (f" over {settings.normalize_window}" if sliding else ""))
     if hlda:
-        from svkit.frontend.hlda import Hlda
-
         shared_origin([replace(feats, origin=out.origin), hlda])  # the frames as they reach it
-        projection = hlda.get(Hlda)
         _record(out, f"HLDA {hlda.digest}")
     if out.origin == feats.origin:
         raise UserError("There is nothing to apply. Give --map, --normalize or --hlda.")
 
-    index = Features.open(feats)
-    batches = job.map(transform, (mapping, settings, projection), index.slices(whole=True), "transforming")
+    index, transforms = Features.open(feats), Transforms.of(settings, {"map": map, "hlda": hlda}.get)
+    batches = job.map(_transform, transforms, index.slices(whole=True), "transforming")
     counts = write_features(out, index.labels, index.model2utt, batches)
     return f"{counted(len(counts), 'utterance')}, {counted(counts.sum(), 'frame')}"
 
 
-def transform(
-    shared: tuple[Callable[[Batch], Batch] | None, Settings, Transform | None], part: Slice
-) -> tuple[np.ndarray, np.ndarray]:
-    from svkit.frontend.normalise import normalise
-
-    mapping, settings, projection = shared
-    batch = Batch(part.read(), part.stops - part.starts)
-    batch = normalise(mapping(batch) if mapping else batch, settings.normalize, settings.normalize_window)
-    return projection(batch.frames) if projection else batch.frames, batch.counts
+def _transform(transforms: Transforms, part: Slice) -> tuple[np.ndarray, np.ndarray]:
+    batch = transforms(Batch(part.read(), part.stops - part.starts))
+    return batch.frames, batch.counts
 
 
 def _record(out: Writer, step: str) -> None:

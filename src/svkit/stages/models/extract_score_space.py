@@ -51,7 +51,7 @@ def run(job: Job, settings: Settings, clients: Archive, feats: Archive, vectors:
         fault = f"{clients.path} has no model '{settings.client}' with speech. " if settings.client else ""
         raise UserError(f"{fault}Give --client one of {choices}.")
     (client,), space = models.models(rows), settings.score_space(models.world)
-    size, silent = space.size(client), features.frame_counts == 0
+    size, silent = space.size(len(client)), features.frame_counts == 0
     warn_silent(job, features.labels.ids, silent, "utterance", feats.path)
     for block in job.map(_extract, (space, client), features.pools(most=utterances_per_task(size)), "extracting"):
         vectors.append("vectors", block)

@@ -21,7 +21,6 @@ from svkit.io.vectors import write_vector_index
 from svkit.io.writer import Writer
 from svkit.passes.extractors import extract, load_extractor
 from svkit.passes.pooling import pools_for_statistics
-from svkit.passes.remembered import remembered
 
 
 @dataclass(frozen=True)
@@ -48,8 +47,7 @@ def run(job: Job, settings: Settings, model: Archive, feats: Archive, vectors: W
     if no_speech.any():
         job.warn(f"{counted(int(no_speech.sum()), settings.per)} without speech: {examples(labels.ids[no_speech])}")
 
-    used = settings.top, settings.relevance
-    extractor, choices = remembered(model, used, lambda: load_extractor(model, *used))
+    extractor, choices = load_extractor(model, settings.top, settings.relevance)
     tasks = features.pools(models) if model.kind == "anchors" else pools_for_statistics(features, model, models)
     for rows in job.map(extract, extractor, tasks, "extracting"):
         vectors.append("vectors", rows)

@@ -105,8 +105,7 @@ def _check_options(scores: Archive, given: dict[str, Archive]) -> None:
     if "t_cohort" in given and (given["t_cohort"].kind == "svms") != (scores.stage == "score-svm"):
         wanted = "SVMs, from train-svm" if scores.stage == "score-svm" else "vectors"
         raise UserError(f"{given['t_cohort'].path}: after {scores.stage}, --t-cohort takes the cohort's {wanted}.")
-    if scores.inputs:  # scores that a bundle makes in memory record none
-        _check_same_inputs(scores, given)
+    _check_same_inputs(scores, given)
 
 
 def _check_same_inputs(scores: Archive, given: dict[str, Archive]) -> None:

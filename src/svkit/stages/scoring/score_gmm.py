@@ -31,6 +31,10 @@ class Settings:
     score: str = setting("ratio", "What is scored without --weights.", choices=tuple(WEIGHTS))
     top: int = setting(5, "MAP clients: how many of the UBM's best Gaussians score a frame.", minimum=1)
 
+    def weights(self, learnt: Archive | None) -> np.ndarray:
+        """a, b and c: those that train-gmm-svm has `learnt`, or else those of `score`."""
+        return learnt.read("weights") if learnt else np.array(WEIGHTS[self.score])
+
 
 def _shared_work(settings: Settings, clients: Archive, feats: Archive, trials: Path | None, **_: Any) -> Hashable:
     return settings.top, clients.digest, feats.digest, trials
@@ -39,9 +43,7 @@ def _shared_work(settings: Settings, clients: Archive, feats: Archive, trials: P
 def _score(runs: list[Run]) -> list[str]:
     from svkit.passes.likelihoods import weighted_scores
 
-    (_, first, given), abc = runs[0], []
-    for _, settings, arguments in runs:
-        abc.append(arguments["weights"].read("weights") if arguments["weights"] else WEIGHTS[settings.score])
+    (_, first, given), abc = runs[0], [settings.weights(arguments["weights"]) for _, settings, arguments in runs]
     clients = Clients.open(given["clients"])
     return write_scores(runs, weighted_scores, (clients, first.top, np.array(abc)), [clients] * len(runs))
 

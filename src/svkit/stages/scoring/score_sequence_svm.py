@@ -6,7 +6,7 @@ Example:
 
 from collections.abc import Hashable
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -17,9 +17,12 @@ from svkit.engine.stage import stage
 from svkit.io.archive import Archive
 from svkit.io.clients import Clients
 from svkit.io.writer import Writer
-from svkit.passes.frame_trials import write_scores
-from svkit.passes.pooling import HELD_VALUES, held_if_small, utterances_per_task
+from svkit.passes.frame_trials import TrialTask, write_scores
+from svkit.passes.pooling import HELD_VALUES, utterances_per_task
 from svkit.passes.together import Run, in_groups
+
+if TYPE_CHECKING:
+    from svkit.passes.sequence_archive import StoredSvms
 
 
 def _shared_work(_: NoSettings, svms: Archive, feats: Archive, trials: Path | None, scores: Writer) -> Hashable:
@@ -29,12 +32,20 @@ def _shared_work(_: NoSettings, svms: Archive, feats: Archive, trials: Path | No
 
 def _score(runs: list[Run]) -> list[str]:
     from svkit.passes.sequence_archive import StoredSvms
+
+    systems = [StoredSvms.open(given["svms"], 2 * HELD_VALUES // len(runs)) for _, _, given in runs]
+    clients = [Clients.open(system.archive) for system in systems]
+    most = utterances_per_task(max(np.diff(system.offsets).max() for system in systems))
+    return write_scores(runs, _score_task, (clients[0], systems), clients, most)
+
+
+def _score_task(shared: tuple[Clients, list["StoredSvms"]], task: TrialTask) -> np.ndarray:
     from svkit.passes.sequence_scoring import svm_scores
 
-    archives = [held_if_small(given["svms"], "svm/weights", 2 * HELD_VALUES // len(runs)) for _, _, given in runs]
-    systems, clients = list(map(StoredSvms.open, archives)), list(map(Clients.open, archives))
-    most = utterances_per_task(max(np.diff(system.offsets).max() for system in systems))
-    return write_scores(runs, svm_scores, (clients[0], systems), clients, most)
+    clients, systems = shared
+    each = ((gmm, [system.read(row) for system in systems], tests) for row, gmm, tests in task.by_client(clients))
+    settings = [system.settings for system in systems]
+    return svm_scores(settings, clients.world, task.speech.read(), task.speech.offsets, each)
 
 
 @stage(

@@ -62,25 +62,28 @@ def run(
     audio_root: Path | None,
     allow_pipes: bool,
 ) -> str:
-    from svkit.speakers.bundles import Bundle, experiment_graph, network_graph, refuse_to_void
+    from svkit.passes.fusion import leaves
+    from svkit.speakers.bundles import Bundle, refuse_to_void
     from svkit.speakers.recordings import Finder
+    from svkit.systems.loading import system_behind
+    from svkit.systems.system import FittedSystem
 
     if bool(scores) == bool(settings.network):
         raise UserError("Give either scores or a network: `svk bundle SCORES BUNDLE`, `svk bundle --network N BUNDLE`.")
     if scores and calibrate_on:
         raise UserError("--calibrate-on goes with --network. A system is calibrated on its experiment's clients.")
-    graph = experiment_graph(scores) if scores else network_graph(settings.network, settings.front_end)
+    system = system_behind(leaves(scores)) if scores else FittedSystem.of_network(settings.network, settings.front_end)
     if not job.force:
-        refuse_to_void(bundle.path, graph)
+        refuse_to_void(bundle.path, system)
 
     if scores:
-        made = Bundle.calibrated_for(job, graph, scores, settings.calibration_speakers, allow_pipes)
+        made = Bundle.calibrated_for(job, system, scores, settings.calibration_speakers, allow_pipes)
     elif calibrate_on:
         voices = Finder(audio_root=audio_root, allow_pipes=allow_pipes, warn=job.warn).speakers(calibrate_on)
-        made = Bundle.calibrated_on(job, graph, voices, settings.calibration_speakers)
+        made = Bundle.calibrated_on(job, system, voices, settings.calibration_speakers)
     else:
-        made = Bundle.with_shipped_calibration(graph)
+        made = Bundle.with_shipped_calibration(system)
     made.write(bundle)
     for line in made.calibration.describe():
         job.note(line)
-    return f"{counted(len(graph.systems), 'system')} in {counted(len(graph.steps), 'step')}"
+    return counted(len(system.names), "system")

@@ -38,11 +38,12 @@ class Settings(AudioSettings):
     threads=True,
 )
 def run(job: Job, settings: Settings, a: str, b: str, bundle: Archive | None, json: bool) -> str:
-    from svkit.speakers.bundles import Bundle, network_graph
+    from svkit.speakers.bundles import Bundle
+    from svkit.systems.system import FittedSystem
 
     if bundle and settings.network != DEFAULT:
         raise UserError("A bundle brings its own system. Give --bundle or --network, not both.")
-    system = bundle or Bundle.with_shipped_calibration(network_graph(settings.network, settings.front_end))
+    system = bundle or Bundle.with_shipped_calibration(FittedSystem.of_network(settings.network, settings.front_end))
     verdict = open_recognizer(job, settings, system).same(a, b, threshold=settings.threshold)
     if json:
         print_json(
