@@ -23,11 +23,12 @@ BELOW = {
     "engine": FILES,
     "networks": {"frontend"},
     "passes": {"report", *LIBRARY},
+    "systems": {"passes", *LIBRARY},
     "report": {"passes", *LIBRARY},
     "experiment": {"engine", "report", "frontend", *FILES},
-    "speakers": {"passes", *LIBRARY},
-    "stages": {"speakers", "experiment", "report", "passes", *LIBRARY},
-    "notebook": {"speakers", "experiment", "report", "passes", *LIBRARY},
+    "speakers": {"systems", "passes", *LIBRARY},
+    "stages": {"speakers", "systems", "experiment", "report", "passes", *LIBRARY},
+    "notebook": {"speakers", "systems", "experiment", "report", "passes", *LIBRARY},
     "cli": {"experiment", "engine"},
 }
 EVERYWHERE = {"atomic", "cache", "errors", "registry", "jit", "shipped", "threads", "__version__"}

@@ -16,11 +16,11 @@ from svkit.io.writer import Provenance, create_archive
 from svkit.lists.datadir import read_data_dir
 from svkit.lists.rows import read_categories
 from svkit.networks.sources import DEFAULT
-from svkit.speakers.bundles import network_graph
 from svkit.speakers.calibration_cuts import Cuts, Voice, cut_voice, with_telephone_copies
 from svkit.speakers.calibration_shipped import SHIPPED
 from svkit.speakers.calibration_trials import fit_cuts, voices_of
 from svkit.speakers.listening import score_signals
+from svkit.systems.system import FittedSystem
 
 SOURCE = "of read English across sessions, as recorded and with simulated rooms and noise"
 PRIOR = 0.01  # so that the fit is best at the high thresholds that guard a door or search many speakers
@@ -75,16 +75,16 @@ def main():
     parser.add_argument("--out", type=Path, default=SHIPPED, help="default: the file that svkit ships")
     given = parser.parse_args()
 
-    job, graph = Job("fit"), network_graph(given.network)
+    job, system = Job("fit"), FittedSystem.of_network(given.network)
     clients, impostors = read_voices(given.protocol, given.group, given.audio_root)
     # The clients also enrol from the other side: from its first few utterances, which are mostly of one session.
     swapped = [Voice(own.gender, own.tests[: len(own.enrolment)], own.enrolment) for own in clients]
     voices = clients + impostors
     tasks = list(enumerate([*enumerate(voices), *enumerate(swapped)]))
-    cuts = sum(job.map(degraded_cuts, graph.rate, tasks, "cutting"), Cuts())
-    score = partial(score_signals, job, graph)
-    calibration = fit_cuts(with_telephone_copies(cuts, graph.rate), voices, score, graph.rate, SOURCE, prior=PRIOR)
-    (network,) = graph.networks.values()
+    cuts = sum(job.map(degraded_cuts, system.rate, tasks, "cutting"), Cuts())
+    score = partial(score_signals, job, system)
+    calibration = fit_cuts(with_telephone_copies(cuts, system.rate), voices, score, system.rate, SOURCE, prior=PRIOR)
+    network = system.embedder.network
     with create_archive(given.out, Provenance("calibration", "network-calibration", 1, {}, {}), {}) as writer:
         calibration.write(writer)
         writer.put("fingerprint", np.array(network.fingerprint))

@@ -23,10 +23,10 @@ from svkit.io.archive import Archive
 from svkit.io.features import Features, Pools
 from svkit.io.vectors import block_rows, write_vector_index
 from svkit.io.writer import Writer
+from svkit.networks.front_ends import FRONT_ENDS, FrontEnd
 from svkit.passes.vector_scoring import Models, score_vectors
 from svkit.passes.vectors import NORM, load_norm
 from svkit.registry import use_plugin
-from svkit.networks.front_ends import FRONT_ENDS, FrontEnd
 from svkit.systems.describers import Arrays, Derived, Describer
 from svkit.systems.lineage import Lineage
 from svkit.systems.loading import FITTED, fitted
@@ -36,19 +36,19 @@ from svkit.systems.vector_matchers import VectorMatcher
 __all__ = [
     "FITTED",
     "FRONT_ENDS",
-    "FrontEnd",
-    "Derived",
-    "Matcher",
-    "Rescored",
-    "fitted",
     "LINKS",
     "SCORERS",
     "VECTOR_KINDS",
     "Comparison",
+    "Derived",
     "Development",
+    "FrontEnd",
     "LinkKind",
+    "Matcher",
     "Part",
+    "Rescored",
     "System",
+    "fitted",
     "scorer",
     "use_plugin",
     "vector_kind",
@@ -120,7 +120,9 @@ def vector_kind(name: str) -> Callable[[FrameFunction], FrameFunction]:
             return system.node(f"extract-{name}", f"vectors/{name}{{}}/{part.name}.h5", feats=features(system, part))
 
         def load(made: Lineage) -> Describer:
-            return Derived(made, fitted(made.one("feats")), lambda frames: np.array([*map(function, frames)], np.float32))
+            return Derived(
+                made, fitted(made.one("feats")), lambda frames: np.array([*map(function, frames)], np.float32)
+            )
 
         stage(
             NoSettings,
@@ -141,7 +143,9 @@ class _PairMatcher(VectorMatcher):
     def compare(self, models: Arrays, tests: Sequence[Arrays]) -> np.ndarray:
         shape = len(models["terms"]), len(tests)
         trials = np.indices(shape).reshape(2, -1)
-        return _score_pairs(self.function, Norm(), models["terms"], self.test_terms(tests), None, *trials).reshape(shape)
+        return _score_pairs(self.function, Norm(), models["terms"], self.test_terms(tests), None, *trials).reshape(
+            shape
+        )
 
 
 def _named(run: Callable[..., Any], command: str, function: Callable[..., Any]) -> Callable[..., Any]:

@@ -70,7 +70,7 @@ def clips(speech, samples, count):
 
 def scored(bundle, given):
     """What `cells` takes: the raw scores, each side's speech, and each side's speaker, gender and cell."""
-    rate, rng, enrolments, tests, rows, columns = bundle.graph.rate, np.random.default_rng(0), [], [], [], []
+    rate, rng, enrolments, tests, rows, columns = bundle.system.rate, np.random.default_rng(0), [], [], [], []
     enroll, test = (read_data_dir(folder, given.audio_root) for folder in (given.enroll, given.test))
 
     def read(utterances):
@@ -87,7 +87,7 @@ def scored(bundle, given):
             cut = clips(speech, round(seconds * rate), min(given.clips, max(2, round(4 * given.clips / seconds))))
             tests, columns = tests + cut, columns + [(*who, f"{seconds:g} s")] * len(cut)
     return (
-        *score_signals(Job("", 1, quiet=True), bundle.graph, enrolments, tests, rate),
+        *score_signals(Job("", 1, quiet=True), bundle.system, enrolments, tests, rate),
         np.array(rows),
         np.array(columns),
     )

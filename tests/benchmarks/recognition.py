@@ -59,13 +59,20 @@ def data_of(archive):
 
 def repeated_steps(scores, side):
     """The archives behind the scores that enrolling, or else testing, makes again."""
+    from svkit.engine.catalogue import load_stage
     from svkit.io.archive import Archive
-    from svkit.speakers.bundles import experiment_graph
+    from svkit.passes.fusion import leaves
 
-    scores = Archive.open(Path(scores))
-    made = {archive.digest: archive for archive in scores.history()}
-    steps = experiment_graph(scores).steps
-    return [made[name.rpartition("-")[2]] for name, step in steps.items() if step.sides[-1] == side]
+    def behind(archive, sides):
+        for argument, whose in load_stage(archive.stage).speech.items():
+            for parent in archive.parents(argument):
+                if own := [one for one in sides if whose in (one, "same")]:
+                    yield from behind(parent, own)
+        if sides[-1] == side:
+            yield archive
+
+    found = (own for part in leaves(Archive.open(Path(scores))) for own in behind(part, ["enroll", "test"]))
+    return list({own.digest: own for own in found}.values())
 
 
 def stages(scores, side, folder):
@@ -123,13 +130,13 @@ def speakers(bundle, corpus):
 
     tests = [utterance.source for utterance in corpus_part(corpus, "test").utterances]
     recognizer = Recognizer(bundle)
-    job, graph = recognizer.job, recognizer.bundle.graph
-    heard = list(hear(job, graph, corpus_part(corpus, "enroll").utterances[:2], AudioOptions(), ("enroll",)))
+    job, system = recognizer.job, recognizer.bundle.system
+    heard = list(hear(job, system, corpus_part(corpus, "enroll").utterances[:2], AudioOptions()))
+    models = system.enroll(job, [[own.described for own in heard]])
     with scratch() as folder:
         for count in (1, MANY):
-            for block in graph.enroll(job, {f"s{n}": [own.results for own in heard] for n in range(count)}):
-                for name in block.names:
-                    write_speaker(SpeakerFolder(folder / str(count)).file_of(name), graph, block.only([name]), heard)
+            for name in (f"s{number}" for number in range(count)):
+                write_speaker(SpeakerFolder(folder / str(count)).file_of(name), system, name, models, heard)
         for files in (1, 300):
             one, many = (
                 measure(svk("identify", bundle, *tests[:files], "--speakers", folder / str(count)), repeats=3)

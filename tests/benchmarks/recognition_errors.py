@@ -15,7 +15,7 @@ from svkit.api import Recognizer
 from svkit.audio.utterances import AudioOptions
 from svkit.lists.datadir import read_data_dir
 from svkit.speakers.decisions import default_thresholds
-from svkit.speakers.listening import hear, score_groups, speech_of
+from svkit.speakers.listening import hear
 from svkit.speakers.one_voice import other_voices
 
 ENROLLED, DRAWS, CROWD = 30, 200, 1000
@@ -27,7 +27,7 @@ def heard(recognizer, corpus, part, most=None):
     data = read_data_dir(Path(corpus) / "protocol" / part, Path(corpus))
     bundle, groups = recognizer.bundle, {name: own[:most] for name, own in data.speakers().items()}
     utterances = [utterance for own in groups.values() for utterance in own]
-    stream = hear(recognizer.job, bundle.graph, utterances, AudioOptions(), ("enroll", "test"))
+    stream = hear(recognizer.job, bundle.system, utterances, AudioOptions())
     found = {name: [next(stream).with_speech(bundle.least_seconds) for _ in own] for name, own in groups.items()}
     return {name: (data.spk2gender[name], [one for one in own if not one.error]) for name, own in found.items()}
 
@@ -37,8 +37,7 @@ def identification(recognizer, enrolled, tested, crowd):
     groups = [own for _, own in [*enrolled.values(), *crowd.values()] if own]
     tests = [one for _, own in tested.values() for one in own]
     owners = np.repeat([list(enrolled).index(name) for name in tested], [len(own) for _, own in tested.values()])
-    scores = score_groups(recognizer.job, bundle.graph, groups, tests)
-    ratios = bundle.calibration.ratios(scores, speech_of(groups), speech_of([[one] for one in tests]))
+    ratios, _ = bundle.compare(recognizer.job, groups, tests)
 
     rates = []
     for _ in range(DRAWS):

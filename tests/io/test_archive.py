@@ -33,7 +33,7 @@ def test_an_archive_in_memory_reads_as_its_file_does_and_can_be_packed(tmp_path)
     rows = {"zoë-1": [1.0, 2.0, 3.0], "b-1": [4.0, 5.0, 6.0]}
     stored = Archive.open(save_vectors(tmp_path / "a.h5", rows))
     held = stored.loaded()
-    held.read("vectors")[:] = 0
+    stored.path.unlink()
     with create_archive(tmp_path / "b.h5", Provenance("bundle", "test", 1, {}, {}), {}) as writer:
         writer.pack("inner", held)
     packed = Archive.open(tmp_path / "b.h5")

@@ -19,6 +19,7 @@ import numpy as np
 from svkit.engine.arguments import ENROLL, SAME, TEST, TRIALS, ReadsArchive, WritesArchive
 from svkit.engine.settings import NoSettings, setting
 from svkit.engine.stage import stage
+from svkit.extend import FITTED, Matcher, Rescored, fitted
 from svkit.io.features import Features
 from svkit.lists.labels import Labels
 from svkit.io.scores import Scores, plan_trials
@@ -33,6 +34,12 @@ class Limit:
 def clip_scores(job, settings, scores, out):
     trials = scores.get(Scores)
     out.put("", trials.with_scores(trials.scores.clip(-settings.limit, settings.limit)))
+
+
+@FITTED.add("clip-scores")
+def clipped(made):
+    limit = made.settings["limit"]
+    return Rescored(made, lambda scores: scores.clip(-limit, limit), fitted(made.one("scores")))
 
 
 def spreads(features, groups):
@@ -67,6 +74,25 @@ def score_spreads(job, settings, **arguments):
 @scorer("", "")
 def score_unmarked(job, settings, **arguments):
     score(job, settings, **arguments)
+
+
+@scorer(ENROLL, TEST)
+def score_unfitted(job, settings, **arguments):
+    score(job, settings, **arguments)
+
+
+class Spreads(Matcher):
+    def train(self, job, speakers):
+        return {"spreads": np.array([np.log(np.vstack([own.rows for own in all_]).std(axis=0)) for all_ in speakers])}
+
+    def compare(self, models, tests):
+        tested = np.array([np.log(self.tested.of(test).rows.std(axis=0)) for test in tests])
+        return -np.linalg.norm(models["spreads"][:, None] - tested, axis=2)
+
+
+@FITTED.add("score-spreads")
+def spreads_matcher(made):
+    return Spreads(made, fitted(made.one("models").one("feats")), fitted(made.one("feats")))
 """
 
 
@@ -101,6 +127,7 @@ def with_plugin(tmp_path):
     return lambda *words, **options: svk("--plugin", tmp_path / "mine.py", *words, cwd=tmp_path, **options)
 
 
+@pytest.mark.slow
 def test_a_users_own_stages_bundle_and_only_run_with_their_plugin(exp, takes, with_plugin, tmp_path):
     """A kind of model that svkit does not know, under a calibration, under the manual's clip-scores."""
     features = Archive.open(exp / "scores/lr-sph.h5").parents("feats")[0].path.parent
@@ -123,8 +150,16 @@ def test_a_users_own_stages_bundle_and_only_run_with_their_plugin(exp, takes, wi
 
     with pytest.raises(api.UserError, match=r"needs the stage 'train-spreads'.*--plugin"):
         api.Recognizer(tmp_path / "bundle.h5")
+    with_plugin("score-unfitted", "models.h5", features / "test.h5", exp / "data/trials", "unfitted.h5")
+    assert "@FITTED.add('score-unfitted')" in with_plugin("bundle", "unfitted.h5", "other.h5", status=2).stderr
     with_plugin("score-unmarked", "models.h5", features / "test.h5", exp / "data/trials", "unmarked.h5")
     assert "speech=ENROLL and speech=TEST" in with_plugin("bundle", "unmarked.h5", "other.h5", status=2).stderr
+
+    (tmp_path / "mine.py").write_text(f"{PLUGIN}\n# A comment changes nothing.\n")
+    with_plugin("verify", "bundle.h5", audio, "--threshold", -1e6)
+    (tmp_path / "mine.py").write_text(PLUGIN.replace("np.log(", "np.sqrt("))
+    for words in [("verify", "bundle.h5", audio), ("bundle", "clipped.h5", "other.h5")]:
+        assert "The plugin 'mine' has been edited" in with_plugin(*words, status=2).stderr
 
 
 def test_imported_scores_cannot_be_bundled(exp, tmp_path):

@@ -15,10 +15,11 @@ from svkit.io.archive import Archive
 from svkit.lists.datadir import DataDir, Utterance, read_data_dir
 from svkit.lists.rows import read_categories
 from svkit.lists.text import write_rows
-from svkit.speakers.bundles import Bundle, network_graph
+from svkit.speakers.bundles import Bundle
 from svkit.speakers.calibration import BundleCalibration, Speech
 from svkit.speakers.calibration_cuts import Cuts, Voice, cut_voice, with_telephone_copies
 from svkit.speakers.calibration_trials import fit_cuts, voices_of
+from svkit.systems.system import FittedSystem
 from tests.benchmarks.calibration import BOLD, arguments, cells, scored
 from tests.support import ROOT, SHARED, needs_shared, svk
 
@@ -123,7 +124,7 @@ def test_the_shipped_calibration_holds_for_speakers_that_it_has_not_met(tmp_path
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.getbasetemp() / "cache"))
     new, bundle = (
         with_clients(SHARED / "corpora/sessions", "eval", 12, tmp_path),
-        Bundle.with_shipped_calibration(network_graph(CAMPPLUS)),
+        Bundle.with_shipped_calibration(FittedSystem.of_network(CAMPPLUS)),
     )
     given = arguments(
         ["", f"{new}/enroll", f"{new}/test", "--recordings", "1", "--seconds", "0.5", "3", "--clips", "3"]

@@ -12,7 +12,7 @@ from svkit.io.archive import Archive
 from svkit.io.digests import digest_of
 from svkit.lists.datadir import DataDir, file_and_offset, read_data_dir
 
-# Whose speech an input carries. A bundle runs the stage again with new recordings in these inputs, and keeps the rest.
+# Whose speech an input carries. In a bundle, new recordings take the place of these inputs, and the rest are kept.
 ENROLL = "enroll"  # that of the models of the trials
 TEST = "test"  # that of their tests
 SAME = "same"  # whatever speech the output describes
@@ -108,8 +108,6 @@ class ReadsArchive(Location):
     speech: str = ""  # ENROLL, TEST or SAME; nothing for what is trained on other speakers
 
     def load(self, value: Any, given: Mapping[str, Any]) -> Archive:
-        if isinstance(value, Archive):  # from a bundle
-            return value
         return Archive.open(Path(value), *filter(None, self.kinds.split("|")))
 
     def digest(self, loaded: Archive) -> str:
@@ -126,8 +124,6 @@ class ReadsData(Location):
     """`run` gets a `DataDir`. The digest covers the lists, and each audio file's size and time."""
 
     def load(self, value: Any, given: Mapping[str, Any]) -> DataDir:
-        if isinstance(value, DataDir):  # recordings to enrol or verify
-            return value
         root = given.get(AUDIO_ROOT.name)
         return read_data_dir(Path(value), Path(root) if root else None)
 

@@ -33,7 +33,7 @@ from svkit.engine.source import plugins_of, source_digest
 from svkit.errors import UserError
 from svkit.io.archive import Archive, DamagedArchive
 from svkit.io.digests import digest_of
-from svkit.io.writer import MemoryWriter, Provenance, adopt_archive, create_archive
+from svkit.io.writer import Provenance, adopt_archive, create_archive
 from svkit.registry import Registry
 
 Run = Callable[..., str | None]
@@ -119,26 +119,6 @@ class Stage:
         cost = f"{time.perf_counter() - started:.1f} s, {_peak_megabytes():,} MB"
         for (job, _, values), summary in zip(running, summaries, strict=True):
             job.note(f"wrote {values[self.output.name].path}: {summary} ({cost})")
-
-    def in_memory(self, job: Job, settings: Any, given: Mapping[str, Any]) -> Archive:
-        """Run on the `given` arguments, which need no output, and return an archive that is held in memory."""
-        return self.all_in_memory([(job, settings, given)])[0]
-
-    def all_in_memory(self, calls: Iterable[Call]) -> list[Archive]:
-        """As `in_memory` for each of the `calls`, which share what work they can."""
-        assert self.output
-        running, name = [], self.output.name
-        with ExitStack() as cleanups:
-            for job, settings, given in calls:
-                values = self._load(given)
-                writer = MemoryWriter(Path(f"the {self.output.kind} from {self.name}"), self._origin(values))
-                cleanups.enter_context(job.cleanup)
-                running.append((job, settings, values | {name: writer}))
-            self._run_all(running)
-        return [
-            values[name].finish(Provenance(self._kind(values), self.name, self.version, to_values(settings), {}))
-            for _, settings, values in running
-        ]
 
     def provenance(self, settings: Any, given: Mapping[str, Any], describe: Describe, skip: bool = False) -> Provenance:
         """What a run on the `given` arguments would record. `describe` gives the entry for one argument's value.

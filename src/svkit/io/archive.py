@@ -1,5 +1,6 @@
 """Reading archives: one HDF5 file per stage output, which says what it is and how it was made."""
 
+import io
 import json
 import os
 import time
@@ -17,7 +18,7 @@ import numpy as np
 from svkit.cache import note, recall
 from svkit.errors import UserError
 from svkit.io.digests import Content
-from svkit.io.memory import Group, decoded
+from svkit.io.strings import decoded
 
 FORMAT_VERSION = 1
 CLOCK_TICK_NS = 20_000_000  # two changes of a file within this time may leave it the same times
@@ -50,7 +51,7 @@ class Archive:
     code: str = ""  # the digest of the source that made it
     plugins: dict[str, str] = field(default_factory=dict)  # and of each plugin in that source, by its module
     recorded: str = ""  # the digest that it was written with
-    memory: Group | None = field(default=None, compare=False, repr=False)  # the content, if it is not on disk
+    image: bytes | None = field(default=None, compare=False, repr=False)  # the whole file, if it is held in memory
 
     @classmethod
     def open(cls, path: Path, *kinds: str) -> Self:
@@ -81,36 +82,36 @@ class Archive:
         return self.digest != self.recorded
 
     @classmethod
-    def in_memory(cls, content: Group, path: Path) -> Self:
-        """The archive that has this `content`. `path` only names it in messages."""
-        return replace(cls._described(path, "/", content.attrs), memory=content)
+    def of_image(cls, image: bytes, path: Path) -> Self:
+        """The archive whose file has the bytes `image`. `path` only names it in messages."""
+        with _damage_errors(path), h5py.File(io.BytesIO(image)) as file:
+            refuse_outside_data(file, path)
+            return replace(cls._described(path, "/", dict(file.attrs)), image=image)
 
     def loaded(self) -> Self:
         """The same archive, read into memory whole, so that its file may change or go."""
-        if self.memory is not None:
-            return self
-        with self.file() as file:
-            return self.in_memory(Group.read(file), self.path)
+        return self.of_image(self.path.read_bytes(), self.path)
 
-    def arrays(self) -> dict[str, np.ndarray]:
-        """Every dataset, by its path."""
-        with self.loaded().file() as content:
-            return content.arrays()
+    def arrays(self, group: str = ".") -> dict[str, np.ndarray]:
+        """Every dataset in a `group`, by its path from there. A group that is missing has none."""
+        names: list[str] = []
+        with self.file() as file:
+            if group in file:
+                file[group].visit(names.append)
+            nodes = {name: file[group][name] for name in names}
+            return {name: _array(node) for name, node in nodes.items() if isinstance(node, h5py.Dataset)}
 
     def member(self, name: str) -> Self:
         """An archive that `Writer.pack` put inside this one."""
         with self.file() as file:
-            if self.memory is not None:
-                return self.in_memory(file[name], self.path)
-            return self._described(self.path, file[name].name, dict(file[name].attrs))
+            return replace(self._described(self.path, file[name].name, dict(file[name].attrs)), image=self.image)
 
     @contextmanager
     def file(self) -> Iterator[h5py.Group]:
-        if self.memory is not None:
-            with _damage_errors(self.path):
-                yield self.memory
-            return
-        with hdf5_file(self.path) as whole:
+        with (
+            _damage_errors(self.path),
+            h5py.File(io.BytesIO(self.image)) if self.image else hdf5_file(self.path) as whole,
+        ):
             file = whole[self.group]
             if file.attrs["digest"] != self.recorded:
                 raise UserError(f"{self.path} was replaced while it was being read. Run the stage again.")

@@ -1,5 +1,6 @@
 """Writing archives."""
 
+import io
 import json
 import math
 import os
@@ -20,7 +21,7 @@ from svkit.errors import UserError
 from svkit.io.archive import FORMAT_VERSION, NO_INPUTS, Archive, note_digest
 from svkit.io.digests import Content
 from svkit.io.digests import digest_of as digest_of
-from svkit.io.memory import Dataset, Group, encoded
+from svkit.io.strings import encoded
 
 HDF5_FORMAT = ("v110", "v110")  # it has checksums on its own structures
 CHUNK_BYTES = 1 << 17
@@ -78,10 +79,8 @@ class Writer:
         """Store a whole archive as a group."""
         self._content.add_archive(name, archive.digest)
         with archive.file() as source, _disk_errors(self.path):
-            if isinstance(source, Group):
-                _write_group(self._file.require_group(name), source)
-            else:
-                self._file.copy(source, name)
+            self._file.copy(source, name)
+            self._file[name].attrs["digest"] = archive.digest  # it may have been edited
             self._file[name].attrs["digest"] = archive.digest  # it may have been edited
 
     def digest(self, settings: dict[str, Any]) -> str:
@@ -114,30 +113,14 @@ class Writer:
         return array
 
 
-class MemoryWriter(Writer):
-    """An archive being written that never touches the disk."""
-
-    def __init__(self, path: Path, origin: dict[str, dict[str, Any]]) -> None:
-        super().__init__(path, Group(), origin)
-        self._growing: dict[str, list[np.ndarray]] = {}
-
-    def append(self, name: str, rows: np.ndarray) -> None:
-        self._growing.setdefault(name, []).append(self._admit(name, rows).copy())
-
-    def pack(self, name: str, archive: Archive) -> None:
-        self._content.add_archive(name, archive.digest)
-        self._file[name] = archive.loaded().memory
-
-    def finish(self, made: Provenance) -> Archive:
-        """The archive, once all has been put in."""
-        for name, parts in self._growing.items():
-            self._file[name] = Dataset(np.concatenate(parts))
-        self.describe(made)
-        return Archive.in_memory(self._file, self.path)
-
-    def _store(self, name: str, value: Any) -> None:
-        self._admit(name, value)
-        self._file[name] = Dataset(np.array(value, order="C"))
+def archive_in_memory(path: Path, made: Provenance, content: dict[str, Any]) -> Archive:
+    """An archive with this `content` that is in no file, to be packed into another. `path` names it in messages."""
+    with h5py.File(image := io.BytesIO(), "w", libver=HDF5_FORMAT) as file:
+        writer = Writer(path, file, {})
+        for name, value in content.items():
+            writer.put(name, value)
+        writer.describe(made)
+    return Archive.of_image(image.getvalue(), path)
 
 
 @contextmanager
@@ -171,15 +154,6 @@ def adopt_archive(source: Archive, path: Path, inputs: dict[str, list[dict[str, 
 
 def _create_dataset(group: h5py.Group, name: str, array: np.ndarray) -> None:
     group.create_dataset(name, data=array, **(_layout(array, array.nbytes) if array.ndim and array.size else {}))
-
-
-def _write_group(target: h5py.Group, source: Group) -> None:
-    target.attrs.update(source.attrs)
-    for name, node in source.members.items():
-        if isinstance(node, Group):
-            _write_group(target.create_group(name), node)
-        else:
-            _create_dataset(target, name, encoded(node.array))
 
 
 def _layout(array: np.ndarray, most_bytes: int) -> dict[str, Any]:

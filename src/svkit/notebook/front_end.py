@@ -67,7 +67,9 @@ class FrontEnd:
         if isinstance(read, UserError):
             raise read
         if problem := listener.objection(*read):
-            raise UserError(f"{recording.id} {problem}, and this front end needs {self.settings.sample_rate} Hz. Lower sample_rate.")
+            raise UserError(
+                f"{recording.id} {problem}, and this front end needs {self.settings.sample_rate} Hz. Lower sample_rate."
+            )
         (spoken,) = self._describer(Signals([read[0]], [read[1]]))
         return spoken.rows
 

@@ -95,7 +95,9 @@ class Cohorts:
             terms = svms.terms(self.scorer, _with_speech(archive, ~svms.silent))
         else:
             own = self._read(archive)
-            terms = self.scorer.model_terms(own.vectors, np.ones_like(own.sizes) if MODEL in self.archives else own.sizes)
+            terms = self.scorer.model_terms(
+                own.vectors, np.ones_like(own.sizes) if MODEL in self.archives else own.sizes
+            )
         return Cohort.of(terms, self.scorer.precision)
 
     def _read(self, archive: Archive) -> Members:
@@ -150,7 +152,9 @@ def vector_moments(
             new = twins < 0
             found[MODEL][~new] = found[TEST][twins[~new]]
         if new.any():
-            found[MODEL][new] = _of_terms(job, Measure(scorer, members.for_models, top), models.terms(scorer, rows[new]))
+            found[MODEL][new] = _of_terms(
+                job, Measure(scorer, members.for_models, top), models.terms(scorer, rows[new])
+            )
     return {side: CohortMoments(*found[side].T) for side in cohorts}
 
 

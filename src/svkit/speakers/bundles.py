@@ -50,17 +50,23 @@ class Bundle:
         from svkit.speakers.calibration_trials import calibrate_bundle
 
         score = partial(score_signals, job, system)
-        return cls(system, calibrate_bundle(job, scores, score, system.rate, speakers=speakers, allow_pipes=allow_pipes))
+        return cls(
+            system, calibrate_bundle(job, scores, score, system.rate, speakers=speakers, allow_pipes=allow_pipes)
+        )
 
     @classmethod
-    def calibrated_on(cls, job: Job, system: FittedSystem, voices: Mapping[str, Sequence[Utterance]], speakers: int) -> Self:
+    def calibrated_on(
+        cls, job: Job, system: FittedSystem, voices: Mapping[str, Sequence[Utterance]], speakers: int
+    ) -> Self:
         """A network's `system`, which the `job` calibrates on at most so many `speakers` among these `voices`."""
         from svkit.speakers.calibration_trials import calibrate_on
 
         # In a data directory, several models may share a speaker, and an utterance.
         spoken = {u.id: u._replace(speaker=u.speaker or name) for name, own in voices.items() for u in own}
         options, score = AudioOptions(system.rate, "mix", upsample=True), partial(score_signals, job, system)
-        return cls(system, calibrate_on(job, [spoken[id_] for id_ in sorted(spoken)], options, score, speakers=speakers))
+        return cls(
+            system, calibrate_on(job, [spoken[id_] for id_ in sorted(spoken)], options, score, speakers=speakers)
+        )
 
     @classmethod
     def with_shipped_calibration(cls, system: FittedSystem) -> Self:
@@ -87,7 +93,9 @@ class Bundle:
         """Of speech in a recording."""
         return LEAST_SECONDS if self.allows_for_length else LEAST_SECONDS_UNCALIBRATED
 
-    def ratios(self, job: Job, models: Arrays, enrolled: Speech, tests: Sequence[Heard]) -> tuple[np.ndarray, np.ndarray]:
+    def ratios(
+        self, job: Job, models: Arrays, enrolled: Speech, tests: Sequence[Heard]
+    ) -> tuple[np.ndarray, np.ndarray]:
         """The log-likelihood ratios as speakers × tests, and the scores behind them as speakers × tests × matchers.
 
         Args:
@@ -99,7 +107,9 @@ class Bundle:
         scores = self.system.score(job, models, described(tests))
         return self.calibration.ratios(scores, enrolled, speech_of([[test] for test in tests])), scores
 
-    def compare(self, job: Job, groups: Sequence[Sequence[Heard]], tests: Sequence[Heard]) -> tuple[np.ndarray, np.ndarray]:
+    def compare(
+        self, job: Job, groups: Sequence[Sequence[Heard]], tests: Sequence[Heard]
+    ) -> tuple[np.ndarray, np.ndarray]:
         """As `ratios`, where each of the `groups` of recordings is enrolled for this once."""
         return self.ratios(job, self.system.enroll(job, list(map(described, groups))), speech_of(groups), tests)
 

@@ -87,7 +87,9 @@ class Enroller:
     ) -> Iterator[Candidate]:
         """Those whose recordings are usable. The others go into `done`."""
         done |= {
-            name: Enrolment(name, cause=UserError(why)) for name, own in speakers.items() if (why := self._objection(name, own))
+            name: Enrolment(name, cause=UserError(why))
+            for name, own in speakers.items()
+            if (why := self._objection(name, own))
         }
         wanted = {name: own for name, own in speakers.items() if name not in done}
         recordings = [recording for own in wanted.values() for recording in own]
@@ -147,7 +149,13 @@ class Enroller:
                 errors[own.name] = error
         for own in batch:
             seconds = {recording.name: recording.seconds for recording in own.new}
-            yield Enrolment(own.name, seconds, own.repeated, len(own.earlier), UserError(errors[own.name]) if own.name in errors else None)
+            yield Enrolment(
+                own.name,
+                seconds,
+                own.repeated,
+                len(own.earlier),
+                UserError(errors[own.name]) if own.name in errors else None,
+            )
 
     def _store(self, models: Arrays, candidate: Candidate) -> str | None:
         with nullcontext() if self.add else self.cache.folder.locked():

@@ -84,7 +84,9 @@ class Reader:
         return Heard(name, digest, seconds, narrow), signal, rate
 
 
-def hear(job: Job, system: FittedSystem, recordings: Sequence[Utterance], options: AudioOptions, label: str = "") -> Iterator[Heard]:
+def hear(
+    job: Job, system: FittedSystem, recordings: Sequence[Utterance], options: AudioOptions, label: str = ""
+) -> Iterator[Heard]:
     """Each recording in order, described.
 
     Args:
@@ -95,7 +97,10 @@ def hear(job: Job, system: FittedSystem, recordings: Sequence[Utterance], option
         label: Of a progress bar, which many recordings then get.
     """
     screens = not all(finds_speech(to_values(listener.settings)) for listener in system.listeners)
-    reader, label = Reader(replace(options, sample_rate=system.rate), system, screens), label * (len(recordings) >= LEAST_FOR_PROGRESS)
+    reader, label = (
+        Reader(replace(options, sample_rate=system.rate), system, screens),
+        label * (len(recordings) >= LEAST_FOR_PROGRESS),
+    )
     read = chain.from_iterable(job.map(Reader.read, reader, by_source(recordings), label, local=True))
     least, most = BATCH_SAMPLES // BATCH_RECORDINGS, -(-BATCH_SAMPLES // job.threads)  # each thread gets a recording
     for batch in batches(read, lambda own: min(max(least, len(own[1])), most), BATCH_SAMPLES):

@@ -262,5 +262,7 @@ def _audio_options(front_end: AudioSettings, **given: str | None) -> AudioOption
             chosen[key] = definitions(AudioSettings)[key].parse(value or "none")
         except ValueError as error:
             raise UserError(f"{key}: {error}") from None
-    channel, raw = (str(getattr(front_end, key) if chosen[key] == "none" else chosen[key]) for key in ("channel", "raw"))
+    channel, raw = (
+        str(getattr(front_end, key) if chosen[key] == "none" else chosen[key]) for key in ("channel", "raw")
+    )
     return AudioOptions(channel=channel, raw=raw)

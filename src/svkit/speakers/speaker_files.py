@@ -51,7 +51,9 @@ class IndexRows:
 def write_speaker(path: Path, system: FittedSystem, name: str, models: Arrays, heard: Sequence[Heard]) -> Speaker:
     """Store at `path` the `models` that a `system` made of the speaker `name`, and what it `heard`, to add to later."""
     rows = [(own.name.encode(errors="backslashreplace").decode(), own.digest, own.seconds, own.narrow) for own in heard]
-    arrays = nested({"models": models, "described": nested({own.lineage.key: _joined(own, heard) for own in system.enrolled_from})})
+    arrays = nested(
+        {"models": models, "described": nested({own.lineage.key: _joined(own, heard) for own in system.enrolled_from})}
+    )
     with create_archive(path, Provenance("speaker", "enroll", 2, {"speaker": name}, {}), {}) as writer:
         writer.put("recordings", Recordings(*map(np.array, zip(*rows, strict=True))))
         writer.put("sources", [source.key for source in _sources(system)])
@@ -142,11 +144,15 @@ def _sources(system: FittedSystem) -> list[Lineage]:
 def _joined(describer: Describer, heard: Sequence[Heard]) -> Arrays:
     found = list(map(describer.of, described(heard)))
     rows = np.concatenate([own.rows for own in found if len(own.rows)] or [found[0].rows])
-    return {"rows": rows, "counts": np.array([len(own.rows) for own in found]), "seconds": np.array([own.seconds for own in found])}
+    return {
+        "rows": rows,
+        "counts": np.array([len(own.rows) for own in found]),
+        "seconds": np.array([own.seconds for own in found]),
+    }
 
 
 def _packed(archive: Archive, lineage: Lineage) -> Archive | None:
-    """Up to svkit 0.2.0, a speaker's file held the stages' whole archives: under their keys, or in 0.1.0 their names."""
+    """Up to svkit 0.2.0, a speaker's file held the stages' archives: under their keys, or in 0.1.0 their names."""
     with archive.file() as file:
         found = [name for name in (lineage.key, lineage.name) if name and name in file]
     return archive.member(found[0]) if found else None

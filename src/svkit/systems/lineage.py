@@ -1,10 +1,12 @@
 """How a system's scores came from speech: each stage on the way, with its settings and the models that it was given."""
 
 import json
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Protocol
 
+from svkit.engine.source import plugin_digest
 from svkit.errors import UserError
 from svkit.io.archive import Archive
 from svkit.io.writer import Writer, digest_of
@@ -26,13 +28,14 @@ class Lineage:
     stage: str
     settings: dict[str, Any]  # as its archive recorded them
     inputs: dict[str, list["Lineage | Kept"]]
+    plugins: tuple[str, ...] = ()  # the digests of the plugins' code that it ran
     name: str = ""  # in the bundle that it was read from
 
     @cached_property
     def key(self) -> str:
         """What it computes, whichever clients and trials the experiment had. Enrolled speakers are stored by it."""
         settings = {name: value for name, value in self.settings.items() if name not in NOT_IN_KEY}
-        return digest_of([self.stage, settings, _input_keys(self)])
+        return digest_of([self.stage, settings, _input_keys(self), *self.plugins])
 
     def one(self, argument: str) -> Any:
         """The lineage or the archive that the stage had as this `argument`; None if it had none."""
@@ -44,12 +47,23 @@ class Lineage:
         return [*(up for own in inputs for up in (own.ancestry() if isinstance(own, Lineage) else [own])), self]
 
 
+def plugin_digests(entries: Iterable[Any]) -> dict[str, str]:
+    """By its module, the digest of each plugin that defines one of these `entries` of registries."""
+    modules = {entry.__module__ for entry in entries if not entry.__module__.startswith("svkit.")}
+    return {module: plugin_digest(module) for module in sorted(modules)}
+
+
 def write_lineages(bundle: Writer, outputs: list[Lineage]) -> None:
     """Store in a `bundle` the lineages of its `outputs`, and all that they keep."""
     steps = {}
     for key, own in {_key(own): own for output in outputs for own in output.ancestry()}.items():
         if isinstance(own, Lineage):
-            steps[key] = {"stage": own.stage, "settings": own.settings, "inputs": _input_keys(own)}
+            steps[key] = {
+                "stage": own.stage,
+                "settings": own.settings,
+                "inputs": _input_keys(own),
+                "plugins": own.plugins,
+            }
         else:
             bundle.pack(f"archives/{key}", own if isinstance(own, Archive) else own.archive())  # type: ignore[attr-defined]
     bundle.put("steps", json.dumps(steps))
@@ -67,7 +81,9 @@ def read_lineages(bundle: Archive) -> list[Lineage]:
                 kept = bundle.member(f"archives/{key}")
                 found[key] = NetworkFile.stored(kept) if kept.kind == "network" else kept
             inputs = {argument: [found[key] for key in keys] for argument, keys in step["inputs"].items()}
-            found[name] = Lineage(str(step["stage"]), dict(step["settings"]), inputs, name)
+            found[name] = Lineage(
+                str(step["stage"]), dict(step["settings"]), inputs, tuple(step.get("plugins", ())), name
+            )
         outputs = [found[name] for name in bundle.read("outputs").tolist()]
         if not outputs or not all(isinstance(output, Lineage) for output in outputs):
             raise ValueError("its outputs are no steps")

@@ -3,7 +3,8 @@
 A bundle may come from a stranger. It can only name entries of these tables, and give them arrays and settings.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -11,6 +12,7 @@ import numpy as np
 
 from svkit.backend.calibration import Calibration
 from svkit.backend.cohort import Top
+from svkit.backend.norm import LINKS
 from svkit.backend.plda import Plda
 from svkit.backend.scorers import PldaScorer, SvmScorer, distance_scorer
 from svkit.engine.arguments import ENROLL, SAME, TEST, ReadsData
@@ -23,12 +25,13 @@ from svkit.gmm.model import Gmm
 from svkit.io.archive import Archive
 from svkit.io.clients import Clients
 from svkit.io.writer import Provenance, archive_in_memory
+from svkit.networks.front_ends import FRONT_ENDS
 from svkit.passes.extractors import load_extractor
 from svkit.passes.vectors import load_norm
 from svkit.registry import Registry
 from svkit.systems import normalised
 from svkit.systems.describers import Derived, Describer, end_to_end
-from svkit.systems.lineage import Kept, Lineage, read_lineages
+from svkit.systems.lineage import Kept, Lineage, plugin_digests, read_lineages
 from svkit.systems.matchers import Calibrated, Matcher
 from svkit.systems.network import NetworkFile, NetworkListener
 from svkit.systems.system import FittedSystem
@@ -54,11 +57,18 @@ def system_in(bundle: Archive) -> FittedSystem:
     try:
         return _system(read_lineages(bundle), bundle.read("systems").tolist(), bundle.path)
     except (ValueError, TypeError, KeyError, AttributeError) as error:
-        raise UserError(f"{bundle.path} is damaged, or from a newer svkit ({error}). Bundle the system again.") from None
+        raise UserError(
+            f"{bundle.path} is damaged, or from a newer svkit ({error}). Bundle the system again."
+        ) from None
 
 
 def fitted(lineage: Lineage) -> Any:
     """The `Describer` or the `Matcher` that does to new speech what a `lineage` did."""
+    if lineage.stage not in SHIPPED and lineage.stage not in FITTED:
+        raise UserError(
+            f"The plugin of `svk {lineage.stage}` does not say what that stage does to a new recording. "
+            f"Add a function with @FITTED.add('{lineage.stage}') to it, as docs/extending.md shows."
+        )
     return (SHIPPED.get(lineage.stage) or FITTED[lineage.stage])(lineage)
 
 
@@ -92,12 +102,39 @@ def traced(archive: Archive, sides: set[str]) -> Lineage:
     if archive.stage == "calibrate":  # its trials name the clients, so only its fit is kept
         made, fit = Provenance("calibration", "calibrate", 1, {}, {}), archive.get(Calibration, "calibration")
         inputs["fit"] = [archive_in_memory(archive.path, made, {"calibration": fit})]
-    return Lineage(archive.stage, archive.settings, inputs)
+    lineage = Lineage(archive.stage, archive.settings, inputs)
+    used = _plugins(lineage)
+    for earlier in archive.history(lost=lambda *_: None) if used else ():
+        _require_unedited(used, [own for name, own in (used | earlier.plugins).items() if name in used], earlier.path)
+    return replace(lineage, plugins=tuple(sorted(used.values())))
+
+
+def _plugins(lineage: Lineage) -> dict[str, str]:
+    """The present digest of each plugin that a run needs: for its stage, a link, or a network's front end."""
+    entries: list[Any] = []
+    if lineage.stage not in shipped_stages():
+        entries += [ADDED_STAGES[lineage.stage].run, *([FITTED[lineage.stage]] if lineage.stage in FITTED else [])]
+    for kept in (own for listed in lineage.inputs.values() for own in listed):
+        if isinstance(kept, NetworkFile):
+            entries.append(FRONT_ENDS[kept.network.front_end])
+        elif isinstance(kept, Archive) and kept.kind in ("norm", "plda"):
+            entries += [LINKS[link.name] for link in load_norm(kept).links]
+    return plugin_digests(entries)
+
+
+def _require_unedited(present: dict[str, str], recorded: Collection[str], source: Path) -> None:
+    if edited := [name for name, digest in present.items() if digest not in recorded]:
+        raise UserError(
+            f"The plugin '{edited[0]}' has been edited since {source} was made, so it may not fit the models. "
+            "Use the plugin as it was. Or run the recipe again, and bundle the new scores."
+        )
 
 
 def _system(outputs: list[Lineage], names: list[str], source: Path) -> FittedSystem:
     for own in (own for output in outputs for own in output.ancestry() if isinstance(own, Lineage)):
         _require_known(own.stage, source)
+        if own.plugins:
+            _require_unedited(_plugins(own), own.plugins, source)
     matchers = list(map(fitted, outputs))
     for output, matcher in zip(outputs, matchers, strict=True):
         if not isinstance(matcher, Matcher):
@@ -106,17 +143,12 @@ def _system(outputs: list[Lineage], names: list[str], source: Path) -> FittedSys
 
 
 def _require_known(stage: str, source: Path) -> None:
-    if stage in SHIPPED or stage in TRAINERS or stage in FITTED:
+    if stage in SHIPPED or stage in TRAINERS or stage in ADDED_STAGES:
         return
     if stage in shipped_stages():
         raise UserError(
             f"{source} rests on `svk {stage}`, which cannot be repeated on a recording. "
             "Bundle a system that svkit ran from the audio on."
-        )
-    if stage in ADDED_STAGES:
-        raise UserError(
-            f"{source} rests on `svk {stage}`, whose plugin does not say what it does to a new recording. "
-            f"Add a function with @FITTED.add('{stage}') to the plugin, as docs/extending.md shows."
         )
     raise UserError(
         f"{source} needs the stage '{stage}', which this svkit does not have. "
@@ -185,7 +217,10 @@ def _plda(made: Lineage) -> Matcher:
 
 def _svm(made: Lineage) -> Matcher:
     training = made.one("svms")
-    sides, scorer = (fitted(training.one("enroll")), fitted(made.one("test"))), SvmScorer(load_norm(training.one("norm")))
+    sides, scorer = (
+        (fitted(training.one("enroll")), fitted(made.one("test"))),
+        SvmScorer(load_norm(training.one("norm"))),
+    )
     return SvmMatcher(made, *sides, scorer, training, settings_of(training))
 
 

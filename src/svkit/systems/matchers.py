@@ -37,7 +37,9 @@ class Matcher:
 
     def stored(self, job: Job, find: Find) -> Arrays:
         """The models that the stages in `sources` made, whose archives we `find`."""
-        raise UserError(f"The matcher of `svk {self.lineage.stage}` needs a method `stored`, to read a cohort's models.")
+        raise UserError(
+            f"The matcher of `svk {self.lineage.stage}` needs a method `stored`, to read a cohort's models."
+        )
 
     @property
     def reads_archives(self) -> bool:

@@ -78,7 +78,7 @@ class Mixtures:
 
 @dataclass(frozen=True, eq=False)
 class GmmMatcher(Matcher):
-    """Equation 3 with the `weights` a, b and c. For MAP clients, the `top` Gaussians of the world model score a frame."""
+    """Equation 3 with the `weights` a, b and c. For MAP clients, the world's `top` Gaussians score a frame."""
 
     mixtures: Mixtures
     top: int

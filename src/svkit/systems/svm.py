@@ -40,6 +40,6 @@ class SvmTrainer:
         return cls(chain, svm.Negatives.of(chain(mean[None])), np.array([""]), settings.margin())
 
     def __call__(self, vectors: np.ndarray, sizes: np.ndarray, speakers: np.ndarray | None = None) -> svm.Hyperplanes:
-        """An SVM for each run of raw `vectors`, which have these `sizes`. None has its own of the `speakers` against it."""
+        """An SVM for each run of raw `vectors`, of these `sizes`. Its own of the `speakers` is no negative."""
         barred = None if speakers is None else [np.flatnonzero(self.speakers == speaker) for speaker in speakers]
         return svm.train(np.split(self.norm(vectors), np.cumsum(sizes)[:-1]), self.negatives, self.margin, barred)

@@ -13,9 +13,10 @@ from svkit.engine.settings import to_values
 from svkit.io.features import runs
 from svkit.io.writer import digest_of
 from svkit.networks.embedder import Embedder
+from svkit.networks.front_ends import FRONT_ENDS
 from svkit.passes.embedding import EmbeddingSettings
 from svkit.systems.describers import SILENT, Arrays, Describer, Groups, Listener, Signals, Spoken
-from svkit.systems.lineage import Lineage
+from svkit.systems.lineage import Lineage, plugin_digests
 from svkit.systems.matchers import Matcher, nested, within
 from svkit.systems.network import NetworkFile, NetworkListener
 from svkit.systems.vector_matchers import VectorMatcher
@@ -48,7 +49,8 @@ class FittedSystem:
         """
         file, choices = NetworkFile.read(source, front_end), {"metric": "cosine", "average": "normalised"}
         settings = EmbeddingSettings(network=Path(source).name, front_end=file.network.front_end, channel="mix")
-        vectors = Lineage("extract-embeddings", to_values(settings), {"network": [file]})
+        plugins = tuple(plugin_digests([FRONT_ENDS[settings.front_end]]).values())
+        vectors = Lineage("extract-embeddings", to_values(settings), {"network": [file]}, plugins)
         scores = Lineage("score-distance", choices, {"enroll": [vectors], "test": [vectors]})
         listener = NetworkListener(vectors, settings, settings.embedder(file.network))
         return cls([VectorMatcher(scores, listener, listener, DistanceScorer(**choices))], ["cosine"])  # type: ignore[arg-type]

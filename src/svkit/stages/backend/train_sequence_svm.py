@@ -46,7 +46,9 @@ def _train(runs: list[Run]) -> list[str]:
     sizes, dimensions, converged = [], [], []
     negatives = Mapper.of(systems[0], models.world, others.select(rows))
     tasks = list(enumerate(map(enrolled.select, positives)))
-    for client, results in job.map(_client, (systems, models, negatives, others.labels.speakers[rows]), tasks, "training"):
+    for client, results in job.map(
+        _client, (systems, models, negatives, others.labels.speakers[rows]), tasks, "training"
+    ):
         for svms, trained in zip(writers, results, strict=True):
             append_clients(svms, [client])
             append_svm(svms, trained.svm)

@@ -35,7 +35,9 @@ POSITIVES_PER_TASK = 64
     NORM,
     heavy=True,
 )
-def run(job: Job, settings: SvmSettings, enroll: Archive, background: Archive, svms: Writer, norm: Archive | None) -> str:
+def run(
+    job: Job, settings: SvmSettings, enroll: Archive, background: Archive, svms: Writer, norm: Archive | None
+) -> str:
     chain, enrolled = load_norm(norm, enroll, background), Vectors.open(enroll)
     models = enrolled.models()
     silent = models.sizes == 0
