@@ -4,21 +4,17 @@ import json
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Protocol
+from typing import Any
 
 from svkit.engine.source import plugin_digest
 from svkit.errors import UserError
 from svkit.io.archive import Archive
 from svkit.io.writer import Writer, digest_of
+from svkit.systems.network_file import NetworkFile
 
 NOT_IN_KEY = ("channel", "raw", "network")  # they say how to find the audio and the network, not what is computed
 
-
-class Kept(Protocol):
-    """An input that is the same whoever is tried: an `Archive`, or a network's file."""
-
-    @property
-    def digest(self) -> str: ...
+Kept = Archive | NetworkFile  # an input that is the same whoever is tried
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,15 +61,13 @@ def write_lineages(bundle: Writer, outputs: list[Lineage]) -> None:
                 "plugins": own.plugins,
             }
         else:
-            bundle.pack(f"archives/{key}", own if isinstance(own, Archive) else own.archive())  # type: ignore[attr-defined]
+            bundle.pack(f"archives/{key}", own if isinstance(own, Archive) else own.archive())
     bundle.put("steps", json.dumps(steps))
     bundle.put("outputs", [output.key for output in outputs])
 
 
 def read_lineages(bundle: Archive) -> list[Lineage]:
     """Those of a `bundle`'s outputs. Its archives are read when they are needed."""
-    from svkit.systems.network import NetworkFile
-
     found: dict[str, Any] = {}
     try:
         for name, step in json.loads(bundle.get(str, "steps")).items():

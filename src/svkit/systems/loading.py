@@ -32,8 +32,9 @@ from svkit.registry import Registry
 from svkit.systems import normalised
 from svkit.systems.describers import Derived, Describer, end_to_end
 from svkit.systems.lineage import Kept, Lineage, plugin_digests, read_lineages
+from svkit.systems.listeners import FrameListener, NetworkListener
 from svkit.systems.matchers import Calibrated, Matcher
-from svkit.systems.network import NetworkFile, NetworkListener
+from svkit.systems.network_file import NetworkFile
 from svkit.systems.system import FittedSystem
 from svkit.systems.vector_matchers import SvmMatcher, VectorMatcher
 
@@ -158,7 +159,6 @@ def _require_known(stage: str, source: Path) -> None:
 
 def _features(made: Lineage) -> Describer:
     from svkit.passes.front_end import design_extractor
-    from svkit.systems.frames import FrameListener
 
     settings = settings_of(made)
     return FrameListener(made, settings, design_extractor(settings, made.one("vad_model")))

@@ -17,8 +17,9 @@ from svkit.networks.front_ends import FRONT_ENDS
 from svkit.passes.embedding import EmbeddingSettings
 from svkit.systems.describers import SILENT, Arrays, Describer, Groups, Listener, Signals, Spoken
 from svkit.systems.lineage import Lineage, plugin_digests
+from svkit.systems.listeners import NetworkListener
 from svkit.systems.matchers import Matcher, nested, within
-from svkit.systems.network import NetworkFile, NetworkListener
+from svkit.systems.network_file import NetworkFile
 from svkit.systems.vector_matchers import VectorMatcher
 
 TASK_SECONDS = 20  # a front end is quicker on several short recordings together; a network takes each alone

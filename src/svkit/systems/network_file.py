@@ -1,4 +1,4 @@
-"""A pretrained network as a describer."""
+"""A pretrained network, as a bundle keeps it."""
 
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -11,10 +11,8 @@ from xxhash import xxh3_128
 from svkit.errors import UserError
 from svkit.io.archive import Archive
 from svkit.io.writer import Provenance, archive_in_memory, digest_of
-from svkit.networks.embedder import Embedder
 from svkit.networks.network import Network
 from svkit.networks.sources import known_front_end, read_network
-from svkit.systems.describers import SILENT, Listener, Signals, Spoken
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,12 +59,3 @@ class NetworkFile:
     @property
     def _choices(self) -> dict[str, str]:
         return {"front-end": self.network.front_end, "precision": self.network.precision}
-
-
-@dataclass(frozen=True, eq=False)
-class NetworkListener(Listener):
-    embedder: Embedder
-
-    def describe(self, signals: Signals) -> list[Spoken]:
-        found = map(self.embedder, signals.at(self.options))
-        return [Spoken(vector[None], seconds) if seconds else SILENT for vector, seconds in found]
