@@ -16,7 +16,7 @@ from svkit.errors import NoSpeech, UserError
 from svkit.frontend.band import TELEPHONE_RATE, is_narrow
 from svkit.lists.datadir import Utterance
 from svkit.speakers.calibration import Speech
-from svkit.speakers.recordings import by_source, read_signals
+from svkit.speakers.recordings import by_source, read_signals, source_by_source
 from svkit.speakers.screening import finds_speech, screened
 from svkit.systems.describers import Arrays
 from svkit.systems.system import FittedSystem
@@ -97,14 +97,16 @@ def hear(
         label: Of a progress bar, which many recordings then get.
     """
     screens = not all(finds_speech(to_values(listener.settings)) for listener in system.listeners)
-    reader, label = (
-        Reader(replace(options, sample_rate=system.rate), system, screens),
-        label * (len(recordings) >= LEAST_FOR_PROGRESS),
-    )
-    read = chain.from_iterable(job.map(Reader.read, reader, by_source(recordings), label, local=True))
+    reader = Reader(replace(options, sample_rate=system.rate), system, screens)
+    shown = label if len(recordings) >= LEAST_FOR_PROGRESS else ""
     least, most = BATCH_SAMPLES // BATCH_RECORDINGS, -(-BATCH_SAMPLES // job.threads)  # each thread gets a recording
-    for batch in batches(read, lambda own: min(max(least, len(own[1])), most), BATCH_SAMPLES):
-        yield from _described(job, system, batch, measured=screens)
+
+    def heard(ordered: list[Utterance]) -> Iterator[Heard]:
+        read = chain.from_iterable(job.map(Reader.read, reader, by_source(ordered), shown, local=True))
+        for batch in batches(read, lambda own: min(max(least, len(own[1])), most), BATCH_SAMPLES):
+            yield from _described(job, system, batch, measured=screens)
+
+    return source_by_source(heard, recordings)
 
 
 def speech_of(groups: Sequence[Sequence[Heard]]) -> Speech:
