@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -15,6 +15,13 @@ from svkit.threads import spread
 VADS = ("speech", "none")
 MARGIN = 25  # frames on each side of a phrase. Networks were trained with pauses, and do worse without any
 LEVEL = 2300.0  # root mean square of ordinary speech. Far below it, bands sink to the floor of the logarithm
+
+
+class SpokenFrames(NamedTuple):
+    frames: np.ndarray  # for the network
+    times: np.ndarray  # the number of the 10 ms that each stands for
+    speech: np.ndarray  # for every 10 ms of the signal, whether it is speech
+    powers: np.ndarray  # and its power
 
 
 @dataclass(frozen=True)
@@ -30,15 +37,15 @@ class Embedder:
 
     def of_blocks(self, blocks: Iterable[np.ndarray]) -> tuple[np.ndarray, float]:
         """The same for a signal that comes in consecutive `blocks`, of which a few minutes are held at a time."""
-        spoken = []
+        counts = []
 
         def frames() -> Iterator[np.ndarray]:
             for own, count in spread(self._frames, self.network.signal_pieces(blocks)):
-                spoken.append(count)
+                counts.append(count)
                 yield own
 
         vector = self.network.embed_frames(frames())[0]
-        return vector, sum(spoken) / FRAMES_A_SECOND
+        return vector, sum(counts) / FRAMES_A_SECOND
 
     def identity(self) -> dict[str, Any]:
         """What two archives must share for their vectors to be compared. The file's name and place do not count."""
@@ -46,16 +53,19 @@ class Embedder:
         choices = {"front-end": network.front_end, "precision": network.precision, "vad": self.vad}
         return {"kind": "network", "digest": network.digest} | choices
 
-    def _frames(self, signal: np.ndarray) -> tuple[np.ndarray, int]:
-        """The frames for the network, which keep the short pauses; and how many frames are speech."""
-        family = self.network.family
-        if self.vad == "none":
-            return (frames := family.frames(signal)), len(frames)
-        speech = find_speech(signal, RATE)
+    def spoken(self, signal: np.ndarray) -> SpokenFrames:
+        """What the speech detector leaves of one piece of a `signal`. The short pauses stay."""
+        family, speech, powers = self.network.family, find_speech(signal, RATE), frame_powers(signal, RATE)
         if not speech.any():
-            return family.frames(signal[:0]), 0
-        powers = frame_powers(signal, RATE)
-        level = powers[speech].mean()
-        frames = family.frames(signal * np.float32(LEVEL / np.sqrt(level)))
-        kept = with_pauses(speech, MARGIN, powers).take(np.arange(len(frames)) + family.delay, mode="clip")
-        return frames[kept], int(speech.sum())
+            return SpokenFrames(family.frames(signal[:0]), np.zeros(0, int), speech, powers)
+        frames = family.frames(signal * np.float32(LEVEL / np.sqrt(powers[speech].mean())))
+        times = np.arange(len(frames)) + family.delay
+        kept = with_pauses(speech, MARGIN, powers).take(times, mode="clip")
+        return SpokenFrames(frames[kept], times[kept], speech, powers)
+
+    def _frames(self, signal: np.ndarray) -> tuple[np.ndarray, int]:
+        """The frames for the network, and how many frames are speech."""
+        if self.vad == "none":
+            return (frames := self.network.family.frames(signal)), len(frames)
+        spoken = self.spoken(signal)
+        return spoken.frames, int(spoken.speech.sum())

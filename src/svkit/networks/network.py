@@ -14,11 +14,13 @@ from svkit.networks.cache import prepared
 from svkit.networks.fingerprint import same_fingerprint
 from svkit.networks.front_ends import RATE, STEP, FrontEnd, front_end_of
 from svkit.networks.pieces import pieces
-from svkit.networks.runtime import open_session, run
+from svkit.networks.runtime import SPANS, open_session, outputs, run
 from svkit.networks.sources import DEFAULT, known_front_end, read_network
 from svkit.threads import spread
 
 PRECISIONS = ("fast", "exact")
+LEAST_SPAN = 12  # frames; a standard deviation needs several steps
+WINDOW, WINDOW_SHIFT = 150, 100  # frames, for networks that take each span alone
 
 
 @dataclass(frozen=True)
@@ -86,6 +88,25 @@ class Network:
             total += length * vector.astype(np.float64)
             count += length
         return (total / max(count, 1)).astype(np.float32), count
+
+    def embed_spans(self, frames: np.ndarray, spans: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The vector of one piece of `frames`, and a vector for each of its `spans`, which are rows of (start, stop).
+
+        The 8-bit graph pools them all from one pass. Any other gives each span the vector of a window around it.
+        """
+        if not self.quantised:
+            shifts, window_of = np.unique(spans.sum(axis=1) // (2 * WINDOW_SHIFT), return_inverse=True)
+            starts = (shifts * WINDOW_SHIFT - (WINDOW - WINDOW_SHIFT) // 2).clip(0, max(0, len(frames) - WINDOW))
+            parts = [frames, *(frames[start : start + WINDOW] for start in starts)]
+            vectors = np.array([run(self._session, self.family, part) for part in parts])
+            return vectors[0], vectors[1:][window_of]
+        starts = spans[:, 0].clip(0, max(0, len(frames) - LEAST_SPAN))
+        rows = [
+            (0, max(len(frames), 2 * self.family.least_frames)),
+            *np.c_[starts, spans[:, 1].clip(starts + LEAST_SPAN)],
+        ]
+        (vectors,) = outputs(self._session, self.family, frames, **{SPANS: np.array(rows, np.int64)})
+        return vectors[0], vectors[1:]
 
     def _weighed(self, frames: np.ndarray) -> tuple[int, np.ndarray]:
         return len(frames), run(self._session, self.family, frames)

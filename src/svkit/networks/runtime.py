@@ -6,6 +6,8 @@ import numpy as np
 
 from svkit.networks.front_ends import FrontEnd
 
+SPANS = "spans"  # the optional input of the 8-bit graph
+
 
 def open_session(graph: bytes) -> Any:
     """A session that computes on the thread that calls it. Many threads may call it at once."""
@@ -25,14 +27,14 @@ def runtime_version() -> tuple[int, ...]:
     return tuple(map(int, onnxruntime.__version__.split(".")[:2]))
 
 
-def outputs(session: Any, front_end: FrontEnd, frames: np.ndarray) -> list[np.ndarray]:
+def outputs(session: Any, front_end: FrontEnd, frames: np.ndarray, **optional: np.ndarray) -> list[np.ndarray]:
     """All that the graph of a `session` gives for some `frames` of its `front_end`, as a batch of one."""
     repeated = np.tile(frames, (-(-front_end.least_frames // len(frames)), 1))
     inputs = {
         declared.name: np.array(values, order="C", copy=None, ndmin=len(declared.shape) or np.ndim(values) + 1)
         for declared, values in zip(session.get_inputs(), front_end.inputs(repeated), strict=True)
     }
-    return session.run(None, inputs)
+    return session.run(None, inputs | optional)
 
 
 def run(session: Any, front_end: FrontEnd, frames: np.ndarray) -> np.ndarray:

@@ -10,10 +10,12 @@ from onnx import TensorProto
 from svkit.networks.fast.graph import ONE, ZERO, Bytes, Graph, Levels, weight_step
 from svkit.networks.fast.layers import Convolution, Norm
 from svkit.networks.front_ends import BANDS
+from svkit.networks.runtime import SPANS
 
 SHORTCUTS = (True, False, True, False)  # whether each residual block has a convolution on its shortcut
 BLOCKS = (12, 24, 16)  # dense layers in each
 SEGMENT = 100  # steps of time that share one mask
+STRIDE = 2  # frames in a step
 COPIES = 4  # of the frames, for the first convolution
 
 # Ranges are wide, because clipping a rare large value does far more harm than coarser rounding.
@@ -111,15 +113,19 @@ class _Builder:
         return segment_of_step, add("Add", add("Div", member, add("ReduceSum", member, [1])), overall)
 
     def _pooled(self, x: Bytes) -> str:
-        """The vector, from each channel's mean and standard deviation over time."""
+        """A vector for each of the spans, from each channel's mean and standard deviation over its steps."""
         add, layer, norm = self.graph.add, self._take(Convolution), self._take(Norm)
-        values = add("DequantizeLinear", x.name, *x.levels.operands())
-        mean = add("ReduceMean", values, axes=[1])
-        centred = add("Sub", values, mean)
-        degrees = add("Cast", add("Sub", add("Gather", add("Shape", values), 1), 1), to=TensorProto.FLOAT)
-        deviation = add("Sqrt", add("Div", add("ReduceSum", add("Mul", centred, centred), [1]), degrees))
+        values = add("Squeeze", add("DequantizeLinear", x.name, *x.levels.operands()), [0])
+        times = add("Mul", add("Range", 0, add("Gather", add("Shape", values), 0), 1), STRIDE)
+        starts, stops = (add("Gather", SPANS, [side], axis=1) for side in (0, 1))
+        member = add("And", add("LessOrEqual", starts, times), add("Less", times, stops))
+        member = add("Cast", member, to=TensorProto.FLOAT)
+        count, total = add("ReduceSum", member, [1]), add("MatMul", member, values)
+        mean = add("Div", total, count)
+        squares = add("Relu", add("Sub", add("MatMul", member, add("Mul", values, values)), add("Mul", total, mean)))
+        deviation = add("Sqrt", add("Div", squares, add("Sub", count, ONE)))
         weights, bias = norm.gain[:, None] * layer.weights[..., 0], norm.gain * layer.bias + norm.bias
-        return add("Reshape", self._affine(add("Concat", mean, deviation, axis=2), weights, bias), [1, -1])
+        return self._affine(add("Concat", mean, deviation, axis=1), weights, bias)
 
     def _normalised(self, x: Bytes) -> tuple[Bytes, Convolution]:
         """`x` through the next normalisation and a ReLU; and the convolution that reads it."""

@@ -7,7 +7,7 @@ import numpy as np
 from onnx import TensorProto, helper, numpy_helper
 
 from svkit.networks.fast.layers import Convolution, Norm
-from svkit.networks.runtime import runtime_version
+from svkit.networks.runtime import SPANS, runtime_version
 
 CONTRIB = "com.microsoft"
 ONE, ZERO = np.float32(1), np.uint8(0)
@@ -53,10 +53,15 @@ class Graph:
         return self._nodes[-1].output[0]
 
     def finish(self, frames: str, bands: int, vector: str) -> bytes:
-        """The graph as a file, which takes 1 × any number × `bands` under the name `frames`, and gives `vector`."""
+        """The graph as a file, which takes 1 × any number × `bands` under the name `frames`, and gives `vector`.
+
+        It may also be given `SPANS`, rows of a first frame and the frame after a last. By default, one covers all.
+        """
         takes = helper.make_tensor_value_info(frames, TensorProto.FLOAT, [1, "frames", bands])
         gives = helper.make_tensor_value_info(vector, TensorProto.FLOAT, None)
-        graph = helper.make_graph(self._nodes, "svkit", [takes], [gives], self._constants)
+        spans = helper.make_tensor_value_info(SPANS, TensorProto.INT64, ["spans", 2])
+        everything = numpy_helper.from_array(np.array([[0, 1 << 40]], np.int64), SPANS)
+        graph = helper.make_graph(self._nodes, "svkit", [takes, spans], [gives], [*self._constants, everything])
         operators = [helper.make_opsetid("", 17), helper.make_opsetid(CONTRIB, 1)]
         return helper.make_model(graph, opset_imports=operators, ir_version=8).SerializeToString()
 

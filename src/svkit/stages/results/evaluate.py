@@ -1,12 +1,15 @@
-"""Print the EER, DCF, Cllr and HTER of score files.
+"""Print the EER, DCF, Cllr and HTER of score files, or the diarisation error rate of RTTM files.
 
 Every trial of the key needs exactly one score. The EER is that of the ROC convex hull. Intervals, the HTER at a
 held-out threshold, and most of --by need the speakers: score archives and bob files name them, and for other files
 --data does. Scores that are out of date, or come from an experiment with a leak, are marked.
 
+If the files end in .rttm, the last is the reference. `--by recording` then gives a row for each recording.
+
 Example:
   svk evaluate exp/scores/*.h5 data/trials --intervals --by gender --by duration
   svk evaluate scores.txt trials --costs voxceleb --json
+  svk evaluate guess.rttm reference.rttm
 """
 
 from dataclasses import dataclass
@@ -23,8 +26,10 @@ from svkit.evaluation.costs import DEFAULT_COSTS, parse_costs
 from svkit.evaluation.false_accepts import parse_rate
 from svkit.evaluation.results import EER_RULES, Row, at_false_accepts, measure, other_eer, primary_columns
 from svkit.lists.datadir import DataDir
+from svkit.lists.rttm import is_rttm
 from svkit.report.cautions import cautions_of
 from svkit.report.columns import COLUMNS
+from svkit.report.der_table import der_rows, der_table
 from svkit.report.result_options import BY, COSTS, DATA, PARTITIONS, SCORES, Resampling
 from svkit.report.score_files import read_systems, scores_and_key, speaker_warning
 from svkit.report.tables import cautions, results_table, tsv, with_cautions
@@ -36,6 +41,7 @@ class Settings(Resampling):
     eer_rule: str = setting("hull", "Also give the EER by this rule, in a column of its own.", choices=EER_RULES)
     intervals: bool = setting(False, "Give 95% intervals for the EER and minDCF, by resampling speakers.")
     false_accepts: str = setting("", "Also give the threshold that lets in this share of impostors, such as 0.1%.")
+    collar: float = setting(0.25, "For RTTM: the seconds left out on each side of a true turn's ends.", minimum=0)
 
 
 @stage(
@@ -59,6 +65,11 @@ def run(
     columns: str | None,
     **formats: bool,
 ) -> None:
+    if any(map(is_rttm, scores)):
+        errors = der_rows(scores, settings.collar, by, job.warn)
+        table = tsv(errors) if formats["tsv"] else der_table(errors, settings.collar).text()
+        print(dumps(errors, indent=2) if formats["json"] else table.rstrip("\n"))
+        return
     costs = parse_costs(settings.costs)
     rate = parse_rate(settings.false_accepts) if settings.false_accepts else None
     rows: list[Row] = []
