@@ -2,6 +2,7 @@
 
 import ast
 import graphlib
+import re
 import subprocess
 import sys
 
@@ -12,7 +13,8 @@ from tests.support import ROOT
 
 MATHEMATICS = {"frontend", "vectors", "backend", "evaluation"}
 FILES = {"audio", "lists", "io"}
-LIBRARY = {"engine", "corpora", "networks", "gmm", *FILES, *MATHEMATICS}
+LIBRARY = {"engine", "corpora", "networks", "diarization", "gmm", *FILES, *MATHEMATICS}
+OVER_ARCHIVES = {"extraction", "training", "scoring"}
 BELOW = {
     "gmm": set(),
     **{package: {"gmm"} for package in sorted(MATHEMATICS)},
@@ -22,13 +24,16 @@ BELOW = {
     "corpora": FILES,
     "engine": FILES,
     "networks": {"frontend"},
-    "passes": {"report", *LIBRARY},
-    "systems": {"passes", *LIBRARY},
-    "report": {"passes", *LIBRARY},
+    "diarization": {"frontend", "gmm"},
+    "extraction": LIBRARY,
+    "training": {"extraction", *LIBRARY},
+    "scoring": {"extraction", "training", *LIBRARY},
+    "systems": {*OVER_ARCHIVES, *LIBRARY},
+    "report": {*OVER_ARCHIVES, *LIBRARY},
     "experiment": {"engine", "report", "frontend", *FILES},
-    "speakers": {"systems", "passes", *LIBRARY},
-    "stages": {"speakers", "systems", "experiment", "report", "passes", *LIBRARY},
-    "notebook": {"speakers", "systems", "experiment", "report", "passes", *LIBRARY},
+    "speakers": {"systems", *OVER_ARCHIVES, *LIBRARY},
+    "stages": {"speakers", "systems", "experiment", "report", *OVER_ARCHIVES, *LIBRARY},
+    "notebook": {"speakers", "systems", "experiment", "report", *OVER_ARCHIVES, *LIBRARY},
     "cli": {"experiment", "engine"},
 }
 EVERYWHERE = {"atomic", "cache", "errors", "registry", "jit", "shipped", "threads", "__version__"}
@@ -49,13 +54,21 @@ def test_imports_point_one_way(package):
     assert wrong <= {("catalogue.py", "stages")}  # it needs their folder, to find them
 
 
-@pytest.mark.parametrize("package", ["gmm", *sorted(MATHEMATICS)])
+@pytest.mark.parametrize("package", ["gmm", "diarization", *sorted(MATHEMATICS)])
 def test_the_mathematics_knows_nothing_of_click_or_hdf5(package):
     assert not {name[0] for _, name in imports(package)} & {"click", "h5py", "yaml"}
 
 
 def test_no_stage_imports_another():
-    assert not [(file, name) for file, name in imports("stages") if name[:2] == ["svkit", "stages"]]
+    """What the stages of one folder share is in a file there whose name starts with '_'."""
+    inner = [(file, name) for file, name in imports("stages") if name[:2] == ["svkit", "stages"]]
+    assert not [(file, name) for file, name in inner if not name[-2].startswith("_")]
+
+
+@pytest.mark.parametrize("package", ["systems", "speakers", *sorted(OVER_ARCHIVES)])
+def test_nothing_below_the_stages_runs_one(package):
+    for path in (ROOT / "src/svkit" / package).rglob("*.py"):
+        assert not re.search(r"\.(execute|make|run)\(", path.read_text(encoding="utf-8")), path
 
 
 def test_there_is_no_cycle_of_imports():

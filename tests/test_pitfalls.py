@@ -11,9 +11,9 @@ from svkit.engine.job import Job
 from svkit.gmm.model import Gmm
 from svkit.io.archive import Archive
 from svkit.io.features import Features
-from svkit.passes import ubm
-from svkit.passes.model_settings import UbmSettings
 from svkit.stages.models import train_ubm
+from svkit.training import ubm
+from svkit.training.settings import UbmSettings
 from tests.sounds import data_dir, speech
 from tests.support import ROOT, save_features, svk, synthetic_speech
 

@@ -24,14 +24,14 @@ from svkit.io.features import Features, Pools
 from svkit.io.vectors import block_rows, write_vector_index
 from svkit.io.writer import Writer
 from svkit.networks.front_ends import FRONT_ENDS, FrontEnd
-from svkit.passes.vector_scoring import Models, score_vectors
-from svkit.passes.vectors import NORM, load_norm
 from svkit.registry import use_plugin
+from svkit.scoring.vector_trials import Models, score_vectors
 from svkit.systems.describers import Arrays, Derived, Describer
 from svkit.systems.lineage import Lineage
 from svkit.systems.loading import FITTED, fitted
 from svkit.systems.matchers import Matcher, Rescored
 from svkit.systems.vector_matchers import VectorMatcher
+from svkit.training.inputs import NORM, load_norm
 
 __all__ = [
     "FITTED",

@@ -7,7 +7,7 @@ from sklearn.svm import SVC
 
 from svkit.backend import sequence_solver
 from svkit.backend.gmm_svm import fit_weights
-from svkit.backend.sequence_parts import Part
+from svkit.backend.sequence_parts import VectorPart
 from svkit.backend.sequence_solver import Problem
 from svkit.backend.sequence_svm import Whitening
 from svkit.backend.svm import Margin
@@ -39,7 +39,7 @@ def shared_columns(negatives):
 
 def scores(training, tests, d, margin, usable=None, shared=None):
     parts = [
-        Part(own[:POSITIVES].copy(), own[POSITIVES:].copy(), whitening(own), gram)
+        VectorPart(own[:POSITIVES].copy(), own[POSITIVES:].copy(), whitening(own), gram)
         for own, gram in zip(np.split(training, [20], axis=1), [None, shared], strict=True)
     ]
     usable = np.ones(NEGATIVES, bool) if usable is None else usable

@@ -16,9 +16,9 @@ import soundfile
 
 from svkit.corpora import voices
 from svkit.engine.blas import one_blas_thread
+from svkit.extraction.front_end import design_extractor
+from svkit.extraction.settings import FeatureSettings
 from svkit.frontend.spectrum import log_energies
-from svkit.passes.feature_settings import FeatureSettings
-from svkit.passes.front_end import design_extractor
 from tests.benchmarks.harness import SVK, compare, measure, scratch
 
 RATE = 8000

@@ -61,7 +61,7 @@ def repeated_steps(scores, side):
     """The archives behind the scores that enrolling, or else testing, makes again."""
     from svkit.engine.catalogue import load_stage
     from svkit.io.archive import Archive
-    from svkit.passes.fusion import leaves
+    from svkit.scoring.fusion import leaves
 
     def behind(archive, sides):
         for argument, whose in load_stage(archive.stage).speech.items():

@@ -14,10 +14,10 @@ import soundfile
 import soxr
 
 from svkit.audio.utterances import AudioOptions, read_utterances
+from svkit.extraction.front_end import design_extractor
+from svkit.extraction.settings import FeatureSettings
 from svkit.frontend.speech import FRAMES_A_SECOND, LEAST_SECONDS
 from svkit.lists.datadir import read_data_dir
-from svkit.passes.feature_settings import FeatureSettings
-from svkit.passes.front_end import design_extractor
 from tests.benchmarks.harness import print_table
 from tests.sounds import RATE, other_sounds
 

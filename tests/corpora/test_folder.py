@@ -8,7 +8,7 @@ from svkit.corpora import folder
 from svkit.corpora.protocol import unique_ids
 from svkit.corpora.splits import Limits
 from svkit.errors import UserError
-from svkit.passes.preparation import is_wide_band
+from svkit.stages.data._preparation import is_wide_band
 from tests.miniatures import encode, speech, write_audio, write_lines
 from tests.support import svk
 

@@ -5,10 +5,10 @@ import numpy as np
 import pytest
 import python_speech_features as reference
 
+from svkit.extraction.front_end import design_extractor
 from svkit.frontend import vad_training
 from svkit.frontend.spectrum import log_energies
 from svkit.frontend.vad import EnergyDetector
-from svkit.passes.front_end import design_extractor
 from svkit.stages.features.extract_features import Settings
 from tests.sounds import speech, syllables, tone
 

@@ -8,12 +8,12 @@ import soxr
 from scipy.signal import resample_poly
 
 from svkit.corpora import voices
+from svkit.extraction.front_end import design_extractor
+from svkit.extraction.settings import FeatureSettings
 from svkit.frontend import speech as detection
 from svkit.frontend import speech_compiled, speech_network
 from svkit.frontend.band import bandwidth, is_narrow
 from svkit.frontend.speech import LEAST_SECONDS, find_speech, phrases, speech_odds, speech_samples, speech_seconds
-from svkit.passes.feature_settings import FeatureSettings
-from svkit.passes.front_end import design_extractor
 from tests.sounds import other_sounds, speech, syllables
 from tests.support import ROOT, SHARED, needs_shared
 

@@ -8,11 +8,11 @@ import soundfile
 import soxr
 
 from svkit.engine.job import Job
+from svkit.extraction import frames as extraction
+from svkit.extraction.embeddings import EmbeddingSettings
 from svkit.io.archive import Archive
 from svkit.io.vectors import Vectors
 from svkit.networks.fingerprint import synthetic_voice
-from svkit.passes import extraction
-from svkit.passes.embedding import EmbeddingSettings
 from svkit.stages.models.extract_embeddings import run as stage
 from tests.networks.tiny import cosine, reference_vector, tiny_network
 from tests.sounds import speech, tone

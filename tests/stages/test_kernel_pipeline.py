@@ -17,13 +17,14 @@ from svkit.engine.settings import NoSettings
 from svkit.errors import UserError
 from svkit.evaluation.metrics import eer
 from svkit.evaluation.roc import roc
+from svkit.extraction import vectors as pooling
 from svkit.io.archive import Archive
 from svkit.io.clients import Clients
 from svkit.io.scores import Scores
-from svkit.passes import pooling, sequence_training
-from svkit.passes.model_settings import SequenceSvmSettings
 from svkit.stages.backend import train_gmm_svm, train_sequence_svm
 from svkit.stages.scoring import score_gmm, score_sequence_svm
+from svkit.training import sequence_svm as sequence_training
+from svkit.training.settings import SequenceSvmSettings
 from tests.support import save_features, svk, synthetic_speech
 
 SILENCE = np.zeros((0, 6))

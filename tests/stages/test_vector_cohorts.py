@@ -14,7 +14,7 @@ from svkit.io import vectors as vector_archives
 from svkit.io.archive import Archive
 from svkit.io.scores import Scores
 from svkit.lists.labels import Runs, group_rows, group_runs
-from svkit.passes.vector_scoring import pooled_vectors
+from svkit.scoring.vector_trials import pooled_vectors
 from tests.support import labels_of, save_vectors
 
 # The command that scores the set {m} on the set {t}, and what normalize-scores must be told of it.

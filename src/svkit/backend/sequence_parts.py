@@ -18,7 +18,7 @@ BLOCK_VALUES = 1 << 24  # of the negatives, read between two releases
 
 
 @dataclass(frozen=True)
-class Part:
+class VectorPart:
     """Some columns of the raw training vectors. Rows are counted from the first positive to the last negative."""
 
     positives: np.ndarray

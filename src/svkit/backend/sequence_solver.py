@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from svkit.backend.sequence_parts import Part
+from svkit.backend.sequence_parts import VectorPart
 from svkit.backend.sequence_svm import SequenceSvm, Whitening, sphere
 from svkit.backend.svm import NONE, Margin, solve
 
@@ -27,7 +27,7 @@ class Solution(NamedTuple):
 
 @dataclass(frozen=True)
 class Problem:
-    parts: Sequence[Part]
+    parts: Sequence[VectorPart]
     usable: np.ndarray  # a mask of the negatives
     d: float | None  # of spherical normalisation
     margin: Margin

@@ -20,7 +20,7 @@ from svkit.gmm.checks import require_whole
 from svkit.io.archive import Archive
 from svkit.notebook.results import checked_trials
 from svkit.notebook.stored import with_settings
-from svkit.passes.margin import MarginSettings
+from svkit.training.svm import MarginSettings
 
 MOST_PAIRED = 5000  # vectors whose pairs `PLDA.score` tries
 

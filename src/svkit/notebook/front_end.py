@@ -10,8 +10,8 @@ from svkit.engine.blas import one_blas_thread
 from svkit.engine.config import read_config
 from svkit.engine.settings import definitions, from_values, to_values
 from svkit.errors import UserError, suggestion
+from svkit.extraction.settings import FeatureSettings
 from svkit.io.archive import Archive
-from svkit.passes.feature_settings import FeatureSettings
 from svkit.speakers.recordings import Audio, File, Finder, read_signals
 from svkit.systems.describers import Describer, Signals
 from svkit.systems.lineage import Lineage

@@ -9,8 +9,8 @@ from svkit.errors import UserError
 from svkit.io.archive import Archive
 from svkit.io.scores import Scores
 from svkit.io.vectors import Vectors
-from svkit.passes.vectors import load_norm
 from svkit.report.protocol import open_if_archive
+from svkit.training.inputs import load_norm
 
 MOST_POINTS = 2000
 MOST_VALUES = 1 << 24  # so that long supervectors fit in memory

@@ -21,7 +21,7 @@ from svkit.frontend.band import TELEPHONE_RATE, is_narrow
 from svkit.frontend.speech import LEAST_SECONDS
 from svkit.io.archive import Archive
 from svkit.lists.datadir import DataDir, Utterance, read_data_dir
-from svkit.passes.fusion import CalibrationSettings, Systems, leaves
+from svkit.scoring.fusion import CalibrationSettings, Systems, leaves
 from svkit.speakers.calibration import TEST_SECONDS, Basis, BundleCalibration, Speech, narrow_sides, trial_amounts
 from svkit.speakers.calibration_cuts import Cuts, Voice, cut_voice, with_telephone_copies
 

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 from svkit.engine.arguments import Argument, Location, ReadsArchive, Switch
 from svkit.engine.job import Job
 from svkit.engine.settings import setting
+from svkit.extraction.settings import AudioSettings
 from svkit.io.archive import Archive
-from svkit.passes.feature_settings import AudioSettings
 
 if TYPE_CHECKING:
     from svkit.speakers.bundles import Bundle

@@ -12,10 +12,10 @@ from svkit.engine.job import Job
 from svkit.engine.parallel import usable_cores
 from svkit.engine.settings import definitions
 from svkit.errors import UserError
+from svkit.extraction.settings import AudioSettings
 from svkit.io.archive import Archive
 from svkit.lists.datadir import Utterance
 from svkit.networks.sources import DEFAULT
-from svkit.passes.feature_settings import AudioSettings
 from svkit.speakers.bundles import Bundle, note_folder
 from svkit.speakers.decisions import Answer, Verdict, checked_threshold, default_thresholds
 from svkit.speakers.enrolment import Enroller, Enrolment

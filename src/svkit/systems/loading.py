@@ -20,14 +20,13 @@ from svkit.engine.catalogue import load_stage, shipped_stages
 from svkit.engine.settings import from_values, stored_values
 from svkit.engine.stage import ADDED_STAGES
 from svkit.errors import UserError
+from svkit.extraction.vectors import load_extractor
 from svkit.frontend.batch import Batch
 from svkit.gmm.model import Gmm
 from svkit.io.archive import Archive
 from svkit.io.clients import Clients
 from svkit.io.writer import Provenance, archive_in_memory
 from svkit.networks.front_ends import FRONT_ENDS
-from svkit.passes.extractors import load_extractor
-from svkit.passes.vectors import load_norm
 from svkit.registry import Registry
 from svkit.systems import normalised
 from svkit.systems.describers import Derived, Describer, end_to_end
@@ -37,6 +36,7 @@ from svkit.systems.matchers import Calibrated, Matcher
 from svkit.systems.network_file import NetworkFile
 from svkit.systems.system import FittedSystem
 from svkit.systems.vector_matchers import SvmMatcher, VectorMatcher
+from svkit.training.inputs import load_norm
 
 if TYPE_CHECKING:
     from svkit.systems.mixture_matchers import Mixtures
@@ -158,7 +158,7 @@ def _require_known(stage: str, source: Path) -> None:
 
 
 def _features(made: Lineage) -> Describer:
-    from svkit.passes.front_end import design_extractor
+    from svkit.extraction.front_end import design_extractor
 
     settings = settings_of(made)
     return FrameListener(made, settings, design_extractor(settings, made.one("vad_model")))

@@ -12,6 +12,7 @@ import numpy as np
 
 from svkit.backend.sequence_svm import SequenceSvm, Whitening
 from svkit.engine.job import Job
+from svkit.extraction.vectors import utterances_per_task
 from svkit.frontend.batch import Batch
 from svkit.gmm.bank import Bank, mean_log_ratios
 from svkit.gmm.clients import mean_log_likelihoods
@@ -19,15 +20,13 @@ from svkit.gmm.model import Gmm
 from svkit.io.archive import Archive
 from svkit.io.clients import PARAMETERS, Clients
 from svkit.io.features import Features
-from svkit.passes.likelihoods import weighed
-from svkit.passes.model_settings import ClientSettings, SequenceSvmSettings
-from svkit.passes.pooling import utterances_per_task
-from svkit.passes.sequence_archive import StoredSvms
-from svkit.passes.sequence_scoring import svm_scores
-from svkit.passes.sequence_training import Mapper, train_client
+from svkit.scoring.likelihoods import weighed
+from svkit.scoring.sequence_svm import StoredSvms, svm_scores
 from svkit.systems.describers import Arrays, Spoken, end_to_end
 from svkit.systems.lineage import Lineage
 from svkit.systems.matchers import Find, Matcher, stacked, stored_seconds
+from svkit.training.sequence_svm import Mapper, train_client
+from svkit.training.settings import ClientSettings, SequenceSvmSettings
 
 LEAST_REMEMBERED = 16  # models whose bank is kept for the next test
 

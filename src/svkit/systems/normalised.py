@@ -9,7 +9,7 @@ from svkit.backend.cohort import CohortMoments, Top, cohort_moments
 from svkit.engine.job import Job
 from svkit.errors import UserError
 from svkit.io.archive import Archive
-from svkit.passes.score_norm import MODEL, TEST, Cohorts
+from svkit.scoring.score_norm import MODEL, TEST, Cohorts
 from svkit.systems.describers import Arrays, spoken_in
 from svkit.systems.lineage import Lineage
 from svkit.systems.matchers import Matcher, Rescored, picked, within

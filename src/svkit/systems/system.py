@@ -10,11 +10,11 @@ import numpy as np
 from svkit.backend.scorers import DistanceScorer
 from svkit.engine.job import Job
 from svkit.engine.settings import to_values
+from svkit.extraction.embeddings import EmbeddingSettings
 from svkit.io.features import runs
 from svkit.io.writer import digest_of
 from svkit.networks.embedder import Embedder
 from svkit.networks.front_ends import FRONT_ENDS
-from svkit.passes.embedding import EmbeddingSettings
 from svkit.systems.describers import SILENT, Arrays, Describer, Groups, Listener, Signals, Spoken
 from svkit.systems.lineage import Lineage, plugin_digests
 from svkit.systems.listeners import NetworkListener

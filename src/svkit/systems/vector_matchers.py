@@ -18,7 +18,7 @@ from svkit.systems.lineage import Lineage
 from svkit.systems.matchers import Find, Matcher, stacked, stored_seconds
 
 if TYPE_CHECKING:
-    from svkit.systems.svm import SvmTrainer
+    from svkit.training.svm import SvmTrainer
 
 SVMS_PER_TASK = 32
 
@@ -77,7 +77,7 @@ class SvmMatcher(VectorMatcher):
     @cached_property
     def _trainer(self) -> "SvmTrainer":
         """Only enrolment needs the background."""
-        from svkit.systems.svm import SvmTrainer
+        from svkit.training.svm import SvmTrainer
 
         background, norm = self.training.one("background"), self.training.one("norm")
         return SvmTrainer.of(Job("enroll", quiet=True), self.settings, background, norm, few=True)

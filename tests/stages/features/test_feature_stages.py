@@ -8,11 +8,12 @@ import soxr
 
 from svkit.engine.job import Job
 from svkit.errors import UserError
+from svkit.extraction import frames as extraction
 from svkit.io.archive import Archive
 from svkit.io.features import Features
 from svkit.lists.text import write_rows
-from svkit.passes import extraction, frame_sample
 from svkit.stages.features import extract_features
+from svkit.training import frame_sample
 from tests.sounds import data_dir, speech, tone
 from tests.support import ROOT, save_features, svk, synthetic_speech
 

@@ -17,7 +17,7 @@ from svkit.errors import counted
 from svkit.io.archive import Archive
 from svkit.io.vectors import Vectors, write_vector_index
 from svkit.io.writer import Writer
-from svkit.passes.vectors import load_norm
+from svkit.training.inputs import load_norm
 
 
 @stage(

@@ -26,7 +26,7 @@ from svkit.engine.stage import stage
 from svkit.errors import UserError, counted
 from svkit.io.archive import Archive
 from svkit.io.writer import Writer
-from svkit.passes.vectors import training_vectors
+from svkit.training.inputs import training_vectors
 
 
 @dataclass(frozen=True)

@@ -24,9 +24,9 @@ from svkit.io.archive import Archive
 from svkit.io.clients import Clients
 from svkit.io.features import Features, Slice
 from svkit.io.writer import Writer
-from svkit.passes.client_speech import enrolment_rows, impostor_rows
-from svkit.passes.margin import warn_unconverged
-from svkit.passes.model_settings import ClientSettings
+from svkit.training.clients import enrolment_rows, impostor_rows
+from svkit.training.settings import ClientSettings
+from svkit.training.svm import warn_unconverged
 
 # Three numbers need no more than this.
 MAX_CLIENTS = 100

@@ -16,7 +16,7 @@ from svkit.engine.stage import stage
 from svkit.errors import counted
 from svkit.io.archive import Archive
 from svkit.io.writer import Writer
-from svkit.passes.vectors import NORM, load_norm, training_vectors
+from svkit.training.inputs import NORM, load_norm, training_vectors
 
 
 @dataclass(frozen=True)

@@ -15,19 +15,19 @@ import numpy as np
 from svkit.engine.arguments import SAME, ReadsArchive, WritesArchive
 from svkit.engine.job import Job
 from svkit.engine.stage import stage
+from svkit.engine.together import Run, in_groups
 from svkit.errors import counted
 from svkit.gmm.model import Gmm
 from svkit.io.archive import Archive
 from svkit.io.clients import Clients, append_clients, write_client_index
 from svkit.io.features import Features, Slice
 from svkit.io.writer import Writer
-from svkit.passes.client_speech import enrolment_rows, impostor_rows
-from svkit.passes.margin import warn_unconverged
-from svkit.passes.model_settings import SequenceSvmSettings
-from svkit.passes.together import Run, in_groups
+from svkit.training.clients import enrolment_rows, impostor_rows
+from svkit.training.settings import SequenceSvmSettings
+from svkit.training.svm import warn_unconverged
 
 if TYPE_CHECKING:
-    from svkit.passes.sequence_training import Mapper, Trained
+    from svkit.training.sequence_svm import Mapper, Trained
 
 
 def _shared_work(settings: SequenceSvmSettings, svms: Writer, **inputs: Archive) -> Hashable:
@@ -35,8 +35,8 @@ def _shared_work(settings: SequenceSvmSettings, svms: Writer, **inputs: Archive)
 
 
 def _train(runs: list[Run]) -> list[str]:
-    from svkit.passes.sequence_archive import append_svm
-    from svkit.passes.sequence_training import Mapper
+    from svkit.scoring.sequence_svm import append_svm
+    from svkit.training.sequence_svm import Mapper
 
     (job, _, given), writers = runs[0], [arguments["svms"] for _, _, arguments in runs]
     models, enrolled = Clients.open(given["clients"]), Features.open(given["enroll"])
@@ -68,7 +68,7 @@ def _train(runs: list[Run]) -> list[str]:
 def _client(
     shared: tuple[list[SequenceSvmSettings], Clients, "Mapper", np.ndarray], task: tuple[int, Slice]
 ) -> tuple[Gmm, list["Trained"]]:
-    from svkit.passes.sequence_training import train_client
+    from svkit.training.sequence_svm import train_client
 
     (systems, clients, negatives, speakers), (row, speech) = shared, task
     (client,) = clients.models(np.array([row]))

@@ -19,10 +19,8 @@ from svkit.errors import UserError, counted
 from svkit.io.archive import Archive
 from svkit.io.vectors import Vectors
 from svkit.io.writer import Writer
-from svkit.passes.margin import warn_unconverged
-from svkit.passes.speech import warn_silent
-from svkit.passes.vectors import NORM, load_norm
-from svkit.systems.svm import SvmSettings, SvmTrainer
+from svkit.training.inputs import NORM, load_norm, warn_silent
+from svkit.training.svm import SvmSettings, SvmTrainer, warn_unconverged
 
 POSITIVES_PER_TASK = 64
 

@@ -21,7 +21,7 @@ from svkit.io.scores import grouped_sides
 from svkit.lists.datadir import DataDir, require_models
 from svkit.lists.labels import group_rows
 from svkit.lists.text import write_rows
-from svkit.passes.preparation import CheckSettings, audio_options
+from svkit.stages.data._preparation import CheckSettings, audio_options
 
 
 @stage(

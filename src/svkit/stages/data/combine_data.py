@@ -16,7 +16,7 @@ from svkit.engine.settings import NoSettings
 from svkit.engine.stage import stage
 from svkit.errors import UserError, examples
 from svkit.lists.datadir import DataDir
-from svkit.passes.preparation import OUT, save_data
+from svkit.stages.data._preparation import OUT, save_data
 
 T = TypeVar("T")
 

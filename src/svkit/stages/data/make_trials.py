@@ -19,7 +19,7 @@ from svkit.engine.stage import stage
 from svkit.errors import UserError, counted, examples
 from svkit.lists.datadir import DataDir
 from svkit.lists.prepared import write_files
-from svkit.passes.preparation import audio_options, summary
+from svkit.stages.data._preparation import audio_options, summary
 
 MAX_TRIALS = 20_000_000
 

@@ -18,7 +18,7 @@ from svkit.engine.stage import stage
 from svkit.errors import UserError
 from svkit.lists.datadir import DataDir, require_listed
 from svkit.lists.text import read_lines
-from svkit.passes.preparation import OUT, save_data
+from svkit.stages.data._preparation import OUT, save_data
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ from svkit.engine.job import Job
 from svkit.engine.stage import stage
 from svkit.errors import counted
 from svkit.lists.datadir import DataDir
-from svkit.passes.preparation import CheckSettings, audio_options
+from svkit.stages.data._preparation import CheckSettings, audio_options
 
 
 @stage(CheckSettings, ReadsData("data", "data directories", many=True), AUDIO_ROOT)

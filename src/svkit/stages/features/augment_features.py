@@ -21,12 +21,12 @@ from svkit.engine.arguments import ALLOW_PIPES, AUDIO_ROOT, ReadsArchive, ReadsD
 from svkit.engine.job import Job
 from svkit.engine.settings import from_values, setting, stored_values
 from svkit.engine.stage import stage
+from svkit.engine.together import in_groups
 from svkit.errors import UserError, counted
+from svkit.extraction.frames import FrontEnds, extract_all
+from svkit.extraction.settings import FeatureSettings
 from svkit.io.features import Features, FeatureWriter
 from svkit.lists.labels import Groups, Labels
-from svkit.passes.extraction import FrontEnds, extract_all
-from svkit.passes.feature_settings import FeatureSettings
-from svkit.passes.together import in_groups
 
 SPEEDS = (0.9, 1.1)
 
@@ -78,7 +78,7 @@ def _front_end(given: dict[str, Any]) -> FeatureSettings:
 
 
 def _augment(runs: Sequence[Run]) -> list[str]:
-    from svkit.passes.front_end import design_extractor
+    from svkit.extraction.front_end import design_extractor
 
     extractors, writers = [], []
     for _, _, given in runs:

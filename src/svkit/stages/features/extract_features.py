@@ -18,11 +18,11 @@ from svkit.engine.arguments import ALLOW_PIPES, AUDIO_ROOT, ReadsArchive, Writes
 from svkit.engine.job import Job
 from svkit.engine.settings import to_values
 from svkit.engine.stage import stage
+from svkit.engine.together import in_groups
 from svkit.errors import UserError, counted, examples
+from svkit.extraction.frames import RECORDINGS, FrontEnds, extract_all
+from svkit.extraction.settings import FeatureSettings as Settings
 from svkit.io.features import FeatureWriter
-from svkit.passes.extraction import RECORDINGS, FrontEnds, extract_all
-from svkit.passes.feature_settings import FeatureSettings as Settings
-from svkit.passes.together import in_groups
 
 # Frames that differ only in these belong together.
 NOT_FRONT_END = ("channel", "raw", "speed", "narrow-band", "wideband")
@@ -50,7 +50,7 @@ def run(job: Job, settings: Settings, **arguments: Any) -> str:
 
 
 def _extract(runs: Sequence[Run]) -> list[str]:
-    from svkit.passes.front_end import design_extractor
+    from svkit.extraction.front_end import design_extractor
 
     job, settings, given = runs[0]
     data, options = given["data"], settings.audio_options()

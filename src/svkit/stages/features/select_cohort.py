@@ -17,9 +17,9 @@ from svkit.engine.settings import setting
 from svkit.engine.stage import stage
 from svkit.errors import UserError, counted
 from svkit.io.archive import Archive
+from svkit.io.subsets import copy_rows
 from svkit.io.writer import Writer
 from svkit.lists.labels import Labels, group_runs
-from svkit.passes.subsets import copy_rows
 
 LEAST_SPEAKERS = 2  # in each part
 

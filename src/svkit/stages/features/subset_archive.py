@@ -14,10 +14,10 @@ from svkit.engine.settings import NoSettings
 from svkit.engine.stage import stage
 from svkit.errors import counted
 from svkit.io.archive import Archive
+from svkit.io.subsets import copy_rows
 from svkit.io.writer import Writer
 from svkit.lists.datadir import DataDir
 from svkit.lists.labels import Labels
-from svkit.passes.subsets import copy_rows
 from svkit.report.result_options import ReadsSpeakers
 
 

@@ -16,10 +16,10 @@ from svkit.engine.job import Job
 from svkit.engine.settings import setting
 from svkit.engine.stage import stage
 from svkit.errors import UserError, counted, examples
+from svkit.extraction.settings import TrainedSettings
 from svkit.io.archive import Archive
 from svkit.io.writer import Writer
-from svkit.passes.feature_settings import TrainedSettings
-from svkit.passes.frame_sample import sample_stretches
+from svkit.training.frame_sample import sample_stretches
 
 MAX_CHANNELS = 100
 

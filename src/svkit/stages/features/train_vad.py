@@ -19,10 +19,10 @@ from svkit.engine.job import Job
 from svkit.engine.settings import setting
 from svkit.engine.stage import stage
 from svkit.errors import UserError, counted
+from svkit.extraction.settings import MAX_SEED, AudioSettings
 from svkit.io.writer import Writer
 from svkit.lists.datadir import DataDir, Utterance, require_listed
 from svkit.lists.text import read_lines
-from svkit.passes.feature_settings import MAX_SEED, AudioSettings
 
 MAX_UTTERANCES = 400
 MAX_SAMPLES = 60_000_000  # shared among them: two hours

@@ -16,11 +16,11 @@ from svkit.engine.job import Job
 from svkit.engine.matching import shared_origin
 from svkit.engine.stage import stage
 from svkit.errors import UserError, counted
+from svkit.extraction.settings import normalize_setting, window_setting
 from svkit.frontend.batch import Batch
 from svkit.io.archive import Archive
 from svkit.io.features import Features, Slice, write_features
 from svkit.io.writer import Writer
-from svkit.passes.feature_settings import normalize_setting, window_setting
 from svkit.systems.transforms import Transforms
 
 

@@ -18,12 +18,12 @@ from svkit.engine.job import Job
 from svkit.engine.settings import from_values, setting, stored_values
 from svkit.engine.stage import stage
 from svkit.errors import UserError, counted
+from svkit.extraction.embeddings import EmbeddingSettings
 from svkit.io.archive import Archive
 from svkit.io.vectors import Vectors, write_vector_index
 from svkit.io.writer import Writer
 from svkit.lists.datadir import DataDir
 from svkit.lists.labels import Labels
-from svkit.passes.embedding import EmbeddingSettings
 
 
 @dataclass(frozen=True)
@@ -45,7 +45,7 @@ class Settings:
 def run(
     job: Job, settings: Settings, data: DataDir, vectors: Archive, out: Writer, allow_pipes: bool, **_: Path | None
 ) -> str:
-    from svkit.passes.degraded import degraded_copies, rows_to_copy
+    from svkit.extraction.degraded import degraded_copies, rows_to_copy
 
     if vectors.stage != "extract-embeddings":
         raise UserError(f"{vectors.path} was made by {vectors.stage}. Give the output of extract-embeddings.")

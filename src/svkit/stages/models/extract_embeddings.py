@@ -17,13 +17,13 @@ from svkit.engine.arguments import ALLOW_PIPES, AUDIO_ROOT, WritesArchive
 from svkit.engine.job import Job
 from svkit.engine.stage import stage
 from svkit.errors import counted, examples
+from svkit.extraction.embeddings import EmbeddingSettings, embed_all
+from svkit.extraction.frames import RECORDINGS
 from svkit.frontend.band import TELEPHONE_RATE
 from svkit.io.vectors import write_vector_index
 from svkit.io.writer import Writer
 from svkit.lists.datadir import DataDir
 from svkit.networks.sources import from_anywhere
-from svkit.passes.embedding import EmbeddingSettings, embed_all
-from svkit.passes.extraction import RECORDINGS
 
 
 @stage(

@@ -17,15 +17,15 @@ from svkit.engine.job import Job
 from svkit.engine.settings import setting, to_values
 from svkit.engine.stage import stage
 from svkit.errors import UserError, counted, examples
+from svkit.extraction.vectors import utterances_per_task
 from svkit.gmm.model import Gmm
 from svkit.io.archive import Archive
 from svkit.io.clients import Clients
 from svkit.io.features import Features, Pools
 from svkit.io.vectors import write_vector_index
 from svkit.io.writer import Writer
-from svkit.passes.model_settings import SpaceSettings
-from svkit.passes.pooling import utterances_per_task
-from svkit.passes.speech import warn_silent
+from svkit.training.inputs import warn_silent
+from svkit.training.settings import SpaceSettings
 
 if TYPE_CHECKING:
     from svkit.vectors.score_space import ScoreSpace

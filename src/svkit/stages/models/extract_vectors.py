@@ -15,12 +15,11 @@ from svkit.engine.job import Job
 from svkit.engine.settings import setting
 from svkit.engine.stage import stage
 from svkit.errors import counted, examples
+from svkit.extraction.vectors import extract, load_extractor, pools_for_statistics
 from svkit.io.archive import Archive
 from svkit.io.features import Features
 from svkit.io.vectors import write_vector_index
 from svkit.io.writer import Writer
-from svkit.passes.extractors import extract, load_extractor
-from svkit.passes.pooling import pools_for_statistics
 
 
 @dataclass(frozen=True)

@@ -22,8 +22,8 @@ from svkit.errors import UserError
 from svkit.gmm.model import MAX_GAUSSIANS
 from svkit.io.archive import Archive
 from svkit.io.features import Features
-from svkit.passes.model_settings import ClientSettings, UbmSettings
-from svkit.passes.speech import warn_silent
+from svkit.training.inputs import warn_silent
+from svkit.training.settings import ClientSettings, UbmSettings
 
 SIZE = Setting(1, "", minimum=1, maximum=MAX_GAUSSIANS)
 
@@ -38,7 +38,7 @@ class Settings:
 
 @stage(Settings, ReadsArchive("feats", "enrolment features, or the world's", "features", many=True), heavy=True)
 def run(job: Job, settings: Settings, feats: list[Archive]) -> str:
-    from svkit.passes.model_size import client_likelihood, world_likelihood
+    from svkit.training.model_size import client_likelihood, world_likelihood
 
     try:
         sizes = sorted({int(SIZE.parse(word)) for word in settings.sizes.replace(",", " ").split() or [""]})

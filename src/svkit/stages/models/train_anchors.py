@@ -17,7 +17,7 @@ from svkit.gmm.model import Gmm
 from svkit.io.archive import Archive
 from svkit.io.features import Features
 from svkit.io.writer import Writer
-from svkit.passes.speech import warn_silent
+from svkit.training.inputs import warn_silent
 
 
 @dataclass(frozen=True)
@@ -39,8 +39,8 @@ class Settings:
 )
 def run(job: Job, settings: Settings, ubm: Archive, feats: Archive, anchors: Writer) -> str:
     from svkit.gmm.shortlist import Shortlists
-    from svkit.passes.adaptation import write_adapted
-    from svkit.passes.ubm import shortlist_sample
+    from svkit.training.clients import write_adapted
+    from svkit.training.ubm import shortlist_sample
 
     features = Features.open(feats)
     speakers = features.speakers()

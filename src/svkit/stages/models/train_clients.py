@@ -22,8 +22,9 @@ from svkit.io.clients import append_clients, write_client_index
 from svkit.io.features import Features, Pools
 from svkit.io.writer import Writer
 from svkit.lists.labels import Groups
-from svkit.passes.model_settings import ClientSettings
-from svkit.passes.speech import warn_silent
+from svkit.training.clients import write_adapted
+from svkit.training.inputs import warn_silent
+from svkit.training.settings import ClientSettings
 
 
 @stage(
@@ -34,8 +35,6 @@ from svkit.passes.speech import warn_silent
     heavy=True,
 )
 def run(job: Job, settings: ClientSettings, ubm: Archive, feats: Archive, clients: Writer) -> str:
-    from svkit.passes.adaptation import write_adapted
-
     features, world = Features.open(feats), ubm.get(Gmm, "ubm")
     models = features.models()
     silent = models.totals(features.frame_counts) == 0

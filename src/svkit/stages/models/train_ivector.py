@@ -45,7 +45,7 @@ class Settings:
     heavy=True,
 )
 def run(job: Job, settings: Settings, ubm: Archive, feats: list[Archive], extractor: Writer) -> str:
-    from svkit.passes.ivector import spool_statistics, train
+    from svkit.training.ivector import spool_statistics, train
     from svkit.vectors.ivector import IvectorSpace
 
     gmm = ubm.get(Gmm, "ubm")

@@ -15,8 +15,8 @@ from svkit.gmm.model import Gmm
 from svkit.io.archive import Archive
 from svkit.io.features import Features
 from svkit.io.writer import Writer
-from svkit.passes.model_settings import UbmSettings
-from svkit.passes.speech import warn_silent
+from svkit.training.inputs import warn_silent
+from svkit.training.settings import UbmSettings
 
 
 @stage(
@@ -28,7 +28,7 @@ from svkit.passes.speech import warn_silent
 )
 def run(job: Job, settings: UbmSettings, feats: list[Archive], ubm: Writer, init: Archive | None) -> str:
     from svkit.gmm.em import require_frames
-    from svkit.passes.ubm import Training, finish, start
+    from svkit.training.ubm import UbmTraining, finish, start
 
     slices, frames = [], 0
     for archive in sorted(feats, key=lambda archive: archive.digest):  # their order must not change the sums
@@ -40,11 +40,11 @@ def run(job: Job, settings: UbmSettings, feats: list[Archive], ubm: Writer, init
     size = len(given) if given else settings.gaussians
     require_frames(frames, size, ", ".join(str(archive.path) for archive in feats))
 
-    checkpoint = Checkpoint(job, ubm.path, Training)
+    checkpoint = Checkpoint(job, ubm.path, UbmTraining)
     if training := checkpoint.load():
         job.note(f"resuming after pass {training.passes}")
     elif given:
-        training = Training(given, settings.variance_floor * given.moments()[1])
+        training = UbmTraining(given, settings.variance_floor * given.moments()[1])
     else:
         training = start(job, slices, settings)
     training = finish(job, slices, training, settings, checkpoint)

@@ -17,9 +17,9 @@ from svkit.engine.stage import stage
 from svkit.errors import UserError, counted, examples
 from svkit.evaluation.maps import METHODS, map_points
 from svkit.io.archive import Archive
-from svkit.passes.vectors import NORM
 from svkit.report.result_options import IMAGE, NOTE, TITLE, image_format, save
 from svkit.report.vector_map import sampled_vectors
+from svkit.training.inputs import NORM
 
 
 @dataclass(frozen=True)

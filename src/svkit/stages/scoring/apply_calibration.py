@@ -14,7 +14,7 @@ from svkit.engine.stage import stage
 from svkit.errors import UserError, counted
 from svkit.io.archive import Archive
 from svkit.io.writer import Writer
-from svkit.passes.fusion import SYSTEMS, Systems
+from svkit.scoring.fusion import SYSTEMS, Systems
 
 
 @stage(

@@ -20,7 +20,7 @@ from svkit.engine.stage import stage
 from svkit.errors import UserError, counted
 from svkit.io.archive import Archive
 from svkit.io.writer import Writer
-from svkit.passes.fusion import KEY, SYSTEMS, CalibrationSettings, Systems, leaves, summary
+from svkit.scoring.fusion import KEY, SYSTEMS, CalibrationSettings, Systems, leaves, summary
 
 
 @stage(CalibrationSettings, SYSTEMS, KEY, WritesArchive("out", "log-likelihood ratios, with the calibration", "scores"))

@@ -28,8 +28,8 @@ from svkit.errors import UserError
 from svkit.io.archive import Archive
 from svkit.io.scores import Scores
 from svkit.io.writer import Writer
-from svkit.passes import score_norm
-from svkit.passes.vector_scoring import scorer_of
+from svkit.scoring import score_norm
+from svkit.scoring.vector_trials import scorer_of
 
 
 @dataclass(frozen=True)

@@ -17,8 +17,8 @@ from svkit.engine.settings import setting
 from svkit.engine.stage import stage
 from svkit.io.archive import Archive
 from svkit.io.writer import Writer
-from svkit.passes.vector_scoring import score_trials
-from svkit.passes.vectors import NORM, load_norm
+from svkit.scoring.vector_trials import score_trials
+from svkit.training.inputs import NORM, load_norm
 
 
 @dataclass(frozen=True)

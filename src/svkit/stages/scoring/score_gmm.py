@@ -18,10 +18,10 @@ from svkit.engine.arguments import ENROLL, TEST, TRIALS, ReadsArchive, WritesArc
 from svkit.engine.job import Job
 from svkit.engine.settings import setting
 from svkit.engine.stage import stage
+from svkit.engine.together import Run, in_groups
 from svkit.io.archive import Archive
 from svkit.io.clients import Clients
-from svkit.passes.frame_trials import write_scores
-from svkit.passes.together import Run, in_groups
+from svkit.scoring.frame_trials import write_scores
 
 WEIGHTS = {"likelihood": (1.0, 0.0, 0.0), "ratio": (1.0, 1.0, 0.0)}  # equations 1 and 2, as cases of equation 3
 
@@ -41,7 +41,7 @@ def _shared_work(settings: Settings, clients: Archive, feats: Archive, trials: P
 
 
 def _score(runs: list[Run]) -> list[str]:
-    from svkit.passes.likelihoods import weighted_scores
+    from svkit.scoring.likelihoods import weighted_scores
 
     (_, first, given), abc = runs[0], [settings.weights(arguments["weights"]) for _, settings, arguments in runs]
     clients = Clients.open(given["clients"])

@@ -14,15 +14,15 @@ from svkit.engine.arguments import ENROLL, TEST, TRIALS, ReadsArchive, WritesArc
 from svkit.engine.job import Job
 from svkit.engine.settings import NoSettings
 from svkit.engine.stage import stage
+from svkit.engine.together import Run, in_groups
+from svkit.extraction.vectors import HELD_VALUES, utterances_per_task
 from svkit.io.archive import Archive
 from svkit.io.clients import Clients
 from svkit.io.writer import Writer
-from svkit.passes.frame_trials import TrialTask, write_scores
-from svkit.passes.pooling import HELD_VALUES, utterances_per_task
-from svkit.passes.together import Run, in_groups
+from svkit.scoring.frame_trials import TrialTask, write_scores
 
 if TYPE_CHECKING:
-    from svkit.passes.sequence_archive import StoredSvms
+    from svkit.scoring.sequence_svm import StoredSvms
 
 
 def _shared_work(_: NoSettings, svms: Archive, feats: Archive, trials: Path | None, scores: Writer) -> Hashable:
@@ -31,7 +31,7 @@ def _shared_work(_: NoSettings, svms: Archive, feats: Archive, trials: Path | No
 
 
 def _score(runs: list[Run]) -> list[str]:
-    from svkit.passes.sequence_archive import StoredSvms
+    from svkit.scoring.sequence_svm import StoredSvms
 
     systems = [StoredSvms.open(given["svms"], 2 * HELD_VALUES // len(runs)) for _, _, given in runs]
     clients = [Clients.open(system.archive) for system in systems]
@@ -40,7 +40,7 @@ def _score(runs: list[Run]) -> list[str]:
 
 
 def _score_task(shared: tuple[Clients, list["StoredSvms"]], task: TrialTask) -> np.ndarray:
-    from svkit.passes.sequence_scoring import svm_scores
+    from svkit.scoring.sequence_svm import svm_scores
 
     clients, systems = shared
     each = ((gmm, [system.read(row) for system in systems], tests) for row, gmm, tests in task.by_client(clients))

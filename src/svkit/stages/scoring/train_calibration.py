@@ -18,7 +18,7 @@ from svkit.engine.stage import stage
 from svkit.errors import UserError
 from svkit.io.archive import Archive
 from svkit.io.writer import Writer
-from svkit.passes.fusion import KEY, SYSTEMS, CalibrationSettings, Systems, summary
+from svkit.scoring.fusion import KEY, SYSTEMS, CalibrationSettings, Systems, summary
 
 
 @stage(CalibrationSettings, SYSTEMS, KEY, WritesArchive("calibration", "the fitted calibration", "calibration"))

@@ -62,7 +62,7 @@ def run(
     audio_root: Path | None,
     allow_pipes: bool,
 ) -> str:
-    from svkit.passes.fusion import leaves
+    from svkit.scoring.fusion import leaves
     from svkit.speakers.bundles import Bundle, refuse_to_void
     from svkit.speakers.recordings import Finder
     from svkit.systems.loading import system_behind

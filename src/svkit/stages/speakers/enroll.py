@@ -15,8 +15,8 @@ from svkit.engine.arguments import ALLOW_PIPES, AUDIO_ROOT, Argument, Location, 
 from svkit.engine.job import Job
 from svkit.engine.stage import stage
 from svkit.errors import UserError, counted, examples
+from svkit.extraction.settings import AudioSettings
 from svkit.io.archive import Archive
-from svkit.passes.feature_settings import AudioSettings
 from svkit.speakers.commands import BUNDLE, FAILED, SPEAKERS, open_recognizer
 
 if TYPE_CHECKING:

@@ -14,10 +14,10 @@ from svkit.engine.job import Job
 from svkit.engine.settings import setting
 from svkit.engine.stage import stage
 from svkit.errors import UserError
+from svkit.extraction.settings import AudioSettings
 from svkit.io.archive import Archive
 from svkit.networks.front_ends import FRONT_END_HELP
 from svkit.networks.sources import DEFAULT
-from svkit.passes.feature_settings import AudioSettings
 from svkit.speakers.commands import JSON, REJECTED, open_recognizer
 from svkit.speakers.printing import print_json, print_row
 

@@ -16,7 +16,7 @@ from svkit.engine.settings import setting
 from svkit.engine.source import source_digest
 from svkit.engine.stage import stage
 from svkit.lists.prepared import holds, write_files
-from svkit.passes.preparation import OUT, local_map, save_protocol
+from svkit.stages.data._preparation import OUT, local_map, save_protocol
 
 
 @dataclass(frozen=True)

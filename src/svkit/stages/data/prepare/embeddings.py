@@ -22,8 +22,8 @@ from svkit.lists.prepared import list_file, write_files
 from svkit.lists.rows import read_map
 from svkit.lists.speakers import speakers_of
 from svkit.lists.text import as_listed
-from svkit.passes.importing import UTT2SPK, ReadsArrays
-from svkit.passes.preparation import OUT, summary
+from svkit.stages.data._preparation import OUT, summary
+from svkit.stages.tools.import_._arrays import UTT2SPK, ReadsArrays
 
 
 @stage(

@@ -17,7 +17,7 @@ from svkit.engine.job import Job
 from svkit.engine.settings import setting
 from svkit.engine.stage import stage
 from svkit.errors import UserError
-from svkit.passes.preparation import OUT, SplitSettings, is_wide_band, local_map, save_protocol
+from svkit.stages.data._preparation import OUT, SplitSettings, is_wide_band, local_map, save_protocol
 
 
 @dataclass(frozen=True)

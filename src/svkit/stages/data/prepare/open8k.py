@@ -16,7 +16,7 @@ from svkit.engine.source import source_digest
 from svkit.engine.stage import stage
 from svkit.io.writer import digest_of
 from svkit.lists.prepared import holds, write_files
-from svkit.passes.preparation import OUT, ROOTS, save_protocol
+from svkit.stages.data._preparation import OUT, ROOTS, save_protocol
 
 
 @stage(NoSettings, OUT, ROOTS)

@@ -12,7 +12,7 @@ from svkit.engine.arguments import Location, ReadsFile
 from svkit.engine.job import Job
 from svkit.engine.settings import NoSettings
 from svkit.engine.stage import stage
-from svkit.passes.preparation import OUT, save_protocol
+from svkit.stages.data._preparation import OUT, save_protocol
 
 
 @stage(

@@ -15,7 +15,7 @@ from svkit.engine.arguments import ReadsFile
 from svkit.engine.job import Job
 from svkit.engine.settings import setting
 from svkit.engine.stage import stage
-from svkit.passes.preparation import OUT, ROOTS, save_protocol
+from svkit.stages.data._preparation import OUT, ROOTS, save_protocol
 
 
 @dataclass(frozen=True)

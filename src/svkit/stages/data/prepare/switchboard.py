@@ -12,7 +12,7 @@ from pathlib import Path
 from svkit.engine.job import Job
 from svkit.engine.settings import setting
 from svkit.engine.stage import stage
-from svkit.passes.preparation import OUT, ROOTS, save_protocol
+from svkit.stages.data._preparation import OUT, ROOTS, save_protocol
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from pathlib import Path
 from svkit.engine.arguments import ReadsFile
 from svkit.engine.job import Job
 from svkit.engine.stage import stage
-from svkit.passes.preparation import OUT, ROOTS, SplitSettings, save_protocol
+from svkit.stages.data._preparation import OUT, ROOTS, SplitSettings, save_protocol
 
 
 @stage(SplitSettings, OUT, ROOTS, ReadsFile("trials", "Lines of '1|0 file file'.", option=True, required=True))

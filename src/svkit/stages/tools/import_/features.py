@@ -20,8 +20,8 @@ from svkit.io.features import SLICE_FRAMES, write_features
 from svkit.io.foreign.arrays import Arrays
 from svkit.io.writer import Writer
 from svkit.lists.datadir import DataDir
-from svkit.passes.importing import DATA, IDS, SOURCE, Settings, listed_ids, wrong_shape
-from svkit.passes.speech import warn_silent
+from svkit.stages.tools.import_._arrays import DATA, IDS, SOURCE, Settings, listed_ids, wrong_shape
+from svkit.training.inputs import warn_silent
 
 
 @stage(Settings, SOURCE, WritesArchive("feats", "the archive to write", kind="features"), DATA, IDS)

@@ -21,8 +21,17 @@ from svkit.io.foreign.arrays import Arrays
 from svkit.io.vectors import write_vector_index
 from svkit.io.writer import Writer
 from svkit.lists.datadir import DataDir
-from svkit.passes.importing import DATA, IDS, SOURCE, UTT2SPK, Settings, everything_in, listed_ids, wrong_shape
-from svkit.passes.speech import warn_silent
+from svkit.stages.tools.import_._arrays import (
+    DATA,
+    IDS,
+    SOURCE,
+    UTT2SPK,
+    Settings,
+    everything_in,
+    listed_ids,
+    wrong_shape,
+)
+from svkit.training.inputs import warn_silent
 
 BLOCK_ROWS = 2048
 

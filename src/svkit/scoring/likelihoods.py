@@ -7,7 +7,7 @@ import numpy as np
 from svkit.gmm.bank import Bank, mean_log_ratios
 from svkit.gmm.clients import mean_log_likelihoods, pick_utterances
 from svkit.io.clients import Clients
-from svkit.passes.frame_trials import TrialTask
+from svkit.scoring.frame_trials import TrialTask
 
 BANK_VALUES = 1 << 24  # adapted means held at a time
 

@@ -6,11 +6,11 @@ from typing import TypeVar
 
 import numpy as np
 
+from svkit.engine.together import Run
 from svkit.gmm.model import Gmm
 from svkit.io.clients import Clients
 from svkit.io.features import Features, Slice, whole_runs
 from svkit.io.scores import plan_trials
-from svkit.passes.together import Run
 
 MODELS_PER_READ = 32
 

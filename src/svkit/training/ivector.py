@@ -10,12 +10,12 @@ import numpy as np
 
 from svkit.engine.checkpoint import Checkpoint
 from svkit.engine.job import Job
+from svkit.extraction.vectors import pools_for_statistics
 from svkit.gmm.model import Gmm
 from svkit.io.archive import Archive
 from svkit.io.features import Features, Pools
 from svkit.io.writer import Provenance, create_archive
-from svkit.passes.pooling import pools_for_statistics
-from svkit.passes.speech import warn_silent
+from svkit.training.inputs import warn_silent
 from svkit.vectors import ivector
 from svkit.vectors.ivector import IvectorSpace
 
@@ -23,7 +23,7 @@ TASK_UTTERANCES = 256
 
 
 @dataclass(frozen=True)
-class Training:
+class IvectorTraining:
     space: IvectorSpace
     passes: int = 0
 
@@ -54,15 +54,15 @@ def train(job: Job, start: Callable[[], IvectorSpace], statistics: Archive, pass
     """
     firsts = range(0, statistics.shape("counts")[0], TASK_UTTERANCES)
     tasks = [(statistics, slice(first, first + TASK_UTTERANCES)) for first in firsts]
-    checkpoint = Checkpoint(job, output, Training)
+    checkpoint = Checkpoint(job, output, IvectorTraining)
     if training := checkpoint.load():
         job.note(f"resuming after pass {training.passes}")
     else:
-        training = Training(start())
+        training = IvectorTraining(start())
     while training.passes < passes:
         checkpoint.save(training)
         moments = reduce(add, job.map(_expect, training.space, tasks, f"pass {training.passes + 1} of {passes}"))
-        training = Training(ivector.maximise(training.space, moments), training.passes + 1)
+        training = IvectorTraining(ivector.maximise(training.space, moments), training.passes + 1)
     return training.space
 
 

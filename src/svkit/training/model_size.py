@@ -12,8 +12,8 @@ from svkit.gmm.em import require_frames
 from svkit.gmm.model import Gmm
 from svkit.gmm.selection import held_out
 from svkit.io.features import SLICE_FRAMES, Features, Slice
-from svkit.passes import ubm
-from svkit.passes.model_settings import ClientSettings, UbmSettings
+from svkit.training import ubm
+from svkit.training.settings import ClientSettings, UbmSettings
 
 LEAST_STRETCHES = 100  # the world's frames are cut into at least so many, of which a tenth is held out
 

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from svkit.engine.settings import setting
 from svkit.gmm.model import MAX_GAUSSIANS, Gmm
-from svkit.passes.margin import MarginSettings
+from svkit.training.svm import MarginSettings
 
 if TYPE_CHECKING:
     from svkit.gmm.clients import EmTrainer, MapTrainer

@@ -8,13 +8,13 @@ import numpy as np
 
 from svkit.audio.utterances import AudioOptions, check_audio
 from svkit.engine.job import Job
+from svkit.extraction.embeddings import embed_all
 from svkit.frontend.sessions import HARSH, in_random_session
 from svkit.frontend.speech import speech_samples
 from svkit.lists.datadir import DataDir
 from svkit.lists.labels import Labels
 from svkit.networks.embedder import Embedder
 from svkit.networks.front_ends import RATE
-from svkit.passes.embedding import embed_all
 
 PIECE_SECONDS = (2.0, 6.0)
 SEARCHED_SECONDS = 60  # the piece is cut from the speech in so much of an utterance's start

@@ -10,14 +10,14 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from svkit.backend import sequence_solver
-from svkit.backend.sequence_parts import Part
+from svkit.backend.sequence_parts import VectorPart
 from svkit.backend.sequence_svm import SequenceSvm, Whitening, add_moments
+from svkit.extraction.vectors import HELD_VALUES
 from svkit.frontend.batch import Batch
 from svkit.gmm.model import Gmm
 from svkit.io.features import Slice, whole_runs
 from svkit.io.scratch import ScratchMatrix
-from svkit.passes.model_settings import SequenceSvmSettings
-from svkit.passes.pooling import HELD_VALUES
+from svkit.training.settings import SequenceSvmSettings
 from svkit.vectors.score_space import ScoreSpace
 
 WORLD_BYTES = 320 << 20  # the most of the world's part that stays in memory, once in each process
@@ -82,22 +82,22 @@ class Mapper:
         matrix = world.matrix
         if count > min(sequence_solver.CHUNK, matrix.values.shape[1] / LEAST_SHARED_WIDTH):
             return world, None
-        alone = Part(matrix.values[:0], matrix.values, self.whitening(world.sums / count), None, matrix.release)
+        alone = VectorPart(matrix.values[:0], matrix.values, self.whitening(world.sums / count), None, matrix.release)
         return world, alone.quick_gram
 
     def whitening(self, moments: np.ndarray) -> Whitening:
         variances = moments[1] - moments[0] ** 2
         return Whitening.of(moments[0], variances, self.floor**2 * self.space.block_means(variances))
 
-    def part(self, own: _Mapped, others: _Mapped, shared_gram: np.ndarray | None = None) -> Part:
+    def part(self, own: _Mapped, others: _Mapped, shared_gram: np.ndarray | None = None) -> VectorPart:
         whitening = self.whitening((own.sums + others.sums) / (len(own.values) + len(others.values)))
-        return Part(own.matrix.values, others.matrix.values, whitening, shared_gram, others.matrix.release)
+        return VectorPart(own.matrix.values, others.matrix.values, whitening, shared_gram, others.matrix.release)
 
-    def argument(self, values: np.ndarray) -> Part:
+    def argument(self, values: np.ndarray) -> VectorPart:
         """From the argument of the positives, and then of these utterances."""
         column = values[:, None].astype(np.float32)
         whitening = self.whitening(np.mean([column, column.astype(float) ** 2], axis=1))
-        return Part(column[: -len(self)], column[-len(self) :], whitening)
+        return VectorPart(column[: -len(self)], column[-len(self) :], whitening)
 
 
 def train_client(

@@ -13,10 +13,10 @@ from svkit.engine.arguments import Location
 from svkit.engine.job import Job
 from svkit.engine.settings import setting
 from svkit.errors import UserError
+from svkit.extraction.settings import AudioSettings
 from svkit.frontend.band import WIDE_RATE, is_wideband
 from svkit.lists.datadir import DataDir
 from svkit.lists.prepared import data_files, write_files
-from svkit.passes.feature_settings import AudioSettings
 
 BAND_SAMPLE = 400  # files
 OUT = Location("out", "the folder to write")

@@ -14,14 +14,14 @@ from svkit.gmm.model import Gmm
 from svkit.gmm.shortlist import Shortlists
 from svkit.gmm.statistics import Statistics, statistics
 from svkit.io.features import Slice
-from svkit.passes.model_settings import UbmSettings
+from svkit.training.settings import UbmSettings
 
 SAMPLE_TASK_FRAMES = 8192
 LEAST_SAVING = 4  # shortlists pay if a pass has this many times the frames that they are learnt from
 
 
 @dataclass(frozen=True)
-class Training:
+class UbmTraining:
     """A model after some passes over all the frames."""
 
     gmm: Gmm
@@ -30,20 +30,20 @@ class Training:
     log_likelihood: float = 0.0  # per frame, before the last pass's update
 
 
-def start(job: Job, slices: Sequence[Slice], settings: UbmSettings) -> Training:
+def start(job: Job, slices: Sequence[Slice], settings: UbmSettings) -> UbmTraining:
     """Grow a model on a random sample of the frames in `slices`."""
     sample = _draw_sample(job, slices, em.sample_size(settings.gaussians), settings.seed)
     floor, rng = em.variance_floor(sample, settings.variance_floor), np.random.default_rng(settings.seed)
-    return Training(em.grow(sample, settings.gaussians, floor, rng, partial(_sample_statistics, job)), floor)
+    return UbmTraining(em.grow(sample, settings.gaussians, floor, rng, partial(_sample_statistics, job)), floor)
 
 
 def finish(
     job: Job,
     slices: Sequence[Slice],
-    training: Training,
+    training: UbmTraining,
     settings: UbmSettings,
-    checkpoint: Checkpoint[Training] | None = None,
-) -> Training:
+    checkpoint: Checkpoint[UbmTraining] | None = None,
+) -> UbmTraining:
     """Make the passes over all the `slices` that `training` still lacks, and save it in `checkpoint` before each."""
     frames = sum(part.offsets[-1] for part in slices)
     sample = None
@@ -58,7 +58,7 @@ def finish(
         gather = partial(_all_statistics, job, slices, lists, f"pass {done + 1} of {settings.passes}")
         rng = np.random.default_rng([settings.seed, 1, done])
         gmm, log_likelihood = em.refine(training.gmm, gather, training.floor, 1, rng)
-        training = Training(gmm, training.floor, done + 1, log_likelihood)
+        training = UbmTraining(gmm, training.floor, done + 1, log_likelihood)
     return training
 
 

@@ -1,17 +1,32 @@
-"""What the stages on vectors share: their normalisation, and their training data."""
+"""What training reads: the rows that have speech, and a chain that suits the vectors."""
 
 import numpy as np
 
 from svkit.backend.norm import Norm
 from svkit.engine.arguments import ReadsArchive
 from svkit.engine.job import Job
-from svkit.errors import UserError
+from svkit.errors import UserError, counted, examples
 from svkit.io.archive import Archive
 from svkit.io.vectors import Vectors
 from svkit.lists.labels import Labels
-from svkit.passes.speech import warn_silent
 
 NORM = ReadsArchive("norm", "Normalise the vectors with this archive from estimate-norm.", "norm", option=True)
+
+
+def warn_silent(job: Job, ids: np.ndarray, silent: np.ndarray, noun: str, source: object) -> None:
+    """Name those that training leaves out; it is an error if that is all of them.
+
+    Args:
+        job: it shows the warning.
+        ids: of the utterances or speakers.
+        silent: which of them have no speech.
+        noun: what they are, in the singular.
+        source: the file that they come from.
+    """
+    if silent.all():
+        raise UserError(f"{source}: no {noun} has any speech. Check the audio and the speech detector.")
+    if silent.any():
+        job.warn(f"{source}: {counted(int(silent.sum()), noun)} without speech: {examples(ids[silent])}")
 
 
 def load_norm(holder: Archive | None, *vectors: Archive) -> Norm:

@@ -17,7 +17,7 @@ from svkit.io.archive import Archive
 from svkit.io.scores import Scores, plan_trials
 from svkit.io.vectors import Vectors, block_rows
 from svkit.lists.labels import Labels, Runs
-from svkit.passes.vectors import load_norm
+from svkit.training.inputs import load_norm
 
 MANY_TERMS = 1 << 24  # more than these are held in the scorer's own precision, to save memory
 

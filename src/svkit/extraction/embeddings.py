@@ -8,13 +8,13 @@ import numpy as np
 from svkit.audio.utterances import AudioOptions, Survey, read_blocks
 from svkit.engine.job import Job
 from svkit.engine.settings import setting
+from svkit.extraction.frames import plan_tasks
+from svkit.extraction.settings import AudioSettings
 from svkit.lists.datadir import Utterance
 from svkit.networks.embedder import VADS, Embedder
 from svkit.networks.front_ends import FRONT_END_HELP, RATE
 from svkit.networks.network import PRECISIONS, Network, network_digest
 from svkit.networks.sources import DEFAULT, KNOWN
-from svkit.passes.extraction import plan_tasks
-from svkit.passes.feature_settings import AudioSettings
 
 Embed = Callable[[Iterable[np.ndarray]], tuple[np.ndarray, float]]  # as `Embedder.of_blocks`
 

@@ -1,14 +1,19 @@
-"""The function from frames to vectors that a model's archive stands for."""
+"""From frames to vectors: the function that a model's archive stands for, and tasks that fit in memory."""
 
+import math
 from collections.abc import Callable
 
 import numpy as np
 
 from svkit.gmm.model import Gmm
 from svkit.io.archive import Archive
-from svkit.io.features import Pools
+from svkit.io.features import Features, Pools
+from svkit.lists.labels import Groups
 
 Extractor = Callable[[np.ndarray, np.ndarray], np.ndarray]  # frames and offsets in, a row per pool out
+STATISTICS_VALUES = 1 << 21  # held by one task
+VECTOR_VALUES = 1 << 23
+HELD_VALUES = 1 << 24
 
 
 def load_extractor(model: Archive, top: int, relevance: float) -> tuple[Extractor, dict[str, float]]:
@@ -38,3 +43,13 @@ def load_extractor(model: Archive, top: int, relevance: float) -> tuple[Extracto
 def extract(extractor: Extractor, pools: Pools) -> np.ndarray:
     """The vectors of one task's `pools`."""
     return extractor(pools.read(), pools.offsets).astype(np.float32)
+
+
+def pools_for_statistics(features: Features, model: Archive, groups: Groups | None = None) -> list[Pools]:
+    """Tasks that can hold the statistics, under the UBM in `model`, of each of their utterances or `groups`."""
+    return features.pools(groups, most=max(1, STATISTICS_VALUES // math.prod(model.shape("ubm/means"))))
+
+
+def utterances_per_task(size: int) -> int:
+    """How many vectors of this size may be held at a time."""
+    return max(1, VECTOR_VALUES // size)

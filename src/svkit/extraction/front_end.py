@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from svkit.errors import UserError, counted
+from svkit.extraction.settings import FeatureSettings
 from svkit.frontend.extractor import Extractor, KaldiBands
 from svkit.frontend.fbank import Filterbank
 from svkit.frontend.mfcc import Mfcc
@@ -12,7 +13,6 @@ from svkit.frontend.screen import Screen
 from svkit.frontend.spectrum import Framing
 from svkit.frontend.vad import EnergyDetector, RangeDetector
 from svkit.io.archive import Archive
-from svkit.passes.feature_settings import FeatureSettings
 
 KALDI_FILTERS = 23
 MLP_MARGIN = 30  # the MLP measures the noise in the pauses, so it needs some

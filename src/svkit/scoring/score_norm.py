@@ -15,7 +15,7 @@ from svkit.io.archive import Archive
 from svkit.io.scores import Scores
 from svkit.io.vectors import Vectors, block_rows
 from svkit.lists.labels import Runs, group_runs
-from svkit.passes.vector_scoring import Models, pooled_vectors
+from svkit.scoring.vector_trials import Models, pooled_vectors
 
 MODEL, TEST = "model", "test utterance"  # the two sides of a trial, as messages name them
 MANY_UTTERANCES = 10_000  # in a larger cohort, each speaker is one member unless the user says otherwise

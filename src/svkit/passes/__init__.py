@@ -1,1 +1,0 @@
-"""Passes over archives: the mathematics applied slice by slice, on threads or on a cluster."""

@@ -1,0 +1,1 @@
+"""Scoring a list of trials while the tests stream past, and normalising and fusing the scores."""

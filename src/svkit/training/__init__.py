@@ -1,0 +1,1 @@
+"""Fitting models to archives that need not fit in memory."""
