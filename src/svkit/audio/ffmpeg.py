@@ -1,11 +1,12 @@
 """The formats that FFmpeg decodes, through PyAV: MP3, M4A, WebM, AMR, the sound of a video, and more."""
 
+import math
 from collections import deque
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from itertools import groupby, islice
 from types import SimpleNamespace
-from typing import IO, Any
+from typing import IO, Any, cast
 
 import av
 import numpy as np
@@ -26,8 +27,8 @@ BLOCK = 1 << 15  # samples in each channel
 GLANCE = 8  # packets that must decode, where no signature says that a file is audio
 WHOLE_PACKETS = ("aac", "ac3", "amr", "eac3")  # these formats have no size, so only a broken last packet shows a cut
 ENDLESS = ("wav", "au", "w64", "mp3", "mpegts")  # these need not say where their last packet ends
-# AMR's kinds of frame that stand for 20 ms without speech. FFmpeg does not decode them.
-AMR_PAUSES = {"amr_nb": (8, 15), "amr_wb": (9, 14, 15)}
+# These decoders take a packet of zeros for sound. And they refuse AMR's kinds of frame for 20 ms without speech.
+PAUSES = {"amrnb": (8, 15), "amrwb": (9, 14, 15), "opus": ()}
 AMR_SECONDS = 0.02
 
 
@@ -59,12 +60,17 @@ class Ffmpeg(Decoded):
                 if (left := left - len(block)) <= 0:
                     return
 
-    def _converted(self, frames: Iterator[av.AudioFrame]) -> Iterator[np.ndarray]:
+    def _converted(self, pieces: Iterator[av.AudioFrame | float]) -> Iterator[np.ndarray]:
         """In joined files the rate and the channels may change on the way."""
         layout = av.AudioLayout(self._layout)
-        for _, run in groupby(frames, lambda frame: (frame.rate, frame.layout.nb_channels, frame.format.name)):
+        for kind, run in groupby(pieces, _kind):
+            if kind is None:
+                samples = round(sum(run) * self.info.rate)  # type: ignore[arg-type]
+                for done in range(0, samples, BLOCK):
+                    yield np.zeros((min(BLOCK, samples - done), self.info.channels), np.float32)
+                continue
             converter = av.AudioResampler("flt", layout, self.info.rate, BLOCK)
-            for frame in run:
+            for frame in cast(Iterator[av.AudioFrame], run):
                 frame.pts = None  # they may jump, which the converter refuses
                 yield from (self._array(block) for block in converter.resample(frame))
             yield from (self._array(block) for block in converter.resample(None))
@@ -81,7 +87,7 @@ class Ffmpeg(Decoded):
             packets = ledger.packets()
             # A video that was trimmed starts with any number of packets that give no samples.
             opening = _frames(packets if is_known else islice(packets, GLANCE), stream)
-            frames = [frame for frame in islice(opening, GLANCE) if frame is not None]
+            frames = list(islice((own for own in opening if isinstance(own, av.AudioFrame)), GLANCE))
             is_steady = len(frames) > GLANCE // 2 and len({(f.rate, f.layout.name) for f in frames[1:]}) == 1
             if not (frames and (is_known or is_steady)):
                 raise BadAudio("it has no samples, or is damaged or cut short")
@@ -135,20 +141,20 @@ def _check_whole(ledger: Ledger, stream: Any, seconds: float) -> None:
         raise Incomplete("it is cut short")
 
 
-def _decoded(packet: Any, decoder: Any) -> list[av.AudioFrame] | None:
-    """Nothing, if the `packet` is damaged."""
-    if packet.size and (pauses := AMR_PAUSES.get(decoder.codec.canonical_name)):
-        if not (header := memoryview(packet)[0]):
+def _decoded(packet: Any, decoder: Any) -> list[av.AudioFrame | float] | None:
+    """The frames of a `packet`, or its seconds of silence; nothing if it is damaged."""
+    if packet.size and (pauses := PAUSES.get(decoder.name)) is not None:
+        if not any(content := memoryview(packet)):
             return None
-        if header >> 3 in pauses:
-            return [_silence(round(AMR_SECONDS * decoder.sample_rate), "fltp", decoder.layout, decoder.sample_rate)]
+        if content[0] >> 3 in pauses:
+            return [AMR_SECONDS]
     try:
         return list(packet.decode())
     except av.FFmpegError:
         return None
 
 
-def _frames(packets: Iterator[av.Packet], stream: Any) -> Iterator[av.AudioFrame | None]:
+def _frames(packets: Iterator[av.Packet], stream: Any) -> Iterator[av.AudioFrame | float | None]:
     """None for a packet that does not decode. Sound files of lossy formats have a few, such as a phone's first."""
     decoder, failed, count = stream.codec_context, 0, 0
     for packet in packets:
@@ -159,25 +165,24 @@ def _frames(packets: Iterator[av.Packet], stream: Any) -> Iterator[av.AudioFrame
         raise BadAudio(f"it is damaged: {failed:,} of its {count:,} packets cannot be decoded")
 
 
-def _with_pauses(frames: Iterator[av.AudioFrame | None]) -> Iterator[av.AudioFrame]:
-    """Silence stands for a pause in the times and for a packet that failed, so that what follows keeps its place."""
-    end, least = None, JITTER
-    for frame in frames:
-        if frame is None:
+def _with_pauses(pieces: Iterator[av.AudioFrame | float | None]) -> Iterator[av.AudioFrame | float]:
+    """Seconds of silence stand for a pause in the times and for a packet that failed, so that later times are right."""
+    end, least = math.nan, JITTER
+    for piece in pieces:
+        if piece is None:
             least = 0
             continue
-        start = end if frame.pts is None else frame.time
-        if start is not None and end is not None and least < start - end <= LONGEST_PAUSE:
-            samples = round((start - end) * frame.rate)
-            for done in range(0, samples, BLOCK):
-                yield _silence(min(BLOCK, samples - done), frame.format.name, frame.layout, frame.rate)
-        end, least = None if start is None else start + frame.samples / frame.rate, JITTER
-        yield frame
+        if isinstance(piece, float):
+            end += piece
+        else:
+            start = end if piece.time is None else piece.time
+            if least < start - end <= LONGEST_PAUSE:
+                yield start - end
+            elif abs(start - end) <= JITTER:
+                start = end  # so that small losses add up
+            end, least = start + piece.samples / piece.rate, JITTER
+        yield piece
 
 
-def _silence(samples: int, kind: str, layout: av.AudioLayout, rate: int) -> av.AudioFrame:
-    frame = av.AudioFrame(kind, layout.name, samples)
-    for plane in frame.planes:
-        plane.update((b"\x80" if kind.startswith("u8") else b"\0") * plane.buffer_size)
-    frame.rate = rate
-    return frame
+def _kind(piece: av.AudioFrame | float) -> tuple[int, int, str] | None:
+    return None if isinstance(piece, float) else (piece.rate, piece.layout.nb_channels, piece.format.name)

@@ -42,7 +42,7 @@ class Ledger:
 
     def packets(self) -> Iterator[av.Packet]:
         index, unit = self._stream.index, float(self._stream.time_base)
-        codec, in_tag = self._stream.codec_context.codec.canonical_name, False
+        codec, in_tag = self._stream.codec_context.name.removesuffix("float"), False
         keeps_times = self.format not in (*BARE, "avi")
         for packet in attended(self._container.demux()):
             if not (size := packet.size):

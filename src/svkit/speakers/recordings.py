@@ -164,7 +164,7 @@ def _no_recording(audio: object) -> UserError:
 
 def _samples(audio: Any, rate: int | None) -> Samples:
     values, own_rate = audio if isinstance(audio, tuple) and _is_one(audio) else (audio, rate)
-    if not isinstance(values, Iterable):
+    if not hasattr(values, "__len__"):
         raise _no_recording(values)
     if own_rate is None:
         raise UserError("An array of audio needs its sample rate. Give (array, rate), or rate=16000 for example.")
