@@ -33,14 +33,19 @@ __all__ = [
 ]
 
 
-def bundle(scores: File, path: File, *, force: bool = False) -> None:
+def bundle(scores: File, path: File, *, force: bool = False, without_audio: bool = False) -> None:
     """Pack the system that made the archive `scores` into one file at `path`, as `svk bundle` does.
 
-    With `force`, an old bundle there is replaced even if its speakers will not fit the new one.
+    With `force`, an old bundle there is replaced even if its speakers will not fit the new one. If the clients' audio
+    is gone, `without_audio` calibrates on the scores alone.
     """
     stage = load_stage("bundle")
     with one_blas_thread():
-        stage.execute(Job("bundle", force=force, quiet=True), stage.settings(), {"scores": scores, "bundle": path})
+        stage.execute(
+            Job("bundle", force=force, quiet=True),
+            stage.settings(without_audio=without_audio),
+            {"scores": scores, "bundle": path},
+        )
 
 
 def enroll(

@@ -42,3 +42,15 @@ def test_stored_speakers_are_ranked_with_new_ones_and_cannot_be_added_to(stored)
 def test_stored_scores_are_whole(stored, tmp_path):
     svk("export", stored / "scores.h5", tmp_path / "scores.txt")
     assert (tmp_path / "scores.txt").read_text() == (stored / "scores.txt").read_text()
+
+
+def test_a_bundle_and_a_speaker_of_the_second_release_keep_their_scores(tmp_path):
+    stored = shutil.copytree(Path(__file__).with_name("format-1-release-0.2"), tmp_path / "copy")
+    (expected,), audio = (
+        json.loads((stored / "verdict.json").read_text()),
+        Path(__file__).with_name("format-1") / "take.flac",
+    )
+    recognizer = api.Recognizer(stored / "bundle.h5")
+    assert recognizer.verify(audio, "client01").scores == pytest.approx(expected["scores"], abs=1e-3)
+    assert recognizer.enroll("client01", audio, add=True, insist=True).earlier == 2
+    assert recognizer.verify(audio, "client01").scores["lr-sph"] >= 0.999  # it is a positive now

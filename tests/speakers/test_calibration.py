@@ -71,11 +71,13 @@ def test_a_scrap_of_speech_and_an_enrolment_of_unknown_length_get_finite_ratios(
     assert (np.abs(ratios[:, 0]) < 0.3 * ratios[:, 1]).all()
 
 
-def test_without_the_audio_the_experiments_own_trials_calibrate(exp, tmp_path):
-    shutil.copytree(exp, tmp_path / "exp", ignore=shutil.ignore_patterns("data"))
-    said = svk("bundle", tmp_path / "exp/scores/gmm-s.h5", tmp_path / "bundle.h5").stderr
-    assert "the clients' audio cannot be read" in said
-    assert "trials of the experiment" in said
+def test_a_moved_experiment_is_calibrated_on_its_audio_or_not_at_all(exp, bundles, tmp_path):
+    copy = shutil.copytree(exp, tmp_path / "deeper/down/exp", ignore=shutil.ignore_patterns("data"))
+    words = "bundle", copy / "scores/gmm-s.h5", tmp_path / "bundle.h5", "--force"
+    svk(*words)
+    assert Archive.open(tmp_path / "bundle.h5").digest == Archive.open(bundles("gmm-s")).digest
+    assert "--without-audio" in svk(*words, "--corpus", tmp_path, status=2).stderr
+    assert "trials of the experiment" in svk(*words, "--corpus", tmp_path, "--without-audio").stderr
 
 
 def with_clients(corpus, group, count, folder):

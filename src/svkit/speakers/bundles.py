@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
@@ -26,6 +26,9 @@ from svkit.systems.describers import Arrays
 from svkit.systems.lineage import write_lineages
 from svkit.systems.system import FittedSystem
 
+if TYPE_CHECKING:
+    from svkit.speakers.experiment_audio import ExperimentAudio
+
 LEAST_SECONDS_UNCALIBRATED = 0.35
 
 
@@ -42,16 +45,14 @@ class Bundle:
         return cls(system_in(archive), BundleCalibration.read(archive))
 
     @classmethod
-    def calibrated_for(cls, job: Job, system: FittedSystem, scores: Archive, speakers: int, allow_pipes: bool) -> Self:
-        """The `system` behind an experiment's `scores`, calibrated on the audio of its clients.
-
-        The `job` uses at most so many `speakers`, and runs the commands in wav.scp if we `allow_pipes`.
-        """
+    def calibrated_for(
+        cls, job: Job, system: FittedSystem, scores: Archive, speakers: int, audio: "ExperimentAudio | None"
+    ) -> Self:
+        """The `system` behind an experiment's `scores`, which the `job` calibrates on `speakers`' `audio`."""
         from svkit.speakers.calibration_trials import calibrate_bundle
 
-        score = partial(score_signals, job, system)
         return cls(
-            system, calibrate_bundle(job, scores, score, system.rate, speakers=speakers, allow_pipes=allow_pipes)
+            system, calibrate_bundle(job, scores, partial(score_signals, job, system), system.rate, audio, speakers)
         )
 
     @classmethod

@@ -1,7 +1,6 @@
 """Fitting a bundle's calibration. An experiment's trials have about one length, so it makes trials of its own."""
 
 from collections.abc import Callable, Sequence
-from pathlib import Path
 
 import numpy as np
 from xxhash import xxh3_64_intdigest
@@ -11,8 +10,7 @@ from svkit.backend.calibration import PRIOR
 from svkit.backend.calibration.fitting import MOST_TRIALS, fit, fit_to_amounts
 from svkit.backend.calibration.fusion import fuse
 from svkit.backend.calibration.labelled import Labelled
-from svkit.engine.arguments import ENROLL, SAME, TEST
-from svkit.engine.catalogue import load_stage
+from svkit.engine.arguments import ENROLL, TEST
 from svkit.engine.job import Job
 from svkit.errors import UserError
 from svkit.evaluation.metrics import eer
@@ -20,10 +18,11 @@ from svkit.evaluation.roc import roc
 from svkit.frontend.band import TELEPHONE_RATE, is_narrow
 from svkit.frontend.speech import LEAST_SECONDS
 from svkit.io.archive import Archive
-from svkit.lists.datadir import DataDir, Utterance, read_data_dir
+from svkit.lists.datadir import DataDir, Utterance
 from svkit.scoring.fusion import CalibrationSettings, Systems, leaves
 from svkit.speakers.calibration import TEST_SECONDS, Basis, BundleCalibration, Speech, narrow_sides, trial_amounts
 from svkit.speakers.calibration_cuts import Cuts, Voice, cut_voice, with_telephone_copies
+from svkit.speakers.experiment_audio import ExperimentAudio
 
 MOST_SPEAKERS = 64
 
@@ -32,17 +31,17 @@ Scorer = Callable[[list[list[np.ndarray]], list[np.ndarray], int], tuple[np.ndar
 
 
 def calibrate_bundle(
-    job: Job, scores: Archive, score: Scorer, rate: int, *, speakers: int = MOST_SPEAKERS, allow_pipes: bool = False
+    job: Job, scores: Archive, score: Scorer, rate: int, audio: ExperimentAudio | None, speakers: int = MOST_SPEAKERS
 ) -> BundleCalibration:
     """The calibration of an experiment's system, on trials cut from its clients' recordings.
 
     Args:
-        job: shares out the work, and warns if the recordings cannot be had.
+        job: shares out the work.
         scores: the system's. A fusion's weights come from these trials.
         score: scores new trials with each of the `leaves` of `scores`.
         rate: the system's sample rate.
+        audio: where the recordings are. With None, the experiment's own trials must do.
         speakers: the most clients to use.
-        allow_pipes: whether to run the shell commands in wav.scp.
     """
     parts = leaves(scores)
     settings = CalibrationSettings(**scores.settings) if scores.stage == "calibrate" else CalibrationSettings()
@@ -52,20 +51,21 @@ def calibrate_bundle(
     if not own.has_both_classes:
         raise UserError(f"{scores.path} cannot be calibrated: it needs both same-speaker and other-speaker trials.")
     weights = fuse(own.sample(MOST_TRIALS), settings.tie).weights
-    try:
-        voices, options = _experiment_voices(parts[0], set(systems.trials.models.speakers.tolist()), rate)
-        voices = _chosen(voices, speakers)
-        check_audio(
-            DataDir([u for voice in voices for u in (*voice.enrolment, *voice.tests)]), options, allow_pipes=allow_pipes
-        )
-        cuts = _cut(job, voices, options)
-    except UserError as error:
-        job.warn(
-            "the clients' audio cannot be read, so the calibration holds only for as much speech as the experiment's "
-            f"trials had. {error}"
-        )
+    if audio is None:
+        job.warn("without the audio, the calibration holds only for as much speech as the experiment's trials had.")
         fitted = fit(own, settings.tie) if own.amounts is None else fit_to_amounts(own, weights)
         return BundleCalibration((fitted,), _basis("of the experiment", own, fitted(own.scores, own.amounts)))
+    try:
+        voices, options = _experiment_voices(audio, parts[0], set(systems.trials.models.speakers.tolist()), rate)
+        voices = _chosen(voices, speakers)
+        spoken = DataDir([u for voice in voices for u in (*voice.enrolment, *voice.tests)])
+        check_audio(spoken, options, allow_pipes=audio.allow_pipes)
+        cuts = _cut(job, voices, options)
+    except UserError as error:
+        raise UserError(
+            f"The calibration needs the clients' audio. {error}\nIf it has moved, give the data directories' folder "
+            "as --corpus, or --audio-root. If it is gone, give --without-audio, and expect more wrong decisions."
+        ) from None
     return fit_cuts(cuts, voices, score, rate, "cut from the clients' recordings", weights, settings.prior)
 
 
@@ -165,23 +165,12 @@ def _cut(job: Job, voices: list[Voice], options: AudioOptions) -> Cuts:
     return with_telephone_copies(cuts, rate) if wide else cuts
 
 
-def _experiment_voices(scores: Archive, clients: set[str], rate: int) -> tuple[list[Voice], AudioOptions]:
-    (enrolment, settings), (tests, _) = _data_behind(scores, ENROLL), _data_behind(scores, TEST)
-    options = AudioOptions(rate, settings.get("channel", "none"), settings.get("raw", "none"), upsample=True)
-    return voices_of(enrolment, tests, clients), options
-
-
-def _data_behind(archive: Archive, side: str) -> tuple[DataDir, dict[str, str]]:
-    """The data directory with this side's speech, and the settings of the stage that read it."""
-    for argument, whose in load_stage(archive.stage).speech.items():
-        if whose in (side, SAME):
-            for entry in archive.inputs.get(argument, []):
-                if "folder" in entry:
-                    folder = archive.locate({"path": entry["folder"]})
-                    return read_data_dir(folder, Path(entry["audio_root"])), archive.settings
-            for parent in archive.parents(argument):
-                return _data_behind(parent, side)
-    raise UserError(f"{archive.path} does not say where its audio is. Run the recipe again.")
+def _experiment_voices(
+    audio: ExperimentAudio, scores: Archive, clients: set[str], rate: int
+) -> tuple[list[Voice], AudioOptions]:
+    (enrolment, first), (tests, _) = audio.behind(scores, ENROLL), audio.behind(scores, TEST)
+    channel, raw = (first.settings.get(key, "none") for key in ("channel", "raw"))
+    return voices_of(enrolment, tests, clients), AudioOptions(rate, channel, raw, upsample=True)
 
 
 def _basis(source: str, trials: Labelled, ratios: np.ndarray) -> Basis:

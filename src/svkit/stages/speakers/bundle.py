@@ -27,6 +27,9 @@ class Settings:
     network: str = setting("", "In place of SCORES: a pretrained network's name or file, as for extract-embeddings.")
     front_end: str = setting("auto", FRONT_END_HELP)
     calibration_speakers: int = setting(64, "The most speakers whose audio calibrates the bundle.", minimum=2)
+    without_audio: bool = setting(
+        False, "If the clients' audio is gone: calibrate on the scores alone. That suits only speech of their length."
+    )
 
     def watched(self) -> dict[str, str]:
         """The network's file takes part in the up-to-date check."""
@@ -50,6 +53,7 @@ class ReadsFolder(Location):
     ReadsFolder(
         "calibrate_on", "With --network: calibrate on this folder of speakers' folders, or data directory.", option=True
     ),
+    Location("corpus", "With SCORES: the folder of the data directories, if it has moved.", option=True),
     AUDIO_ROOT,
     ALLOW_PIPES,
 )
@@ -59,11 +63,13 @@ def run(
     scores: Archive | None,
     bundle: Writer,
     calibrate_on: Path | None,
+    corpus: Path | None,
     audio_root: Path | None,
     allow_pipes: bool,
 ) -> str:
     from svkit.scoring.fusion import leaves
     from svkit.speakers.bundles import Bundle, refuse_to_void
+    from svkit.speakers.experiment_audio import ExperimentAudio
     from svkit.speakers.recordings import Finder
     from svkit.systems.loading import system_behind
     from svkit.systems.system import FittedSystem
@@ -77,7 +83,8 @@ def run(
         refuse_to_void(bundle.path, system)
 
     if scores:
-        made = Bundle.calibrated_for(job, system, scores, settings.calibration_speakers, allow_pipes)
+        audio = None if settings.without_audio else ExperimentAudio(corpus, audio_root, allow_pipes)
+        made = Bundle.calibrated_for(job, system, scores, settings.calibration_speakers, audio)
     elif calibrate_on:
         voices = Finder(audio_root=audio_root, allow_pipes=allow_pipes, warn=job.warn).speakers(calibrate_on)
         made = Bundle.calibrated_on(job, system, voices, settings.calibration_speakers)
