@@ -23,7 +23,7 @@ from svkit.io.archive import Archive
 from svkit.io.features import Features, Pools
 from svkit.io.vectors import block_rows, write_vector_index
 from svkit.io.writer import Writer
-from svkit.networks.front_ends import FRONT_ENDS, FrontEnd
+from svkit.networks.front_ends import FRONT_ENDS, NetworkFrontEnd
 from svkit.registry import use_plugin
 from svkit.scoring.vector_trials import Models, score_vectors
 from svkit.systems.describers import Arrays, Derived, Describer
@@ -42,9 +42,9 @@ __all__ = [
     "Comparison",
     "Derived",
     "Development",
-    "FrontEnd",
     "LinkKind",
     "Matcher",
+    "NetworkFrontEnd",
     "Part",
     "Rescored",
     "System",

@@ -190,7 +190,7 @@ def test_other_files_are_not_taken_for_audio(saved):
 def test_files_that_others_wrote(name, seconds, capfd):
     info = probe(SHARED / "cases" / name)
     assert info.frames / info.rate == pytest.approx(seconds, abs=0.11 if name == "vbr.mp3" else 0.01)  # old FFmpeg pads
-    assert len(read(SHARED / "cases" / name)) == round(seconds * 8000)
+    assert len(read(SHARED / "cases" / name)) == pytest.approx(seconds * 8000, abs=880 if name == "vbr.mp3" else 0.5)
     assert capfd.readouterr() == ("", "")
 
 

@@ -6,8 +6,8 @@ import pytest
 import soundfile
 
 from svkit.networks.fast import graph as graph_module
-from svkit.networks.fast.graph import ONE, ZERO, Bytes, Graph, Levels, rounded, weight_step
-from svkit.networks.fast.layers import Convolution, Norm
+from svkit.networks.fast.graph import ONE, ZERO, Bytes, GraphBuilder, Levels, rounded, weight_step
+from svkit.networks.fast.layers import BatchNorm, Convolution
 from svkit.networks.fingerprint import CAMPPLUS as FINGERPRINT
 from svkit.networks.fingerprint import synthetic_voice
 from svkit.networks.network import Network
@@ -21,7 +21,7 @@ CAMPPLUS = SHARED / "models/campplus.onnx"
 
 def through(operation, levels, values):
     """The real numbers that an `operation` on bytes gives for steps × channels of bytes."""
-    graph = Graph()
+    graph = GraphBuilder()
     result = operation(graph, Bytes(graph.add("QuantizeLinear", "frames", ONE, ZERO), levels))
     content = graph.finish("frames", values.shape[1], graph.add("DequantizeLinear", result.name, ONE, ZERO))
     (output,) = open_session(content).run(None, {"frames": values[None].astype(np.float32)})
@@ -50,7 +50,8 @@ def test_a_normalisation_folded_into_the_next_convolution_matches_the_formula(ol
         monkeypatch.setattr(graph_module, "runtime_version", lambda: (1, 20))
     rng = np.random.default_rng(1)
     values, levels = rng.integers(256, size=(50, 12)), Levels.between(-rng.uniform(1, 2, 12), rng.uniform(1, 2, 12))
-    norm = Norm(rng.uniform(0.5, 2, 12), np.linspace(-5, 5, 12), np.zeros(12), np.ones(12))  # some never or always pass
+    # Some channels never pass, and some always do.
+    norm = BatchNorm(rng.uniform(0.5, 2, 12), np.linspace(-5, 5, 12), np.zeros(12), np.ones(12))
     rectified = np.maximum(0, norm.gain * (values - levels.zero) * levels.step + norm.bias)
     layer = convolution(rng.normal(size=(16, 12, 1)), rng.normal(size=16), rectified.mean(axis=0))
     expected = rectified @ layer.weights[..., 0].T + layer.bias

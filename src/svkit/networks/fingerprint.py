@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from svkit.networks.front_ends import RATE, FrontEnd
+from svkit.networks.front_ends import RATE, NetworkFrontEnd
 from svkit.networks.runtime import run
 
 SAMPLES = 32_240  # one whole segment of CAM++'s pooling: exports differ in how they average a part of one
@@ -46,7 +46,7 @@ def fixed_voice() -> np.ndarray:
     return synthetic_voice(RATE, SAMPLES)
 
 
-def fingerprint(session: Any, front_end: FrontEnd) -> tuple[float, ...]:
+def fingerprint(session: Any, front_end: NetworkFrontEnd) -> tuple[float, ...]:
     """The first values of the vector of a fixed signal, once the vector is scaled to a root mean square of 1."""
     vector = run(session, front_end, front_end.frames(fixed_voice())).astype(np.float64)
     return tuple(np.round(vector[:VALUES] / (np.sqrt(np.mean(vector**2)) or 1), 3).tolist())

@@ -17,7 +17,7 @@ FRONT_END_HELP = "If the network's file does not say: 3d-speaker, wespeaker, nem
 TO_UNIT = 2**-15  # from the 16-bit range to that of −1 to 1
 
 
-class FrontEnd:
+class NetworkFrontEnd:
     """All that differs between families of networks. A plugin enters a subclass with `@FRONT_ENDS.add(name)`.
 
     There are two steps, because the frames that are not speech are dropped between them.
@@ -38,11 +38,11 @@ class FrontEnd:
         return [centred(frames)]
 
 
-FRONT_ENDS: Registry[type[FrontEnd]] = Registry("front end", __name__)
+FRONT_ENDS: Registry[type[NetworkFrontEnd]] = Registry("front end", __name__)
 
 
 @FRONT_ENDS.add("3d-speaker")
-class Speaker3d(FrontEnd):
+class Speaker3d(NetworkFrontEnd):
     filterbank = Filterbank(window="povey", gain=TO_UNIT)
     metadata: ClassVar = {"normalize_samples": "1", "feature_normalize_type": "global-mean"}
 
@@ -57,7 +57,7 @@ class WeSpeaker(Speaker3d):
 
 
 @FRONT_ENDS.add("nemo")
-class Nemo(FrontEnd):
+class Nemo(NetworkFrontEnd):
     """TitaNet, as sherpa-onnx exports and runs it."""
 
     filterbank = SlaneyFilterbank(window="hann", low_hz=0, high_hz=7600, gain=TO_UNIT, remove_mean=False)
@@ -78,7 +78,7 @@ class Nemo(FrontEnd):
 
 
 @FRONT_ENDS.add("redimnet2")
-class ReDimNet2(FrontEnd):
+class ReDimNet2(NetworkFrontEnd):
     """As the package redimnet2-onnx exports it. Its graphs take 96 to 2,996 frames, in multiples of 4."""
 
     least_frames, piece_frames, delay = 96, 2000, 0
@@ -99,7 +99,7 @@ class ReDimNet2(FrontEnd):
 
 
 @FRONT_ENDS.add("waveform")
-class Waveform(FrontEnd):
+class Waveform(NetworkFrontEnd):
     """For a graph that holds its own front end, and takes samples from −1 to 1."""
 
     delay = 0
@@ -117,7 +117,7 @@ def centred(frames: np.ndarray) -> np.ndarray:
     return frames - frames.mean(axis=0, dtype=np.float64).astype(np.float32)
 
 
-def front_end_of(family: str) -> FrontEnd:
+def front_end_of(family: str) -> NetworkFrontEnd:
     """The front end that has the name `family`."""
     return FRONT_ENDS[family]()
 

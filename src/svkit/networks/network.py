@@ -12,7 +12,7 @@ from xxhash import xxh3_128
 from svkit.errors import UserError, suggestion
 from svkit.networks.cache import prepared
 from svkit.networks.fingerprint import same_fingerprint
-from svkit.networks.front_ends import RATE, STEP, FrontEnd, front_end_of
+from svkit.networks.front_ends import RATE, STEP, NetworkFrontEnd, front_end_of
 from svkit.networks.pieces import pieces
 from svkit.networks.runtime import SPANS, open_session, outputs, run
 from svkit.networks.sources import DEFAULT, known_front_end, read_network
@@ -61,7 +61,7 @@ class Network:
         return cls(name=name, digest=xxh3_128(content).hexdigest(), precision=precision, graph=graph, **facts)
 
     @property
-    def family(self) -> FrontEnd:
+    def family(self) -> NetworkFrontEnd:
         """The front end itself."""
         return front_end_of(self.front_end)
 

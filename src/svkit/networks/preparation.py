@@ -13,7 +13,7 @@ from svkit.networks.fingerprint import CAMPPLUS, fingerprint, fixed_voice, same_
 from svkit.networks.front_ends import (
     FRONT_ENDS,
     RATE,
-    FrontEnd,
+    NetworkFrontEnd,
     Speaker3d,
     declared_front_end,
     front_end_of,
@@ -33,7 +33,8 @@ def prepare(content: bytes, name: str, front_end: str, precision: str) -> tuple[
     try:
         session = open_session(content)
     except Exception as error:  # ONNX Runtime's errors have no base class of their own
-        raise UserError(f"Network {name}: ONNX Runtime cannot load it: {error} Download it again.") from None
+        remedy = "Download it again, or upgrade onnxruntime if the file is newer."
+        raise UserError(f"Network {name}: ONNX Runtime cannot load it: {error} {remedy}") from None
     campplus = _as_campplus(model, session)
     front_end = _choose_front_end(model, name, front_end) or ("3d-speaker" if campplus else "")
     if not front_end or not (dimension := _dimension(session, front_end_of(front_end))):
@@ -96,7 +97,7 @@ def _choose_front_end(model: onnx.ModelProto, name: str, asked: str) -> str | No
     return asked
 
 
-def _dimension(session: Any, front_end: FrontEnd) -> int:
+def _dimension(session: Any, front_end: NetworkFrontEnd) -> int:
     """The size of the vectors, if the graph turns signals of two lengths into one vector each; else 0."""
     signals = fixed_voice()[:RATE], fixed_voice()[: 4 * RATE // 3]
     frames = list(map(front_end.frames, signals))

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from svkit.networks.front_ends import FrontEnd
+from svkit.networks.front_ends import NetworkFrontEnd
 
 SPANS = "spans"  # the optional input of the 8-bit graph
 
@@ -27,7 +27,7 @@ def runtime_version() -> tuple[int, ...]:
     return tuple(map(int, onnxruntime.__version__.split(".")[:2]))
 
 
-def outputs(session: Any, front_end: FrontEnd, frames: np.ndarray, **optional: np.ndarray) -> list[np.ndarray]:
+def outputs(session: Any, front_end: NetworkFrontEnd, frames: np.ndarray, **optional: np.ndarray) -> list[np.ndarray]:
     """All that the graph of a `session` gives for some `frames` of its `front_end`, as a batch of one."""
     repeated = np.tile(frames, (-(-front_end.least_frames // len(frames)), 1))
     inputs = {
@@ -37,6 +37,6 @@ def outputs(session: Any, front_end: FrontEnd, frames: np.ndarray, **optional: n
     return session.run(None, inputs | optional)
 
 
-def run(session: Any, front_end: FrontEnd, frames: np.ndarray) -> np.ndarray:
+def run(session: Any, front_end: NetworkFrontEnd, frames: np.ndarray) -> np.ndarray:
     """The vector among the `outputs`."""
     return outputs(session, front_end, frames)[front_end.output or 0].squeeze()

@@ -7,8 +7,8 @@ from typing import TypeVar
 import numpy as np
 from onnx import TensorProto
 
-from svkit.networks.fast.graph import ONE, ZERO, Bytes, Graph, Levels, weight_step
-from svkit.networks.fast.layers import Convolution, Norm
+from svkit.networks.fast.graph import ONE, ZERO, Bytes, GraphBuilder, Levels, weight_step
+from svkit.networks.fast.layers import BatchNorm, Convolution
 from svkit.networks.front_ends import BANDS
 from svkit.networks.runtime import SPANS
 
@@ -23,10 +23,10 @@ FRAME_RANGE = 24.0  # of a band's log energy about its mean
 HEAD_MARGIN, BLOCK_MARGIN = 1.75, 4.0  # times the largest value that the synthetic sounds gave
 DEVIATIONS = 14.0  # from the mean, where the file has statistics of the training speech
 
-Layer = TypeVar("Layer", Convolution, Norm)
+Layer = TypeVar("Layer", Convolution, BatchNorm)
 
 
-def build(layers: list[Convolution | Norm]) -> bytes:
+def build(layers: list[Convolution | BatchNorm]) -> bytes:
     """An ONNX file that computes nearly what the file of these `layers` does, for one utterance at a time.
 
     It is a LookupError if the layers are not those of CAM++, in the order of its makers' code.
@@ -37,8 +37,8 @@ def build(layers: list[Convolution | Norm]) -> bytes:
 class _Builder:
     """Takes layers from the front of the list, as the network's own forward pass meets them."""
 
-    def __init__(self, layers: list[Convolution | Norm]) -> None:
-        self.layers, self.graph = deque(layers), Graph()
+    def __init__(self, layers: list[Convolution | BatchNorm]) -> None:
+        self.layers, self.graph = deque(layers), GraphBuilder()
 
     def build(self) -> bytes:
         x, layer = self._head("frames")
@@ -97,7 +97,7 @@ class _Builder:
 
     def _shared_levels(self, channels: slice, readers: int, rectified: bool = False) -> Levels:
         """For channels that the next `readers` normalisations read. What all of them rectify away is clipped."""
-        norms = [layer for layer in self.layers if isinstance(layer, Norm)][:readers]
+        norms = [layer for layer in self.layers if isinstance(layer, BatchNorm)][:readers]
         mean, reach = norms[0].mean[channels], DEVIATIONS * norms[0].deviation[channels]
         low = np.min([norm.threshold[channels] for norm in norms], axis=0).clip(mean - reach, mean)
         return Levels.between(np.maximum(low, 0) if rectified else low, mean + reach)
@@ -114,7 +114,7 @@ class _Builder:
 
     def _pooled(self, x: Bytes) -> str:
         """A vector for each of the spans, from each channel's mean and standard deviation over its steps."""
-        add, layer, norm = self.graph.add, self._take(Convolution), self._take(Norm)
+        add, layer, norm = self.graph.add, self._take(Convolution), self._take(BatchNorm)
         values = add("Squeeze", add("DequantizeLinear", x.name, *x.levels.operands()), [0])
         times = add("Mul", add("Range", 0, add("Gather", add("Shape", values), 0), 1), STRIDE)
         starts, stops = (add("Gather", SPANS, [side], axis=1) for side in (0, 1))
@@ -129,7 +129,7 @@ class _Builder:
 
     def _normalised(self, x: Bytes) -> tuple[Bytes, Convolution]:
         """`x` through the next normalisation and a ReLU; and the convolution that reads it."""
-        norm, layer = self._take(Norm), self._take(Convolution)
+        norm, layer = self._take(BatchNorm), self._take(Convolution)
         mean = np.maximum(0, norm.gain * norm.likely_inputs() + norm.bias).mean(axis=0)  # truer than the sounds' own
         return self.graph.rectify(x, norm), replace(layer, input_mean=mean)
 

@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 from onnx import TensorProto, helper, numpy_helper
 
-from svkit.networks.fast.layers import Convolution, Norm
+from svkit.networks.fast.layers import BatchNorm, Convolution
 from svkit.networks.runtime import SPANS, runtime_version
 
 CONTRIB = "com.microsoft"
@@ -38,7 +38,7 @@ class Bytes:
     levels: Levels
 
 
-class Graph:
+class GraphBuilder:
     """Nodes are added in the order in which they run."""
 
     def __init__(self) -> None:
@@ -93,7 +93,7 @@ class Graph:
         inputs = first.name, *first.levels.operands(), second.name, *second.levels.operands(), *levels.operands()
         return Bytes(self.add("QLinearAdd", *inputs, domain=CONTRIB), levels)
 
-    def rectify(self, x: Bytes, norm: Norm) -> Bytes:
+    def rectify(self, x: Bytes, norm: BatchNorm) -> Bytes:
         """ReLU(g x + b) = g (max(x, t) − t) for g > 0, where t = −b / g. Only the max is left to compute."""
         threshold = np.minimum(x.levels.zero + norm.threshold / x.levels.step, 255)
         limit = np.rint(threshold)

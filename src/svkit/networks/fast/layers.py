@@ -27,7 +27,7 @@ class Convolution:
 
 
 @dataclass(frozen=True)
-class Norm:
+class BatchNorm:
     """Batch normalisation, gain · x + bias. The mean and deviation are those of x on the training speech."""
 
     gain: np.ndarray
@@ -45,14 +45,14 @@ class Norm:
         return self.mean + self.deviation * QUANTILES[:, None]
 
 
-def read_layers(model: onnx.ModelProto, sounds: list[np.ndarray]) -> list[Convolution | Norm]:
+def read_layers(model: onnx.ModelProto, sounds: list[np.ndarray]) -> list[Convolution | BatchNorm]:
     """The convolutions and batch normalisations of `model`, in order. `sounds` are frames to watch it work on."""
     constants = _constants(model.graph)
     nodes = [node for node in model.graph.node if node.op_type in ("Conv", "BatchNormalization")]
     names = {name for node in nodes if node.op_type == "Conv" for name in (node.input[0], node.output[0])}
     seen = dict(_watch(model, sorted(names), sounds))
 
-    def read(node: onnx.NodeProto) -> Convolution | Norm:
+    def read(node: onnx.NodeProto) -> Convolution | BatchNorm:
         attributes = {item.name: helper.get_attribute_value(item) for item in node.attribute}
         values = [numpy_helper.to_array(constants[name]).astype(np.float64) for name in node.input[1:]]
         if node.op_type == "Conv":
@@ -62,7 +62,7 @@ def read_layers(model: onnx.ModelProto, sounds: list[np.ndarray]) -> list[Convol
             return Convolution(weights, bias, geometry, input_mean, input_high, low, high)
         scale, shift, mean, variance = values
         deviation = np.sqrt(variance + attributes["epsilon"])
-        return Norm(scale / deviation, shift - mean * scale / deviation, mean, deviation)
+        return BatchNorm(scale / deviation, shift - mean * scale / deviation, mean, deviation)
 
     return [read(node) for node in nodes]
 
