@@ -63,7 +63,9 @@ def test_a_mistake_is_named(template, old, new, message):
 def test_counts_are_compared_with_the_papers(tmp_path):
     def entry(speaker, part, number):
         gender = "m" if speaker < 24 else "f"
-        return polyvar.Entry("", tmp_path / f"{part}{number}", f"s{speaker}", gender, part, str(number // 17), "", ())
+        return polyvar.ListedFile(
+            "", tmp_path / f"{part}{number}", f"s{speaker}", gender, part, str(number // 17), "", ()
+        )
 
     entries = [
         entry(s, part, n) for s in range(38) for part, count in (("enroll", 85), ("test", 26)) for n in range(count)

@@ -23,19 +23,19 @@ SYNTHETIC = "The speech is synthetic. These error rates show the toolkit at work
 
 
 @dataclass(frozen=True)
-class Design:
+class Cast:
     speakers: dict[str, int]  # how many of each kind
     seed: int
 
-    def cast(self) -> Iterator[tuple[str, str, str]]:
+    def roles(self) -> Iterator[tuple[str, str, str]]:
         """Each speaker's name, kind and gender."""
         for kind, count in self.speakers.items():
             yield from ((f"{kind}{number + 1:02}", kind, "fm"[number % 2]) for number in range(count))
 
 
-def synthesise(design: Design, mapper: Callable[..., Iterable[list[File]]] = map) -> Iterator[File]:
-    """The audio files of a `design`. `mapper` is like `map`, and may use several threads."""
-    return chain.from_iterable(mapper(lambda role: list(_recordings(design.seed, *role)), list(design.cast())))
+def synthesise(cast: Cast, mapper: Callable[..., Iterable[list[File]]] = map) -> Iterator[File]:
+    """The audio files of a `cast`. `mapper` is like `map`, and may use several threads."""
+    return chain.from_iterable(mapper(lambda role: list(_recordings(cast.seed, *role)), list(cast.roles())))
 
 
 def _recordings(seed: int, speaker: str, kind: str, gender: str) -> Iterator[File]:
@@ -47,12 +47,12 @@ def _recordings(seed: int, speaker: str, kind: str, gender: str) -> Iterator[Fil
             yield f"{speaker}/{id_}.wav", _wav(voices.speak(rng, voice, session, seconds))
 
 
-def protocol(design: Design, audio: Path) -> Protocol:
-    """The lists of a `design` whose files are in the folder `audio`."""
-    genders = {speaker: gender for speaker, _, gender in design.cast()}
+def protocol(cast: Cast, audio: Path) -> Protocol:
+    """The lists of a `cast` whose files are in the folder `audio`."""
+    genders = {speaker: gender for speaker, _, gender in cast.roles()}
     rows = [
         (part, recording(id_, speaker, audio / speaker / f"{id_}.wav"))
-        for speaker, kind, _ in design.cast()
+        for speaker, kind, _ in cast.roles()
         for part, ids, _ in _sessions(speaker, kind)
         for id_ in ids
     ]

@@ -33,7 +33,7 @@ WIDE_BAND = ", sample-rate: 16000, filters: 30, cepstra: 20"
 
 
 @dataclass(frozen=True)
-class Recording:
+class FoundFile:
     id: str
     speaker: str
     session: str
@@ -45,7 +45,7 @@ class Recording:
 
 def read_recordings(
     root: Path, ignored: Path, warn: Warn, pattern: str = "", table: Path | None = None
-) -> list[Recording]:
+) -> list[FoundFile]:
     """The recordings under a folder, with their speakers. Whatever else is there is named in a warning.
 
     Args:
@@ -78,14 +78,14 @@ def read_recordings(
     labels = {name: labels[name] for name in sorted(labels) if str(root / name) not in copies}
     speakers, ids = _ids(labels)
     return [
-        Recording(ids[name], speakers[label.speaker], *label[1:], root / name, info.frames / info.rate, info.rate)
+        FoundFile(ids[name], speakers[label.speaker], *label[1:], root / name, info.frames / info.rate, info.rate)
         for name, label in labels.items()
         for info in [found.audio[root / name]]
     ]
 
 
 def protocol(
-    recordings: list[Recording],
+    recordings: list[FoundFile],
     share: float,
     limits: Limits,
     warn: Warn,
@@ -105,7 +105,7 @@ def protocol(
         is_wide: Whether the front end works at 16 kHz.
         mapper: Like `map`; it may use several threads.
     """
-    speakers: dict[str, list[Recording]] = {}
+    speakers: dict[str, list[FoundFile]] = {}
     for one in recordings:
         speakers.setdefault(one.speaker, []).append(one)
     notes = [_describe(speakers)]
@@ -140,8 +140,8 @@ def _ids(labels: dict[Path, Label]) -> tuple[dict[str, str], dict[Path, str]]:
     )
 
 
-def _describe(speakers: dict[str, list[Recording]]) -> str:
-    def facts(own: list[Recording]) -> str:
+def _describe(speakers: dict[str, list[FoundFile]]) -> str:
+    def facts(own: list[FoundFile]) -> str:
         sessions = {one.session for one in own} - {""}
         return counted(len(own), "recording") + (f" in {counted(len(sessions), 'session')}" if sessions else "")
 
@@ -150,13 +150,13 @@ def _describe(speakers: dict[str, list[Recording]]) -> str:
 
 
 def _choose_clients(
-    speakers: dict[str, list[Recording]],
+    speakers: dict[str, list[FoundFile]],
     choose: Callable[[], list[str]],
     limits: Limits,
     mapper: Callable[..., Iterable],
-) -> tuple[list[str], list[tuple[Recording, Recording]]]:
+) -> tuple[list[str], list[tuple[FoundFile, FoundFile]]]:
     """The clients, and each copy with what it repeats. The copies are taken out of `speakers`."""
-    copies: list[tuple[Recording, Recording]] = []
+    copies: list[tuple[FoundFile, FoundFile]] = []
     checked: set[str] = set()
     while True:
         clients = choose()
@@ -170,11 +170,11 @@ def _choose_clients(
         checked.update(due)
 
 
-def _namesakes(own: list[Recording]) -> bool:
+def _namesakes(own: list[FoundFile]) -> bool:
     return len({one.path.stem for one in own}) < len({one.path.name for one in own})
 
 
-def _clients(speakers: dict[str, list[Recording]], share: float, seed: int, other_sessions: bool) -> list[str]:
+def _clients(speakers: dict[str, list[FoundFile]], share: float, seed: int, other_sessions: bool) -> list[str]:
     repeated = [name for name in shuffled(speakers, seed) if len(speakers[name]) > 1]
     if len(speakers) < MIN_CLIENTS + MIN_TRAINING_SPEAKERS or len(repeated) < MIN_REPEATED:
         raise UserError(
@@ -194,14 +194,14 @@ def _clients(speakers: dict[str, list[Recording]], share: float, seed: int, othe
     return candidates[: max(MIN_CLIENTS, min(round(share * len(speakers)), most))]
 
 
-def _has_one_session(own: list[Recording]) -> bool:
+def _has_one_session(own: list[FoundFile]) -> bool:
     return len({one.session for one in own}) == 1
 
 
-def _copies(own: list[Recording], limits: Limits) -> list[tuple[Recording, Recording]]:
+def _copies(own: list[FoundFile], limits: Limits) -> list[tuple[FoundFile, FoundFile]]:
     """Each copy among a speaker's recordings, with the best file of its take. Only those in use are listened to."""
-    sketches: dict[Recording, Sketch] = {}
-    copies: dict[Recording, Recording] = {}
+    sketches: dict[FoundFile, Sketch] = {}
+    copies: dict[FoundFile, FoundFile] = {}
     while True:
         sessions = _sessions([one for one in own if one not in copies], limits.seed, halves=True)
         halves = sessions[: len(sessions) // 2], sessions[len(sessions) // 2 :]
@@ -213,13 +213,13 @@ def _copies(own: list[Recording], limits: Limits) -> list[tuple[Recording, Recor
             copies.setdefault(ranked[copy], ranked[kept])
 
 
-def _preference(one: Recording) -> tuple:
+def _preference(one: FoundFile) -> tuple:
     return one.path.suffix.lower() not in LOSSLESS, -one.rate, one.id
 
 
-def _sessions(own: Sequence[Recording], seed: int, halves: bool) -> list[list[Recording]]:
+def _sessions(own: Sequence[FoundFile], seed: int, halves: bool) -> list[list[FoundFile]]:
     """In an order of which any start is a fair sample. With `halves`, the first half by name stays the first."""
-    grouped: dict[str, list[Recording]] = {}
+    grouped: dict[str, list[FoundFile]] = {}
     for one in own:
         grouped.setdefault(one.session, []).append(one)
     if len(grouped) == 1:
@@ -229,19 +229,19 @@ def _sessions(own: Sequence[Recording], seed: int, halves: bool) -> list[list[Re
     return [_mixed(grouped[name], seed) for part in parts for name in shuffled(part, seed)]
 
 
-def _mixed(session: list[Recording], seed: int) -> list[Recording]:
+def _mixed(session: list[FoundFile], seed: int) -> list[FoundFile]:
     """By the file's name, so that a take's copies in other folders are drawn with it."""
     return [one for _, one in shuffled(((one.path.stem, one) for one in session), seed)]
 
 
-def _utterances(speakers: dict[str, list[list[Recording]]]) -> Speakers:
+def _utterances(speakers: dict[str, list[list[FoundFile]]]) -> Speakers:
     return {
         name: [[recording(one.id, name, one.path) for one in session] for session in sessions]
         for name, sessions in speakers.items()
     }
 
 
-def _genders(speakers: dict[str, list[Recording]], warn: Warn) -> dict[str, str]:
+def _genders(speakers: dict[str, list[FoundFile]], warn: Warn) -> dict[str, str]:
     """Everyone's, or nobody's."""
     given = {name: {one.gender for one in own} - {""} for name, own in speakers.items()}
     if both := [name for name, genders in given.items() if len(genders) > 1]:
@@ -251,7 +251,7 @@ def _genders(speakers: dict[str, list[Recording]], warn: Warn) -> dict[str, str]
     return {} if missing else {name: min(genders) for name, genders in given.items()}
 
 
-def _sizes(parts: dict[str, DataDir], recordings: list[Recording], is_wide: bool) -> str:
+def _sizes(parts: dict[str, DataDir], recordings: list[FoundFile], is_wide: bool) -> str:
     lengths = {one.id: one.seconds for one in recordings}
     seconds = {name: sum(lengths[u.id] for u in part.utterances) for name, part in parts.items()}
     training, enrolment = (

@@ -19,7 +19,7 @@ ROLES = {"enroll": "enroll", "enrol": "enroll", "test": "test", "impostor": "bac
 
 
 @dataclass(frozen=True)
-class Entry:
+class ListedFile:
     line: str  # as in table.csv:12
     path: Path
     speaker: str
@@ -30,7 +30,7 @@ class Entry:
     claims: tuple[str, ...]
 
 
-def read_table(table: Path, audio_root: Path) -> list[Entry]:
+def read_table(table: Path, audio_root: Path) -> list[ListedFile]:
     """The rows of the user's `table`, whose relative paths start at `audio_root`."""
     entries = []
     for line, row in _rows(table):
@@ -44,7 +44,9 @@ def read_table(table: Path, audio_root: Path) -> list[Entry]:
             raise UserError(f"{line}: the {spaced[0]} '{row[spaced[0]]}' has a space. Write it as one word.")
         gender, part, claims = GENDERS[row["gender"].lower()], ROLES[row["role"].lower()], row["claims"].split()
         path = audio_root.resolve() / row["path"]
-        entries.append(Entry(line, path, row["speaker"], gender, part, row["session"], row["group"], tuple(claims)))
+        entries.append(
+            ListedFile(line, path, row["speaker"], gender, part, row["session"], row["group"], tuple(claims))
+        )
     for role in ("enroll", "test", "impostor"):
         if not any(entry.part == ROLES[role] for entry in entries):
             raise UserError(f"{table} has no row whose role is '{role}'. See recipes/polyvar/run.sh --template.")
@@ -56,7 +58,7 @@ def read_table(table: Path, audio_root: Path) -> list[Entry]:
     return entries
 
 
-def protocol(entries: list[Entry]) -> Protocol:
+def protocol(entries: list[ListedFile]) -> Protocol:
     """The experiment that the table's `entries` describe."""
     genders, groups = _by_speaker(entries, "gender"), _by_speaker(entries, "group")
     files = sorted({(entry.speaker, entry.path, entry.session) for entry in entries})
@@ -85,7 +87,7 @@ def protocol(entries: list[Entry]) -> Protocol:
     return made.with_sessions(session_words({ids[e.speaker, e.path]: e.session for e in entries}))
 
 
-def differences_from_paper(entries: list[Entry], made: Protocol) -> list[str]:
+def differences_from_paper(entries: list[ListedFile], made: Protocol) -> list[str]:
     """Each count in which the protocol that was `made` from the `entries` is not the paper's."""
     enroll, background = made.parts["enroll"], made.parts["background"]
     genders, clients = Counter(enroll.spk2gender.values()), enroll.speakers()
@@ -131,7 +133,7 @@ def _is_misspelt(name: str) -> bool:
     return bool(get_close_matches(name, REQUIRED + OPTIONAL, 1))
 
 
-def _by_speaker(entries: list[Entry], column: str) -> dict[str, str]:
+def _by_speaker(entries: list[ListedFile], column: str) -> dict[str, str]:
     values: dict[str, str] = {}
     for entry in entries:
         value = getattr(entry, column)

@@ -1,7 +1,7 @@
 """Everything that a report measures of each system."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -54,12 +54,14 @@ class Measurer:
     audio_root: Path | None
     folder: Path  # of the report; archives are named from there
 
-    def findings(self, job: Job, experiment: Experiment) -> Iterator[Finding]:
-        """A finding for each score file of the `experiment`. `job` takes the warnings."""
-        systems = read_systems(
-            job, experiment.scores, experiment.trials, self.data, experiment.partitions, experiment.columns
-        )
-        return (self._finding(experiment, system) for system in systems)
+    def findings(self, job: Job, experiment: Experiment) -> list[Finding]:
+        """A finding for each score file of the `experiment`, in its order. `job` takes the warnings."""
+        found = {
+            system.path: self._finding(experiment, system)
+            for part in experiment.by_split()
+            for system in read_systems(job, part.scores, part.trials, self.data, part.partitions, part.columns)
+        }
+        return [found[path] for path in experiment.scores]
 
     def with_files(self, finding: Finding, experiment: Experiment) -> Finding:
         """The `finding`, with the audio of its worst trials as its `experiment` lists it."""

@@ -14,14 +14,14 @@ from svkit.evaluation.results import Row
 from svkit.lists.text import not_text
 from svkit.report.result_options import SCORES
 from svkit.report.score_files import system_names
-from svkit.report.summary import PAGE, RECORD
+from svkit.report.summary import PAGE, RECORD, SPLITS
 
 IN_PAGE = b'id="svkit-record">'  # where svkit 0.1.0 kept the record
 
 
 @dataclass(frozen=True)
 class Experiment:
-    """Score files that share a key."""
+    """Score files that share a key, except those on a further split of the corpus."""
 
     scores: list[Path]
     trials: Path | None  # None where the scores' own speakers say which trials are targets
@@ -32,6 +32,14 @@ class Experiment:
     leaks: list[str] = field(default_factory=list)
     partitions: Path | None = None
     columns: str = ""  # the layout of score files that are text
+
+    def by_split(self) -> list[Self]:
+        """The same score files, in parts that each have one key."""
+        parts: dict[Path | None, list[Path]] = {}
+        for path in self.scores:
+            own = path.parent.with_name("data") / "trials" if path.parts[-4:-3] == (SPLITS,) else None
+            parts.setdefault(own if self.runs and own and own.is_file() else self.trials, []).append(path)
+        return [replace(self, scores=scores, trials=trials) for trials, scores in parts.items()]
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,7 @@ from svkit.report import sweeps, tables
 
 PAGE = "report.html"
 RECORD = "report.json"
+SPLITS = "splits"  # in an experiment: a folder for each further split that it sweeps, with its own data/ and scores/
 PAPER_FIGURES = ("anchor-figure1", "anchor-figure2", "score-space-figure1")
 REPORT_FILES = (
     PAGE,

@@ -105,6 +105,8 @@ def winners_table(rows: Sequence[Row]) -> ReportTable:
         )
     seeds = f" Figures are means over the seeds; {SPREAD}" if any(row["seeds"] != 1 for row in best) else ""
     notes = [note, f"{counted(len(rows), 'run')}.{seeds}"]
+    if any(key.startswith("prepare-") for key in swept_keys(rows)):
+        notes.append("The split is swept, so a speaker may be dev in one run and eval in another.")
     if len(best) < len(means):
         notes.append(f"Each system is shown with its best settings. sweep.tsv has all {len(means):,} rows.")
     return filled([*names(setting_keys(rows)), *columns], best, notes, cautions(rows))

@@ -64,7 +64,9 @@ def run(
         inputs, trials = inputs[:1], KEY.load(inputs[1], {}) if inputs[1:] else None
     else:
         inputs, trials = scores_and_key(job, [SCORES.load(path, {}) for path in inputs])
-    (experiment,) = find_experiments(job, inputs, trials)
+    experiment, *other_splits = find_experiments(job, inputs, trials)[0].by_split()
+    if other_splits:
+        job.note(f"the sweep has several splits, and this is about the one whose key is {experiment.trials}")
     found, doubts = [], []
     for system in read_systems(job, experiment.scores, experiment.trials, data, columns=columns):
         found.append(Mistakes.of(system.scored))

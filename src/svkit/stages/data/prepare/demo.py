@@ -37,11 +37,11 @@ def run(job: Job, settings: Settings, out: Path, audio_from: Path | None) -> str
     from svkit.corpora import demo
 
     speakers = {"anchor": settings.anchors, "background": settings.background, "client": settings.clients}
-    design = demo.Design(speakers, settings.seed)
-    key = f"{design} {source_digest(demo.__name__)}"
+    cast = demo.Cast(speakers, settings.seed)
+    key = f"{cast} {source_digest(demo.__name__)}"
     folders = [folder.resolve() / "audio" for folder in (out, audio_from) if folder]
     audio = next((folder for folder in folders if holds(folder, job.stage, key)), None)
     if audio is None:
         audio = folders[0]
-        write_files(audio, job.stage, demo.synthesise(design, local_map(job, "synthesising")), key)
-    return save_protocol(job, out, demo.protocol(design, audio))
+        write_files(audio, job.stage, demo.synthesise(cast, local_map(job, "synthesising")), key)
+    return save_protocol(job, out, demo.protocol(cast, audio))
