@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # shellcheck source=../steps/common.sh
-source "$(dirname "$0")/../steps/common.sh"
+source "$(dirname "$0")/../steps/common.sh" ||
+  { echo "A recipe needs ../steps. Copy it within recipes/, or into a folder from: svk init DIR" >&2; exit 2; }
 
 usage="Usage: $0 CORPUS [options]
 
@@ -9,12 +10,6 @@ background/, enroll/, test/ and trials; relative paths in wav.scp start at CORPU
 parse_options "$@"
 expect_arguments 1
 
-corpus=${positional[0]}
-protocol=$corpus
-if [ -d "$corpus/protocol" ]; then protocol=$corpus/protocol; fi
-[ -f "$protocol/trials" ] || die "found neither $corpus/protocol/trials nor $corpus/trials. See $0 --help."
-
-data=$protocol
-audio_root=$corpus
+use_corpus "${positional[0]}"
 start_experiment
 run_systems

@@ -1,13 +1,18 @@
 #!/usr/bin/env bash
-# shellcheck source=../steps/common.sh
-source "$(dirname "$0")/../steps/common.sh"
+# The anchor-model paper, stage by stage. Each `svk` line is the real command, so you can change it or add your own.
+# Its settings come from the config, and a flag on the line wins. A stage whose output is up to date does nothing.
+# shellcheck source=../steps/chain.sh
+source "$(dirname "$0")/../steps/chain.sh" ||
+  { echo "A recipe needs ../steps. Copy it within recipes/, or into a folder from: svk init DIR" >&2; exit 2; }
 
 usage="Usage: $0 --switchboard DIR... --sre04 DIR... --sre04-key FILE [--sre04-speakers FILE]
          --sre06 DIR... --model-key FILE --segment-key FILE [--exclude-models FILE] [--exclude-segments FILE]
          [--submit SYSTEM] [options]
+       $0 --corpus DIR [options]
 
 Runs the anchor-model paper's experiment on the male core trials of NIST SRE 2006; README.md says where each file comes
-from. submission.txt has the decisions of SYSTEM: by default svm-meandev-vze if it is run, else the first system."
+from. submission.txt has the decisions of SYSTEM: by default svm-meandev-vze if it is run, else the first system.
+With --corpus, it runs on data directories that are laid out as for recipes/custom, and makes no submission."
 config=$root/conf/nist06.yaml
 switchboard=() sre04=() sre06=()
 sre04_key='' sre04_speakers='' model_key='' segment_key='' exclude_models='' exclude_segments='' submit=''
@@ -15,62 +20,123 @@ lists="switchboard sre04 sre06"
 options+=" sre04_key sre04_speakers model_key segment_key exclude_models exclude_segments submit"
 parse_options "$@"
 expect_arguments 0
+if [ -n "$corpus" ]; then
+  [ -z "$submit${switchboard[*]-}${sre04[*]-}${sre06[*]-}" ] || die "--corpus takes neither NIST's data nor --submit."
+elif in_range 0; then
+  expect_given switchboard sre04 sre06
+  expect_files sre04_key model_key segment_key
+fi
+start_chain
 
-# Each stage makes the archives that the chosen systems need from it, and leaves alone what is up to date.
-start_experiment
+# Tables 1 and 2: six normalisations against two sets of negatives, and the distances. conf/systems/anchor.yaml has them.
+paper=$(among_chosen svm-{dev,meandev}-{none,wccn,vz,wccne,vze,vzce} svm-meandev-shift dm-{shift,vz,vze,correlation})
 
 # The system to submit is chosen beforehand, never by its results.
-if [ -z "$submit" ] && contains "$chosen" svm-meandev-vze; then submit=svm-meandev-vze; fi
-submit=${submit:-${chosen%% *}}
-contains "$chosen" "$submit" || die "--submit $submit is not among the systems of this run: $chosen."
-
-# Its threshold will come from SRE04 speakers whom the same system, trained without them, has not seen.
-start_experiment --held-out "$submit"
+if [ -z "$corpus" ]; then
+  if contains "$chosen" svm-meandev-vze; then : "${submit:=svm-meandev-vze}"; else : "${submit:=${chosen%% *}}"; fi
+  contains "$chosen" "$submit" || die "--submit $submit is not among the systems of this run: $chosen."
+  contains "$paper" "$submit" || start_chain --held-out "$submit" # `svk run` then scores it for step 7
+fi
 
 # 0. SRE06 has the trials, SRE04 the development speakers, and Switchboard the anchors and the UBM's speech.
-if in_range 0; then
-  if [ ${#switchboard[@]} -eq 0 ] || [ ${#sre04[@]} -eq 0 ] || [ ${#sre06[@]} -eq 0 ]; then
-    die "--switchboard, --sre04 and --sre06 each need their corpus's folders. See $0 --help."
-  fi
-  expect_files sre04_key model_key segment_key
-  prepare sre06 --root "${sre06[@]}" --model-key "$model_key" --segment-key "$segment_key" \
+if in_range 0 && [ -z "$corpus" ]; then
+  svk prepare sre06 "$data" --root "${sre06[@]}" --model-key "$model_key" --segment-key "$segment_key" \
     ${exclude_models:+--exclude-models "$exclude_models"} ${exclude_segments:+--exclude-segments "$exclude_segments"}
-  prepare sre04 --root "${sre04[@]}" --key "$sre04_key" ${sre04_speakers:+--speakers "$sre04_speakers"}
-  prepare switchboard --root "${switchboard[@]}"
+  svk prepare sre04 "$data" --root "${sre04[@]}" --key "$sre04_key" ${sre04_speakers:+--speakers "$sre04_speakers"}
+  svk prepare switchboard "$data" --root "${switchboard[@]}"
 fi
+
+raw=$exp/raw-features feats=$exp/features models=$exp/models vectors=$exp/vectors/anchor scores=$exp/scores
+trials=$data/trials map='' hlda=''
+
+# The UBM and the front end learn from `ubm`, or where a corpus has none, from its anchors and background.
+training=$(training_parts)
+for part in $training; do
+  ubm_raw+=("$raw/$part.h5") ubm_mapped+=("$exp/before-hlda/$part.h5") ubm_feats+=("$feats/$part.h5")
+done
+for part in $(once "$training" anchors background); do train_data+=("$data/$part"); done
+parts=$(once "$training" anchors background enroll test)
 
 # 1. PLP cepstra with RASTA, then feature mapping, histogram equalisation and HLDA.
 if in_range 1; then
-  svk extract-features --exp "$exp"
-  svk train-feature-map --exp "$exp"
-  svk train-hlda --exp "$exp"
-  svk transform-features --exp "$exp"
+  svk check-protocol "$data/enroll" "$data/test" "$trials" --train "${train_data[@]}" --findings "$exp/leaks.txt"
+  for part in $parts; do
+    svk extract-features "$data/$part" "$raw/$part.h5"
+  done
+  if uses train-feature-map; then
+    svk train-feature-map "${ubm_raw[@]}" "$models/feature-map.h5"
+    map=$models/feature-map.h5
+  fi
+  if uses train-hlda; then
+    for part in $training; do
+      svk transform-features "$raw/$part.h5" "$exp/before-hlda/$part.h5" ${map:+--map "$map"}
+    done
+    svk train-hlda "${ubm_mapped[@]}" "$models/hlda.h5"
+    hlda=$models/hlda.h5
+  fi
+  for part in $parts; do
+    svk transform-features "$raw/$part.h5" "$feats/$part.h5" ${map:+--map "$map"} ${hlda:+--hlda "$hlda"}
+  done
 fi
 
 # 2. The universal background model.
-if in_range 2; then svk train-ubm --exp "$exp"; fi
+if in_range 2; then
+  svk train-ubm "${ubm_feats[@]}" "$models/ubm.h5"
+fi
 
 # 3. The anchor models, adapted from it.
-if in_range 3; then svk train-anchors --exp "$exp"; fi
+if in_range 3; then
+  svk train-anchors "$models/ubm.h5" "$feats/anchors.h5" "$models/anchors.h5"
+fi
 
 # 4. The place of each recording among the anchors.
-if in_range 4; then svk extract-vectors --exp "$exp"; fi
+if in_range 4; then
+  svk extract-vectors "$models/anchors.h5" "$feats/background.h5" "$vectors/background.h5"
+  svk extract-vectors "$models/anchors.h5" "$feats/enroll.h5" "$vectors/enroll-models.h5" --per model
+  svk extract-vectors "$models/anchors.h5" "$feats/test.h5" "$vectors/test.h5"
+fi
 
-# 5. The normalisations of those vectors (WCCN, VZ, C and E), and an SVM for each model.
+# 5. A system's normalisation of those vectors, and its SVM for each model. Step 7 uses this function and the next again.
+train() {
+  local system=$1 norm=$models/$1/norm.h5 svms=$models/$1/enroll-svms.h5
+  svk estimate-norm "$vectors/background.h5" "$norm" --system "$system"
+  if [[ $system == svm-* ]]; then
+    svk train-svm "$vectors/enroll-models.h5" "$vectors/background.h5" "$svms" --norm "$norm" --system "$system"
+  fi
+}
 if in_range 5; then
-  svk estimate-norm --exp "$exp"
-  svk train-svm --exp "$exp"
+  for system in $paper; do train "$system"; done
 fi
 
-# 6. Scores from the SVMs, and from distances.
+# 6. Its scores, from the SVMs or from a distance.
+score() {
+  local system=$1 norm=$models/$1/norm.h5 svms=$models/$1/enroll-svms.h5 out=$scores/$1.h5
+  if [[ $system == svm-* ]]; then
+    svk score-svm "$svms" "$vectors/test.h5" "$trials" "$out" --system "$system"
+  else
+    svk score-distance "$vectors/enroll-models.h5" "$vectors/test.h5" "$trials" "$out" --norm "$norm" --system "$system"
+  fi
+}
 if in_range 6; then
-  svk score-svm --exp "$exp"
-  svk score-distance --exp "$exp"
+  for system in $paper; do score "$system"; done
 fi
 
-# 7. Whatever other systems need, the tables, the plots and the report, and then the submission.
-svk run --exp "$exp"
-if in_range 7; then
-  svk export "$exp/scores/$submit.h5" "$exp/submission.txt" --format nist --exp "$exp" \
-    --dev-scores "$exp/held-out/scores/$submit.h5" --dev-trials "$data/held-out/trials"
+# 7. The submission's threshold comes from SRE04 speakers whom the same system, trained without them, has not seen.
+lists=$data/held-out held=$exp/held-out
+if in_range 7 && contains "$paper" "${submit:-none}"; then
+  svk subset-archive "$vectors/background.h5" "$lists/background" "$held/vectors/anchor/background.h5"
+  svk subset-archive "$vectors/background.h5" "$lists/test" "$held/vectors/anchor/test.h5"
+  svk subset-archive "$feats/background.h5" "$lists/enroll" "$held/features/enroll.h5"
+  svk extract-vectors "$models/anchors.h5" "$held/features/enroll.h5" "$held/vectors/anchor/enroll-models.h5" --per model
+  vectors=$held/vectors/anchor models=$held/models scores=$held/scores trials=$lists/trials
+  train "$submit"
+  score "$submit"
+fi
+
+# Any other systems of --systems, and then the tables, the plots and the report on all of them.
+svk run --exp "$exp" --scored "$paper"
+
+if in_range 7 && [ -n "$submit" ]; then
+  svk export "$exp/scores/$submit.h5" "$exp/submission.txt" --format nist \
+    --dev-scores "$held/scores/$submit.h5" --dev-trials "$lists/trials"
 fi

@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Every run.sh sources this file. It gives them their options, and commands that work in the experiment's folder.
+# Every run.sh sources this file. It gives them their options, and an `svk` that works in the experiment's folder.
 # It keeps to bash 3.2, which macOS ships.
 set -euo pipefail
 
@@ -10,8 +10,11 @@ source "$root/recipes/steps/options.sh"
 # shellcheck source=cluster.sh
 source "$root/recipes/steps/cluster.sh"
 
+if [ ! -x "$root/bin/svk" ] || [ ! -d "$root/conf" ]; then
+  die "$root has recipes/, but no bin/svk or no conf/. For a copy that runs, use 'svk init DIR'."
+fi
+
 export SVK_RECIPE_PID=$$ # the folder's lock is this script's, from its first command to its last
-locks=()
 
 # A recipe may set these before start_experiment.
 data=           # the data directories and `trials`; by default, $exp/data
@@ -19,23 +22,33 @@ audio_root=     # where relative paths in wav.scp start
 own_split=false # the recipe splits the speakers itself, so any overlap with training is an error
 corpus_note=    # a sentence about the corpus, for the tables, the plots and the report
 
-# start_experiment [FLAG...]: `svk plan` with the recipe's options. It sets $chosen. A dry run ends here.
+# use_corpus DIR: work on the data directories in DIR, or in DIR/protocol.
+use_corpus() {
+  data=$1 audio_root=$1
+  if [ -d "$1/protocol" ]; then data=$1/protocol; fi
+  [ -f "$data/trials" ] || die "found neither $1/protocol/trials nor $1/trials. See $0 --help."
+}
+
+# start_experiment [FLAG...]: choose the data, the systems and the settings. It sets $chosen. A dry run ends here.
 start_experiment() {
+  : "${data:=$exp/data}"
+  if $dry_run; then
+    plan "$@"
+    exit
+  fi
+  tidy_up_at_exit
+  chosen=$(plan "$@")
+}
+
+# plan [FLAG...]: `svk plan` with the recipe's options.
+plan() {
   local item flags=(--exp "$exp" --config "$config" --stage "$stage" --stop-stage "$stop_stage")
-  set -- "${data:=$exp/data}" "$@" ${audio_root:+--audio-root "$audio_root"} ${corpus_note:+--note "$corpus_note"}
   for item in ${set[@]+"${set[@]}"}; do flags+=(--set "$item"); done
   if [ -n "$systems" ]; then flags+=(--systems "$systems"); fi
   if $strict || $own_split; then flags+=(--strict); fi
   if $force; then flags+=(--force); fi
-  if $dry_run; then
-    "$root/bin/svk" plan "$@" "${flags[@]}" --dry-run
-    exit
-  fi
-  trap finish EXIT
-  trap 'exit 130' INT
-  trap 'exit 143' TERM HUP
-  locks+=("$exp/.lock")
-  chosen=$("$root/bin/svk" plan "$@" "${flags[@]}")
+  if $dry_run; then flags+=(--dry-run); fi
+  SVK_RECIPE_AUDIO_ROOT=$audio_root "$root/bin/svk" plan "$data" "$@" ${corpus_note:+--note "$corpus_note"} "${flags[@]}"
 }
 
 # in_range N: whether --stage and --stop-stage include step N.
@@ -43,20 +56,17 @@ in_range() {
   [ "$stage" -le "$1" ] && [ "$1" -le "$stop_stage" ]
 }
 
-# svk ARGUMENT...: the command. `svk STAGE --exp DIR` and `svk run` also get the recipe's options.
+# svk ARGUMENT...: the command, with the experiment's config and the recipe's options. A flag on the line wins.
 svk() {
-  if [ "${2:-}" = --exp ]; then
-    if [ -n "$cluster" ]; then use_cluster; fi
-    set -- "$@" --stage "$stage" --stop-stage "$stop_stage" ${threads:+--threads "$threads"} \
-      ${reuse:+--reuse "$reuse"} ${on_cluster:+--cluster "$on_cluster"}
-    if $allow_pipes; then set -- "$@" --allow-pipes; fi
-  fi
-  "$root/bin/svk" "$@"
+  if [ -n "$cluster" ]; then use_cluster; fi
+  SVK_RECIPE_EXP=$exp SVK_RECIPE_STAGE=$stage SVK_RECIPE_STOP_STAGE=$stop_stage SVK_RECIPE_THREADS=$threads \
+    SVK_RECIPE_REUSE=$reuse SVK_RECIPE_CLUSTER=$on_cluster SVK_RECIPE_AUDIO_ROOT=$audio_root \
+    SVK_RECIPE_ALLOW_PIPES=$allow_pipes SVK_RECIPE_STRICT=$strict "$root/bin/svk" "$@"
 }
 
 # prepare CORPUS ARGUMENT...: step 0, which writes the corpus's data directories under $exp/data.
 prepare() {
-  if in_range 0; then svk prepare "$1" "$exp/data" "${@:2}" --exp "$exp"; fi
+  if in_range 0; then svk prepare "$1" "$exp/data" "${@:2}"; fi
 }
 
 # Every step that is left, and the report.
@@ -64,10 +74,25 @@ run_systems() {
   svk run --exp "$exp"
 }
 
-finish() {
-  local lock
+# There is no trap for `kill`, since bash would delay it until the running command has ended.
+tidy_up_at_exit() {
+  case $exp in /*) lock=$exp/.lock ;; *) lock=$PWD/$exp/.lock ;; esac
+  trap tidy_up EXIT
+  trap 'exit 130' INT
+}
+
+tidy_up() {
+  local job running
   stop_cluster
-  for lock in "${locks[@]}"; do
-    case $(readlink "$lock") in *:$$) rm -f "$lock" ;; esac
-  done
+  running=$(jobs -pr)
+  for job in $running; do stop_with_children "$job"; done
+  wait
+  case $(readlink "$lock") in *:$$) rm -f "$lock" ;; esac
+}
+
+stop_with_children() {
+  local child children
+  children=$(pgrep -P "$1" 2>/dev/null) || true
+  kill "$1" 2>/dev/null || true
+  for child in $children; do stop_with_children "$child"; done
 }

@@ -104,6 +104,14 @@ expect_folders() {
   [ "${#positional[@]}" -gt 0 ] || die "expected the corpus's folders. See $0 --help."
 }
 
+# expect_given OPTION...: each of these options, which take lists, has a word.
+expect_given() {
+  local name
+  for name in "$@"; do
+    [ -n "${!name-}" ] || die "--$name DIR... is required. See $0 --help."
+  done
+}
+
 # expect_files OPTION...: each of these options was given, and names a file.
 expect_files() {
   local name

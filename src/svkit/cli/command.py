@@ -1,6 +1,7 @@
 """Turn a stage's arguments and settings into a click command with its help."""
 
 import math
+import shlex
 from itertools import accumulate, pairwise
 from operator import or_
 from pathlib import Path
@@ -10,13 +11,15 @@ import click
 from click.core import ParameterSource
 
 from svkit.engine import arguments
+from svkit.engine.command import Line
 from svkit.engine.job import Job
-from svkit.engine.settings import Setting, definitions, from_values
+from svkit.engine.recipe import recipe_folder, variable_of
+from svkit.engine.settings import Setting, definitions
 from svkit.engine.stage import Stage, command_name
 from svkit.registry import use_plugin
 
 FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
-JOB_OPTIONS = ("config", "system", "threads", "cluster", "force", "skip", "reuse")
+JOB_OPTIONS = ("config", "system", "threads", "cluster", "force", "reuse")
 
 
 class StageCommand(click.Command):
@@ -31,6 +34,8 @@ class StageCommand(click.Command):
             *self.job_options,
             plugin_option(),
         ]
+        for param in params:
+            param.envvar = variable_of(str(param.name)) if isinstance(param, click.Option) else None
         text, _, self.example = stage.help.partition("\nExample:\n")
         super().__init__(name, params=params, help=text)
 
@@ -52,6 +57,17 @@ class StageCommand(click.Command):
         return super().parse_args(ctx, spread)
 
     def invoke(self, ctx: click.Context) -> None:
+        line, takes_exp = self.line(ctx), any(argument.name == "exp" for argument in self.stage.arguments)
+        if not takes_exp and (exp := ctx.params.get("exp") or recipe_folder()):
+            from svkit.experiment.lines import run_in_experiment
+
+            run_in_experiment(exp, [line])
+        else:
+            line.command().execute(line.job)
+        ctx.exit(line.job.status)
+
+    def line(self, ctx: click.Context) -> Line:
+        """What was typed."""
         given = ctx.params
         _fill_required_first(ctx, [argument for argument in self.stage.arguments if not argument.option])
         own = {option.name: given[str(option.name)] for option in self.job_options}
@@ -60,17 +76,7 @@ class StageCommand(click.Command):
         flags = {
             k: given[str(o.name)] for k, o in self.settings.items() if ctx.get_parameter_source(str(o.name)) is typed
         }
-        if own.get("exp"):
-            from svkit.experiment.steps import run_in_experiment
-
-            run_in_experiment(own["exp"], self.stage, job, flags, given)
-        else:
-            if job.config or job.system:
-                from svkit.engine.config import read_config
-
-                flags = read_config(job.config).values(self.stage.name, job.system) | flags
-            self.stage.execute(job, from_values(self.stage.settings, flags), given)
-        ctx.exit(job.status)
+        return Line(self.stage, job, flags, given)
 
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         records = {param: record for param in self.get_params(ctx) if (record := param.get_help_record(ctx))}
@@ -102,6 +108,33 @@ class SettingType(click.ParamType):
             return self.setting.parse(str(value))
         except ValueError as error:
             self.fail(str(error), param, ctx)
+
+
+class LinesType(click.File):
+    """A file of `svk` commands, which are parsed as if each had been typed."""
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        assert ctx
+        lines = []
+        for number, text in enumerate(super().convert(value, param, ctx), 1):
+            try:
+                if words := shlex.split(text, comments=True):
+                    lines.append(_parsed_line(ctx.find_root(), words))
+            except ValueError as error:
+                self.fail(f"line {number}: {error}.", param, ctx)
+        return lines
+
+
+def _parsed_line(ctx: click.Context, words: list[str]) -> Line:
+    command, (name, *rest) = ctx.command, words
+    if name != "svk" or not rest:
+        raise ValueError("expected `svk` and a stage")
+    while isinstance(command, click.Group) and rest:
+        name, *rest = rest
+        command = command.get_command(ctx, name) or command
+    if not isinstance(command, StageCommand):
+        raise ValueError(f"`{' '.join(words)}` needs a subcommand")
+    return command.line(command.make_context(name, rest, parent=ctx))
 
 
 def plugin_option() -> click.Option:
@@ -137,7 +170,9 @@ def _setting_option(key: str, setting: Setting) -> click.Option:
 
 
 def _parameter(argument: arguments.Argument, required: bool) -> click.Parameter:
-    kind = click.Path(readable=False) if isinstance(argument, arguments.Location) else click.STRING
+    kind: click.ParamType = click.Path(readable=False) if isinstance(argument, arguments.Location) else click.STRING
+    if isinstance(argument, arguments.ReadsLines):
+        kind = LinesType(encoding="utf-8-sig")
     if not argument.option:
         return click.Argument(
             [argument.name],
@@ -170,7 +205,6 @@ def _job_options(stage: Stage) -> list[click.Option]:
     if stage.output:
         options += [
             click.Option(["--force"], is_flag=True, help="Run even if up to date; replace any file at the output."),
-            click.Option(["--skip"], is_flag=True, help="Do not run, but fail if the output has gone stale."),
             click.Option(
                 ["--reuse"],
                 type=click.Path(file_okay=False, path_type=Path),

@@ -5,13 +5,19 @@ import gc
 import os
 import signal
 import sys
+from contextlib import suppress
 from typing import NoReturn
 
 import click
 
+from svkit.engine.recipe import end_with_recipe
 from svkit.errors import UserError
 
 ERROR = 2  # 1 is left for a plain "no", as from `svk verify`
+
+
+class Terminated(BaseException):
+    """`kill`, as an exception, so that temporary files go."""
 
 
 def main() -> NoReturn:
@@ -23,16 +29,20 @@ def main() -> NoReturn:
     # Importing and unloading numba makes millions of objects and little garbage; searching them costs 0.2 s.
     gc.set_threshold(200_000)
     atexit.register(gc.freeze)
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit(128 + signal.SIGTERM))  # so that temporary files go
+    signal.signal(signal.SIGTERM, _terminate)
     try:
+        end_with_recipe()
         from svkit.cli.group import root_command  # only now, since it loads BLAS
 
         sys.exit(root_command().main(prog_name="svk", standalone_mode=False, max_content_width=110))
     except click.ClickException as error:
         error.show()
         sys.exit(ERROR)
-    except click.Abort:
-        _fail("interrupted; finished outputs are kept.", 128 + signal.SIGINT)
+    except (click.Abort, KeyboardInterrupt):
+        click.echo("svk: error: interrupted; finished outputs are kept.", err=True)
+        _leave(signal.SIGINT)
+    except Terminated:
+        _leave(signal.SIGTERM)
     except UserError as error:
         _fail(str(error))
     except OSError as error:
@@ -44,6 +54,18 @@ def main() -> NoReturn:
         sys.exit(ERROR)
 
 
-def _fail(message: str, status: int = ERROR) -> NoReturn:
+def _terminate(*_: object) -> NoReturn:
+    signal.signal(signal.SIGTERM, signal.SIG_IGN)  # a second one must not cut the tidying short
+    raise Terminated
+
+
+def _leave(cause: signal.Signals) -> NoReturn:
+    """Without waiting for the threads that are still in a long task."""
+    with suppress(OSError):
+        sys.stdout.flush()
+    os._exit(128 + cause)
+
+
+def _fail(message: str) -> NoReturn:
     click.echo(f"svk: error: {message}", err=True)
-    sys.exit(status)
+    sys.exit(ERROR)

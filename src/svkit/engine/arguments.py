@@ -35,6 +35,14 @@ class Argument:
     usage: str = ""  # how the usage line shows it, if not by its name
     optional: bool = False  # for one that is no option: it gets a word only if the others have theirs
 
+    def listed(self, given: Mapping[str, Any]) -> list[Any]:
+        """Its values among the `given` arguments."""
+        value = given.get(self.name)
+        return [] if value is None else list(value) if self.many else [value]
+
+    def is_path(self, value: Any) -> bool:
+        return False
+
     def load(self, value: Any, given: Mapping[str, Any]) -> Any:
         return value
 
@@ -55,8 +63,15 @@ class Switch(Argument):
     """A flag without a value."""
 
 
+class ReadsLines(Argument):
+    """A file of command lines, which the command line's parser reads; `run` gets a list of `Line`."""
+
+
 class Location(Argument):
     """A path that the stage deals with itself."""
+
+    def is_path(self, value: Any) -> bool:
+        return True
 
     def load(self, value: Any, given: Mapping[str, Any]) -> Any:
         return Path(value)
@@ -74,6 +89,9 @@ class WritesArchive(Location):
 
 
 class ReadsFile(Location):
+    def remains(self, value: Any, given: Mapping[str, Any]) -> Entry | None:
+        return super().remains(value, given) if Path(value).exists() or not self.is_path(value) else {}
+
     def load(self, value: Any, given: Mapping[str, Any]) -> Any:
         if not Path(value).exists() or Path(value).is_dir():
             raise UserError(f"{value}: no such file. Check the path given as {self.name.upper()}.")
@@ -88,6 +106,9 @@ class ReadsFile(Location):
 
 class ReadsTrials(ReadsFile):
     """A trial list with the `spk2group` beside it; `run` gets None for the word `all`."""
+
+    def is_path(self, value: Any) -> bool:
+        return bool(value != "all")
 
     def load(self, value: Any, given: Mapping[str, Any]) -> Any:
         return None if value == "all" else super().load(value, given)

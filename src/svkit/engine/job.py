@@ -23,7 +23,6 @@ class Job:
     threads: int = field(default_factory=usable_cores)
     cluster: Path | None = None
     force: bool = False
-    skip: bool = False
     reuse: Path | None = None
     config: Path | None = None
     system: str | None = None

@@ -89,6 +89,11 @@ def to_values(settings: Any) -> dict[str, Any]:
     return {item.name.replace("_", "-"): getattr(settings, item.name) for item in fields(settings)}
 
 
+def text_of(value: Any) -> str:
+    """A setting's `value` as a flag or a config spells it."""
+    return str(value).lower() if isinstance(value, bool) else str(value).removesuffix(".0" * isinstance(value, float))
+
+
 def from_values(settings: type, values: dict[str, Any]) -> Any:
     return settings(**{name.replace("-", "_"): value for name, value in values.items()})
 

@@ -92,8 +92,6 @@ class Stage:
             with job.cleanup:
                 if summary := self.run(job, settings, **values):
                     job.note(summary)
-        elif job.skip:
-            self._refuse_stale(settings, given)
         else:
             self.make([(job, settings, given)])
 
@@ -127,7 +125,7 @@ class Stage:
         """
         inputs: dict[str, list[Entry]] = {}
         for argument in self.arguments:
-            for entry in (describe(argument, value) for value in _listed(argument, given)):
+            for entry in (describe(argument, value) for value in argument.listed(given)):
                 if entry is not None:
                     inputs.setdefault(argument.name, []).append(self._seen_from_output(entry, given))
         if hasattr(settings, "watched"):
@@ -160,17 +158,10 @@ class Stage:
             return self.together(running)
         return [self.run(job, settings, **values) for job, settings, values in running]
 
-    def _refuse_stale(self, settings: Any, given: Mapping[str, Any]) -> None:
-        assert self.output
-        if (path := Path(given[self.output.name])).exists():
-            wanted = self.provenance(settings, given, lambda argument, value: argument.remains(value, given), skip=True)
-            if found := self.changes_if_skipped(Archive.open(path), wanted):
-                raise UserError(f"{path} is out of date: {'; '.join(found)}. Do not skip it, or undo the change.")
-
     def _load(self, given: Mapping[str, Any]) -> dict[str, Any]:
         """The arguments as `run` takes them."""
         return {
-            argument.name: _for_run(argument, [argument.load(value, given) for value in _listed(argument, given)])
+            argument.name: _for_run(argument, [argument.load(value, given) for value in argument.listed(given)])
             for argument in self.arguments
         }
 
@@ -183,7 +174,7 @@ class Stage:
 
     def _origin(self, values: Mapping[str, Any]) -> dict[str, dict[str, Any]]:
         related = [argument for argument in self.arguments if isinstance(argument, ReadsArchive) and argument.related]
-        return matching.shared_origin(archive for argument in related for archive in _listed(argument, values))
+        return matching.shared_origin(archive for argument in related for archive in argument.listed(values))
 
     def _protect_files(self, given: Mapping[str, Any]) -> None:
         """An output never replaces an input, and a text file or a plot never replaces an archive."""
@@ -191,7 +182,7 @@ class Stage:
             (argument, Path(value))
             for argument in self.arguments
             if isinstance(argument, Location)
-            for value in _listed(argument, given)
+            for value in argument.listed(given)
             if isinstance(value, str | Path) and Path(value).is_file()
         ]
         for argument, output in paths:
@@ -240,11 +231,6 @@ def _peak_megabytes() -> int:
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss >> (20 if sys.platform == "darwin" else 10)
 
 
-def _listed(argument: Argument, given: Mapping[str, Any]) -> list[Any]:
-    value = given.get(argument.name)
-    return [] if value is None else list(value) if argument.many else [value]
-
-
 def _for_run(argument: Argument, loaded: list[Any]) -> Any:
     if isinstance(argument, Switch):
         return any(loaded)
@@ -256,16 +242,21 @@ def _already_made(job: Job, path: Path, made: Provenance) -> bool:
     if path.exists():
         try:
             existing = Archive.open(path, made.kind)
-            changes = matching.changes(existing, made)
+            changes, edited = matching.changes(existing, made), existing.edited
         except DamagedArchive:
-            changes = ["it is damaged"]
+            changes, edited = ["it is damaged"], False
         except UserError as error:
             raise UserError(f"{error} It stands where the output goes; --force replaces it.") from None
         if not changes:
             if matching.inputs_moved(existing, made):  # its history must find them
                 adopt_archive(existing, path, made.inputs)
-            job.note(f"{path} is up to date" + ", and keeps the edits that were made to it" * existing.edited)
+            job.note(f"{path} is up to date" + ", and keeps the edits that were made to it" * edited)
             return True
+        if edited:
+            raise UserError(
+                f"{path} is out of date: {'; '.join(changes)}. It has been edited since it was made, so it is kept. "
+                "Undo the change, or delete the file, or give --force."
+            )
         job.note(f"redoing {path}: {'; '.join(changes)}")
     if job.reuse and (match := matching.find_match(job.reuse, made)):
         adopt_archive(match, path, made.inputs)

@@ -2,19 +2,23 @@
 
 import sys
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from pathlib import Path
 from threading import Event
 from typing import TYPE_CHECKING, TypeVar
 
+from svkit.engine.command import Command
 from svkit.engine.console import Console
+from svkit.engine.job import Job
+from svkit.engine.recipe import recipe_folder
 from svkit.errors import UserError
-from svkit.experiment.folder import LOG_START
+from svkit.experiment.folder import LOG_START, WARNINGS, Folder
 from svkit.threads import Stopped
 
 if TYPE_CHECKING:
-    from rich.progress import Progress, TaskID
+    from rich.progress import Progress
+
+LONGEST_NAME = 240  # of a log
 
 T = TypeVar("T")
 
@@ -22,7 +26,8 @@ T = TypeVar("T")
 class Display:
     """On a terminal, one progress display and the warnings. Elsewhere, every line that the stages say."""
 
-    def __init__(self) -> None:
+    def __init__(self, folder: Folder | None = None) -> None:
+        self.folder = folder  # where the logs go
         self.bars: Progress | None = None
         self.stopping = Event()
         self._warned: set[str] = set()
@@ -47,43 +52,76 @@ class Display:
             self.bars.advance(self.bars.task_ids[0])
 
     def say(self, line: str) -> None:
-        """Show a `line`. Many systems meet the same silent utterance, so a terminal gets each warning once."""
+        """Show a `line`. Many systems meet the same silent utterance, so each warning is shown once."""
+        warning = line.partition(": warning: ")[2]
+        if warning and not self._is_new(warning):
+            return
         if not self.bars:
             sys.stderr.write(f"{line}\n")
-        elif (warning := line.partition(": warning: ")[2]) and warning not in self._warned:
-            self._warned.add(warning)
+        elif warning:
             self.bars.console.out(line, highlight=False)
 
+    def run(self, command: Command, job: Job) -> None:
+        with self.logged({command: job}):
+            command.execute(job)
+
     @contextmanager
-    def logged(self, log: Path, command: str) -> Iterator["StageLog"]:
-        """A console for one `command`, which also writes to the file `log`. An error names that file."""
-        log.parent.mkdir(parents=True, exist_ok=True)
-        console = StageLog(self, log)
-        log.write_text(f"{LOG_START}{command.removeprefix('svk ')}\n# started {time.ctime()}\n", encoding="utf-8")
-        task = self.bars.add_task(log.stem, total=None) if self.bars else None
-        console.task, outcome = task, "by a stop"
+    def logged(self, jobs: Mapping[Command, Job]) -> Iterator[None]:
+        """Give the `jobs` of some commands consoles that also write logs. An error names the first of those."""
+        logs = [StageLog(self, command) for command in jobs]
+        for job, log in zip(jobs.values(), logs, strict=True):
+            job.console = log
+        outcome = "by a stop"
         try:
-            yield console
+            yield
             outcome = "with status 0"
         except UserError as error:
-            console.write(f"svk: error: {error}")
             outcome = "with status 2"
-            raise UserError(f"{error}\nsvk {command.split()[1]} failed. Its log is {log}") from None
+            for log in logs:
+                log.write(f"svk: error: {error}")
+            failed = f"\nsvk {next(iter(jobs)).stage.words[0]} failed. Its log is {logs[0].path}"
+            raise UserError(f"{error}{failed if self.folder else ''}") from None
         finally:
-            console.write(f"# ended {time.ctime()} {outcome}")
-            if self.bars and task is not None:
-                self.bars.remove_task(task)
+            for log in logs:
+                log.close(outcome)
+
+    def _is_new(self, warning: str) -> bool:
+        """The lines of a recipe are many processes, which share a file of what they have said."""
+        said = self.folder.path / WARNINGS if self.folder and recipe_folder() else None
+        if said and said.exists():
+            self._warned.update(said.read_text(encoding="utf-8").splitlines())
+        if warning in self._warned:
+            return False
+        self._warned.add(warning)
+        if said:
+            with said.open("a", encoding="utf-8") as file:
+                file.write(f"{warning}\n")
+        return True
 
 
 class StageLog(Console):
-    def __init__(self, display: Display, path: Path) -> None:
-        self.display, self.path = display, path
-        self.task: TaskID | None = None
+    def __init__(self, display: Display, command: Command) -> None:
+        self.display, folder = display, display.folder
         self.lines: list[str] = []
+        name = command.stage.name
+        if folder and command.stage.output:
+            name = folder.name_of(command.archive).removesuffix(".h5").strip("/").replace("/", "-")[-LONGEST_NAME:]
+        self.path = folder and folder.path / "log" / f"{name}.log"
+        self.task = display.bars.add_task(name, total=None) if display.bars else None
+        if self.path:
+            self.path.parent.mkdir(parents=True, exist_ok=True)
+            self.path.unlink(missing_ok=True)
+        self.write(f"{LOG_START}{command.text().removeprefix('svk ')}\n# started {time.ctime()}")
 
     def write(self, line: str) -> None:
-        with self.path.open("a", encoding="utf-8") as file:
-            file.write(f"{line}\n")
+        if self.path:
+            with self.path.open("a", encoding="utf-8") as file:
+                file.write(f"{line}\n")
+
+    def close(self, outcome: str) -> None:
+        self.write(f"# ended {time.ctime()} {outcome}")
+        if self.display.bars and self.task is not None:
+            self.display.bars.remove_task(self.task)
 
     def note(self, stage: str, message: str) -> None:
         self.lines.append(f"svk {stage}: {message}")

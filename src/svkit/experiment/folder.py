@@ -1,5 +1,6 @@
 """An experiment's folder: what it is for, one recipe at a time, and no results that are out of date."""
 
+import fcntl
 import json
 import os
 import socket
@@ -12,20 +13,22 @@ from pathlib import Path
 from typing import Any
 
 from svkit.atomic import replacing
+from svkit.engine.command import place
+from svkit.engine.recipe import is_running, recipe_process
 from svkit.errors import UserError, examples
 from svkit.io.digests import digest_of
 from svkit.report.summary import REPORT_FILES
 
 CONFIG, SCRIPT, RUNS, LEAKS = "config.yaml", "commands.sh", "runs.tsv", "leaks.txt"
-STATE, PREVIOUS = "state/experiment.json", "previous"
+STATE, WARNINGS, PREVIOUS = "state/experiment.json", "state/warnings.txt", "previous"
 RESULTS = (*REPORT_FILES, "submission.txt")
 LOG_START = "# svk "
-RECIPE_VARIABLE = "SVK_RECIPE_PID"  # a recipe holds the lock from its first command to its last
 
 
 @dataclass
 class Folder:
     path: Path
+    _held: bool = False  # this process has the lock
 
     @cached_property
     def state(self) -> dict[str, Any]:
@@ -45,6 +48,11 @@ class Folder:
 
     def save(self) -> None:
         _write(self.path / STATE, json.dumps(self.state))
+
+    def name_of(self, path: str | Path) -> str:
+        """A `path` from this folder if it lies inside, so that it moves with it, and else from the root."""
+        own, top = place(path), place(self.path)
+        return str(own.relative_to(top) if own.is_relative_to(top) else own)
 
     def refuse_foreign(self, configs: list[Path]) -> None:
         """Stop if this is no experiment, but has files that one would replace. The user's `configs` are safe."""
@@ -101,10 +109,26 @@ class Folder:
 
     @contextmanager
     def locked(self) -> Iterator[None]:
-        """The lock is a link whose target names its holder; making a link is atomic, on NFS too."""
-        lock, recipe = self.path / ".lock", os.environ.get(RECIPE_VARIABLE)
+        """One recipe at a time, and in it one command at a time that changes the state."""
+        if self._held:
+            yield
+            return
+        (self.path / STATE).parent.mkdir(parents=True, exist_ok=True)
+        with self._claimed(), (self.path / STATE).with_name("turn").open("a") as turn:
+            with suppress(OSError):  # some file systems have no locks
+                fcntl.flock(turn, fcntl.LOCK_EX)  # the last command of a killed recipe may still be ending
+            vars(self).pop("state", None)  # the last holder may have changed it
+            self._held = True
+            try:
+                yield
+            finally:
+                self._held = False
+
+    @contextmanager
+    def _claimed(self) -> Iterator[None]:
+        """By a link whose target names the holder; making a link is atomic, on NFS too. A recipe removes its own."""
+        lock, recipe = self.path / ".lock", recipe_process()
         me = f"{socket.gethostname()}:{recipe or os.getpid()}"
-        self.path.mkdir(parents=True, exist_ok=True)
         while True:
             try:
                 lock.symlink_to(me)
@@ -113,12 +137,12 @@ class Folder:
                 holder = str(lock.readlink())
             if recipe and holder == me:
                 break
-            if _is_running(holder):
+            host, _, process = holder.rpartition(":")
+            if host != socket.gethostname() or is_running(int(process)):
                 raise UserError(
                     f"another recipe is running in {self.path} ({holder}). Wait, or if it is gone, delete {lock}."
                 )
             lock.unlink(missing_ok=True)
-        vars(self).pop("state", None)  # the last holder may have changed it
         try:
             yield
         finally:
@@ -132,18 +156,6 @@ class Folder:
                 if file.readline().startswith(LOG_START.encode()) and file.readline().startswith(b"# started "):
                     return True
         return False
-
-
-def _is_running(holder: str) -> bool:
-    host, _, process = holder.rpartition(":")
-    try:
-        if host == socket.gethostname():
-            os.kill(int(process), 0)
-    except ProcessLookupError:
-        return False
-    except PermissionError:  # another user's
-        pass
-    return True
 
 
 def _write(path: Path, text: str) -> None:

@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from svkit.engine.settings import from_values
 from svkit.engine.stage import Stage
 from svkit.experiment.names import Mark
 from svkit.io.digests import digest_of
@@ -32,9 +31,6 @@ class Node:
     @property
     def parents(self) -> list["Node"]:
         return [value for values in self.inputs.values() for value in values if isinstance(value, Node)]
-
-    def stage_settings(self) -> Any:
-        return from_values(self.stage.settings, self.settings)
 
     def arguments(self) -> dict[str, Any]:
         """The inputs and the output, as a command line would give them."""
@@ -69,15 +65,13 @@ class Graph:
 
         It gets `path`, unless another has that.
         """
-        assert stage.output
         keys = {name: [v.key if isinstance(v, Node) else str(v) for v in values] for name, values in inputs.items()}
         key = digest_of([stage.name, settings, keys])
         if (other := self.nodes.get(_slot(path))) and other.key != key:
             path = path.with_suffix(f".{key[:8]}.h5")
         if _slot(path) not in self.nodes:
             earlier = [value.step for values in inputs.values() for value in values if isinstance(value, Node)]
-            own = min(STEPS.get(kind, OTHER_MODELS) for kind in stage.output.kind.split("|"))
-            step = max([earliest, own, *earlier])
+            step = max([earliest, step_of(stage), *earlier])
             node = Node(stage, settings, inputs, path, marks, key, step, self._first.get(key))
             self.nodes[_slot(path)] = node
             self._first.setdefault(key, node)
@@ -90,6 +84,12 @@ class Graph:
             if node in reached and not is_given(node):
                 reached.update(node.parents)
         return sorted((node for node in self.nodes.values() if node in reached), key=lambda node: node.step)
+
+
+def step_of(stage: Stage) -> int:
+    """The earliest step of a recipe in which a `stage` runs."""
+    assert stage.output
+    return min(STEPS.get(kind, OTHER_MODELS) for kind in stage.output.kind.split("|"))
 
 
 def _slot(path: Path) -> str:

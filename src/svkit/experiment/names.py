@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
+from svkit.engine.settings import text_of
 from svkit.io.digests import digest_of
 
 LONGEST_LABEL = 48
@@ -30,11 +31,6 @@ def label(marks: Iterable[Mark], stage: str = "", longest: int = LONGEST_LABEL) 
     while len("".join(parts)) > longest:
         parts.pop()
     return f"{''.join(parts)}.{digest_of(marks)[:6]}"
-
-
-def text_of(value: Any) -> str:
-    """A setting's `value` as a flag or a config spells it."""
-    return str(value).lower() if isinstance(value, bool) else str(value).removesuffix(".0" * isinstance(value, float))
 
 
 def _spelled(mark: Mark, stage: str) -> str:

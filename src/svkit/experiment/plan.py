@@ -3,17 +3,22 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from svkit.engine.arguments import ALLOW_PIPES, AUDIO_ROOT
 from svkit.engine.config import Config, read_config
 from svkit.engine.console import Console
 from svkit.engine.parallel import usable_cores
 from svkit.errors import UserError, examples
-from svkit.experiment.build import Design, build
-from svkit.experiment.folder import CONFIG, STATE, Folder
+from svkit.experiment.folder import CONFIG, STATE, WARNINGS, Folder
 from svkit.experiment.graph import RESULTS
 from svkit.experiment.sweeps import runs_of
+
+if TYPE_CHECKING:
+    from svkit.experiment.build import Design
+
+# The sections that a script's loops over systems take from each system.
+PER_SYSTEM = {"estimate-norm", "train-svm", "train-gmm-svm", "train-sequence-svm", "score-distance", "score-gmm"}
 
 
 @dataclass(frozen=True)
@@ -26,6 +31,7 @@ class Options:
     cluster: Path | None = None
     reuse: Path | None = None
     allow_pipes: bool = False
+    scored: tuple[str, ...] = ()  # the systems that are left to the recipe's script
 
 
 @dataclass(frozen=True)
@@ -39,7 +45,8 @@ class Plan:
     held_out: str = ""  # a system that also runs on the protocol in the corpus's folder held-out
     strict: bool = False  # a leak is an error
     note: str = ""  # for the report
-    redo_before: int = 0  # with --force, older archives are made again; in nanoseconds
+    started: int = 0  # when it was saved, in nanoseconds
+    redo_before: int = 0  # with --force, older archives are made again
     redo_only: str | None = None  # and only this stage's
     config_name: str = CONFIG  # the file in the folder that has every setting
 
@@ -70,7 +77,9 @@ class Plan:
             raise UserError(f"{folder.path} holds no plan. Run a recipe with this --exp, or `svk plan`, first.")
         saved = dict(folder.state["plan"])
         paths = {name: folder.path / saved[name] for name in ("corpus", "audio_root") if saved[name]}
-        return cls(folder, read_config(folder.path / saved["config_name"]), **saved | paths)
+        file, parsed = folder.path / saved["config_name"], folder.record("config")
+        as_written = parsed and not folder.is_users(saved["config_name"])  # to parse it, every stage must be loaded
+        return cls(folder, Config(**parsed, files=[file]) if as_written else read_config(file), **saved | paths)
 
     @property
     def config_path(self) -> Path:
@@ -88,10 +97,11 @@ class Plan:
                 (folder.path / "state" / CONFIG).unlink(missing_ok=True)
             if kept := folder.write(name, self.config.text()):
                 Console().note("plan", f"warning: your own {name} is now {kept}. To use it, give it as --config.")
-            plan = replace(self, config_name=name, redo_before=self._now() if force else 0)
+            plan = replace(self, config_name=name, started=(now := self._now()), redo_before=now if force else 0)
             saved = {key: value for key, value in vars(plan).items() if key not in ("folder", "config")}
-            folder.state["plan"] = saved | {key: self._stored(saved[key]) for key in ("corpus", "audio_root")}
-            folder.record("check").pop("shown", None)
+            folder.state["plan"] = saved | {k: saved[k] and folder.name_of(saved[k]) for k in ("corpus", "audio_root")}
+            folder.state["config"] = {key: value for key, value in vars(self.config).items() if key != "files"}
+            (folder.path / WARNINGS).unlink(missing_ok=True)
             if prepare:
                 folder.record("prepared").clear()
             folder.save()
@@ -101,7 +111,30 @@ class Plan:
         """The same plan, with all that exists now to be made again, or `only` the archives of one stage."""
         return replace(self, redo_before=self._now(), redo_only=only)
 
-    def design(self) -> Design:
+    def is_forced(self, archive: Path) -> bool:
+        return archive.exists() and archive.stat().st_mtime_ns < self.redo_before
+
+    def plain_systems(self) -> list[str]:
+        """Those that a script's loop can run: they have no sweep, and share the config's features and models."""
+        config, usual = self.config, ("vectors", "enroll-per", "score-norm", "needs-background")
+        if config.values("augment-features")["enabled"] or config.values("extract-features")["wideband"]:
+            return []
+
+        def is_plain(name: str) -> bool:
+            own, plain = config.values("system", name), config.values("system")
+            same = all(own[key] == plain[key] for key in usual)
+            return same and not config.sweep(name) and config.overrides(name).keys() <= {"system", *PER_SYSTEM}
+
+        return list(filter(is_plain, config.systems))
+
+    def optional_stages(self) -> list[str]:
+        """Those of the front end that the config switches on."""
+        stages = [name for name in ("train-feature-map", "train-hlda") if self.config.values(name)["enabled"]]
+        return stages + ["train-vad"] * (self.config.values("extract-features")["vad"] == "mlp")
+
+    def design(self) -> "Design":
+        from svkit.experiment.build import build
+
         exp = self.folder.path
         return build(self.config, self.systems, exp, self.corpus, self.assigned, self.audio_root, self.held_out)
 
@@ -113,10 +146,3 @@ class Plan:
         """By the file system's clock, which on a network is not this machine's."""
         self.folder.save()
         return (self.folder.path / STATE).stat().st_mtime_ns
-
-    def _stored(self, path: Path | None) -> str | None:
-        """What lies inside the folder moves with it."""
-        if path is None:
-            return None
-        path, exp = path.absolute(), self.folder.path.absolute()
-        return str(path.relative_to(exp) if path.is_relative_to(exp) else path)

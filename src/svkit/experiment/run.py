@@ -1,32 +1,40 @@
 """Running an experiment's plan: the check, the graph and the report, each only if it is not up to date."""
 
+import io
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from contextlib import redirect_stdout
 from dataclasses import dataclass, replace
+from pathlib import Path
 
+from svkit.atomic import remove_leftovers
+from svkit.engine.command import Command, Line, place
 from svkit.engine.job import Job
 from svkit.errors import UserError, counted
-from svkit.experiment import steps
+from svkit.experiment.agenda import Agenda
 from svkit.experiment.build import Design
-from svkit.experiment.commands import command_line, script
-from svkit.experiment.display import Display
+from svkit.experiment.check_and_report import check_command, check_digest, report_command, report_digest
+from svkit.experiment.commands import script
+from svkit.experiment.display import Display, StageLog
 from svkit.experiment.folder import PREVIOUS, RUNS, SCRIPT
-from svkit.experiment.graph import RESULTS, Node
+from svkit.experiment.graph import RESULTS, Node, step_of
 from svkit.experiment.plan import Options, Plan
-from svkit.experiment.survey import Survey
 from svkit.experiment.sweeps import runs_table
 
 TITLES = ("data", "features", "the UBM", "speaker models", "vectors", "classifiers", "scores", "results")
 
 
-def rehearse(plan: Plan, options: Options, force: bool, only: str | None = None) -> str:
-    """Print what a `plan` would run with these `options`, and why. `force` and `only` are those of `svk run`."""
+def rehearse(plan: Plan, options: Options, force: bool, only: str | None = None, lines: Iterable[Line] = ()) -> str:
+    """Print what a `plan` would run with these `options`, and why. `force` and `only` are those of `svk run`.
+
+    The `lines` of the recipe's script come first.
+    """
     if not (plan.corpus / "trials").exists():
         return f"{plan.corpus} is not prepared, so all would run. To see the steps, first run with --stop-stage 0."
     plan = replace(plan, redo_before=time.time_ns(), redo_only=only) if force else plan
-    lines = list(Runner(plan, options).rehearse(only))
-    print(*lines, sep="\n", end="\n" * bool(lines))
-    return f"{counted(len(lines), 'command')} would run on the data as they are now" if lines else "all is up to date"
+    rows = list(Runner(plan, options).rehearse(only, lines))
+    print(*rows, sep="\n", end="\n" * bool(rows))
+    return f"{counted(len(rows), 'command')} would run on the data as they are now" if rows else "all is up to date"
 
 
 @dataclass
@@ -37,21 +45,20 @@ class Runner:
     options: Options
 
     def __post_init__(self) -> None:
-        self.folder, self.display = self.plan.folder, Display()
+        self.folder, self.display = self.plan.folder, Display(self.plan.folder)
         self.design: Design = self.plan.design()
-        self.survey = Survey(self.plan, self.options)
+        self.agenda = Agenda(self.plan, self.options)
 
     def run(self, only: str | None = None) -> str:
         """Make what the systems need, or `only` one stage's archives and their inputs. Returns the report's table."""
         try:
             self._write_files()
             self._check()
-            self.survey.take(self.design.graph, self._wanted(only))
-            if self.survey.pending:
-                from svkit.experiment.schedule import make_pending
-
-                self.folder.put_results_away()
-                make_pending(self.survey, self.display)
+            self.agenda.take(self.design.graph, self._wanted(only))
+            for remark in self.agenda.remarks:
+                self.display.say(f"svk run: warning: {remark}")
+            if self.agenda.pending:
+                self._make_pending()
             return "" if only else self._report()
         except BaseException:
             self.folder.put_results_away()
@@ -59,57 +66,84 @@ class Runner:
         finally:
             self.folder.save()
 
-    def rehearse(self, only: str | None = None) -> Iterator[str]:
-        """A line for each command that `run` would run, with the reason. Nothing is changed."""
-        self.survey.take(self.design.graph, self._wanted(only))
-        for node, reason in self.survey.pending.items():
-            yield f"svk {node.stage.name}\t{node.path}\t{reason}"
-        if self.options.last == RESULTS and not only and (self.survey.pending or not self._results_hold()):
+    def rehearse(self, only: str | None = None, lines: Iterable[Line] = ()) -> Iterator[str]:
+        """A row for each of a script's `lines` and each command of `run` that would run, with the reason."""
+        rehearsed = self.agenda.rehearsed
+        for path, (command, reason) in self.agenda.script.rehearse(list(lines)).items():
+            rehearsed[path] = reason
+            if reason:
+                yield f"svk {command.stage.name}\t{command.archive}\t{reason}"
+        self.agenda.take(self.design.graph, self._wanted(only))
+        for node, reason in self.agenda.pending.items():
+            if place(node.path) not in rehearsed:
+                yield f"svk {node.stage.name}\t{node.path}\t{reason}"
+        if self.options.last == RESULTS and not only and (self.agenda.pending or not self._results_hold()):
             yield f"svk report\t{self.folder.path / 'report.html'}\tit is not up to date"
 
     def _wanted(self, only: str | None) -> list[Node]:
-        nodes = self.design.graph.needed(self.design.outputs, self.survey.is_imported)
+        nodes = self.design.graph.needed(self.design.outputs, self.agenda.is_given)
         return [node for node in nodes if node.step <= self.options.last and only in (None, node.stage.name)]
+
+    def _make_pending(self) -> None:
+        from svkit.experiment.schedule import run_together
+
+        nodes = {self.agenda.command(node): node for node in self.agenda.pending}
+        jobs = {command: self.agenda.job(node) for command, node in nodes.items()}
+        self.folder.put_results_away()
+        self.folder.save()
+        for node in nodes.values():
+            remove_leftovers(node.path)
+        run_together(jobs, self.display, lambda command: self.agenda.finish(nodes[command]))
+
+    def _said_by(self, command: Command) -> tuple[str, list[str]]:
+        """Run a `command` that makes no archive. Returns what it printed, and its notes."""
+        job = Job(command.stage.name, self.options.threads, config=self.plan.config_path)
+        with redirect_stdout(io.StringIO()) as output:
+            self.display.run(command, job)
+        assert isinstance(job.console, StageLog)
+        return output.getvalue(), job.console.lines
 
     def _write_files(self) -> None:
         """commands.sh, and the table of a sweep's runs."""
-        exp, survey = self.folder.path, self.survey
+        exp, agenda = self.folder.path, self.agenda
         blocks = [list(self.folder.record("prepared")), *([] for _ in TITLES[1:])]
-        if check := steps.check_step(survey, self.design):
-            blocks[1].append(check.line(exp))
-        for node in self.design.graph.needed(self.design.outputs, survey.is_imported):
-            if not survey.is_imported(node):
-                blocks[node.step].append(command_line(node.stage, node.settings, survey.given(node), exp))
+        if check := check_command(agenda, self.design):
+            blocks[1].append(check.text(exp))
+        nodes, steps = self.design.graph.needed(self.design.outputs, agenda.is_given), dict[Path, int]()
+        for command in agenda.script.history(node.path for node in nodes):
+            step = max([step_of(command.stage), *(steps.get(path, 0) for path in command.inputs)])
+            blocks[steps.setdefault(place(command.archive), step)].append(command.text(exp))
+        for node in (node for node in nodes if not agenda.is_given(node)):
+            blocks[node.step].append(agenda.command(node).text(exp))
         if any(run.swept for run in self.design.runs):
             table = runs_table(self.design.runs, [node.path.stem for node in self.design.scores])
             self.folder.write(RUNS, table)
             blocks[RESULTS].append(f"cat >\"$exp\"/{RUNS} <<'RUNS'\n{table}RUNS")
-        blocks[RESULTS].append(steps.report_step(self.plan, self.design).line(exp))
+        blocks[RESULTS].append(report_command(self.plan, self.design).text(exp))
         titles = (f"{number}: {title}" for number, title in enumerate(TITLES))
         if kept := self.folder.write(SCRIPT, script(exp, zip(titles, blocks, strict=True))):
             self.display.say(f"svk run: warning: your own {SCRIPT} is now {kept}.")
 
     def _check(self) -> None:
-        """Before any training. Its warnings are shown once for each plan, for as long as they hold."""
-        step, record = steps.check_step(self.survey, self.design), self.folder.record("check")
-        if step is None or self.options.last < 1:
+        """Before any training, unless the script has done it. Its warnings are shown for as long as they hold."""
+        command, record = check_command(self.agenda, self.design), self.folder.record("check")
+        if command is None or self.agenda.options.scored or self.options.last < 1:
             return
         try:
-            digest = steps.check_digest(self.survey, step)
+            digest = check_digest(self.agenda, command)
         except UserError:
             if self.options.first > 1:  # the audio may be gone by now
                 return
             raise
-        if record.get("digest") != digest or not step.given["findings"].exists():
-            lines = step.run(self.plan, Job(step.stage.name, self.options.threads), self.display)
+        if record.get("digest") != digest or not command.given["findings"].exists():
+            lines = self._said_by(command)[1]
             record.update(digest=digest, warnings=[line for line in lines if ": warning: " in line])
-        elif not record.get("shown"):
+        else:
             for line in record["warnings"]:
                 self.display.say(line)
-        record["shown"] = True
 
     def _report(self) -> str:
-        step, record = steps.report_step(self.plan, self.design), self.folder.record("report")
+        command, record = report_command(self.plan, self.design), self.folder.record("report")
         if self.options.last < RESULTS:
             if self._later_steps_hold():
                 self.folder.take_results_back()
@@ -117,21 +151,21 @@ class Runner:
         holds = self._results_hold()
         self.folder.take_results_back()
         if holds:
-            self.display.say(f"svk run: {counted(len(self.survey.digests), 'archive')} and the report are up to date")
+            self.display.say(f"svk run: {counted(len(self.agenda.digests), 'archive')} and the report are up to date")
             return str(record["table"])
         record.clear()
         for path in self.folder.results():
             path.unlink()
-        table = step.printed(self.plan, Job(step.stage.name, self.options.threads), self.display)
+        table = self._said_by(command)[0]
         files = [path.name for path in self.folder.results()]
-        record.update(digest=steps.report_digest(self.survey, self.design, step), table=table, files=files)
+        record.update(digest=report_digest(self.agenda, self.design, command), table=table, files=files)
         record["forced"] = self.plan.redo_before
         return table
 
     def _results_hold(self) -> bool:
-        record, step = self.folder.record("report"), steps.report_step(self.plan, self.design)
+        record, step = self.folder.record("report"), report_command(self.plan, self.design)
         present = {path.name for path in (*self.folder.results(), *self.folder.results(PREVIOUS))}
-        unchanged = record.get("digest") == steps.report_digest(self.survey, self.design, step)
+        unchanged = record.get("digest") == report_digest(self.agenda, self.design, command)
         return unchanged and present.issuperset(record["files"]) and self.plan.redo_before in (0, record["forced"])
 
     def _later_steps_hold(self) -> bool:

@@ -1,18 +1,18 @@
-"""Running the pending nodes in one process, independent ones side by side."""
+"""Running commands in one process: independent ones side by side, and those of one stage with shared work."""
 
 import ctypes
+from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import FIRST_COMPLETED, Executor, Future, ThreadPoolExecutor, wait
-from contextlib import AbstractContextManager, ExitStack, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from importlib import import_module
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from svkit.atomic import remove_leftovers
 from svkit.engine.blas import one_blas_thread
+from svkit.engine.command import Command, place
 from svkit.engine.job import Job
-from svkit.experiment.commands import command_line
 from svkit.experiment.display import Display
-from svkit.experiment.graph import Node
-from svkit.experiment.survey import Survey
 
 if TYPE_CHECKING:
     from svkit.engine.cluster import Cluster
@@ -20,72 +20,102 @@ if TYPE_CHECKING:
 MOST_AT_ONCE = 4  # each holds its own models, and more would only wait for HDF5's one lock
 # Two threads that enter one of these packages by different modules can each get the other's half-loaded one.
 LOADED_FIRST = ("svkit.jit", "scipy.linalg")
+GRACE_SECONDS = 0.3  # for the running stages to stop by themselves, after Ctrl-C or `kill`
 
 
-def make_pending(survey: Survey, display: Display) -> None:
-    """Run the nodes that a `survey` found pending. The first failure stops the others."""
-    threads, waiting = survey.options.threads, list(survey.pending)
-    running: dict[Future[None], list[Node]] = {}
+def run_together(jobs: Mapping[Command, Job], display: Display, done: Callable[[Command], None]) -> None:
+    """Make the archive of each command, with the same result as in their order. The first failure stops the others.
+
+    Args:
+        jobs: The commands, each with its job.
+        display: It shows and logs what they say.
+        done: It is called with each command that has ended well.
+    """
+    waiting, threads = _earlier(jobs), max(job.threads for job in jobs.values())
+    running: dict[Future[None], list[Command]] = {}
     for module in LOADED_FIRST:
         import_module(module)
     with (
         one_blas_thread(),
-        _cluster(survey) as workers,
-        display.counting(len(waiting)),
-        ThreadPoolExecutor(threads) as pool,
-        ThreadPoolExecutor(MOST_AT_ONCE) as stages,
+        _cluster(jobs) as workers,
+        display.counting(len(jobs)),
+        _threads(threads) as pool,
+        _threads(MOST_AT_ONCE) as stages,
     ):
+        for job in jobs.values():
+            job.pool, job.workers = pool, workers
+        finished: set[Command] = set()
         try:
             while waiting or running:
-                while len(running) < min(threads, MOST_AT_ONCE) and (batch := _next_batch(survey, waiting)):
-                    waiting = [node for node in waiting if node not in batch]
-                    running[stages.submit(_make, survey, batch, pool, workers, display)] = batch
+                while len(running) < min(threads, MOST_AT_ONCE) and (batch := _take_batch(waiting, finished)):
+                    running[stages.submit(_make, {command: jobs[command] for command in batch}, display)] = batch
                 for future in wait(running, return_when=FIRST_COMPLETED).done:
                     future.result()
-                    for node in running.pop(future):
-                        survey.finish(node)
-                        del survey.pending[node]
+                    for command in running.pop(future):
+                        finished.add(command)
+                        done(command)
                         display.advance()
-        except BaseException:
+        except BaseException as error:
             display.stopping.set()
+            for future in wait(running, None if isinstance(error, Exception) else GRACE_SECONDS).not_done:
+                for command in running[future]:
+                    remove_leftovers(command.archive)
             raise
     _return_free_memory()
 
 
-def _cluster(survey: Survey) -> AbstractContextManager["Cluster | None"]:
-    """One for all the nodes, so that its workers queue once."""
-    if not (survey.options.cluster and any(node.stage.heavy for node in survey.pending)):
+def _earlier(jobs: Mapping[Command, Job]) -> dict[Command, set[Command]]:
+    """For each command, the earlier ones that write what it reads, or that use what it writes."""
+    writer: dict[Path, Command] = {}
+    users: dict[Path, set[Command]] = {}
+    earlier = {}
+    for command, job in jobs.items():
+        output, inputs = place(command.archive), [*command.inputs, *([place(job.reuse)] if job.reuse else [])]
+        earlier[command] = {writer[path] for path in inputs if path in writer} | users.get(output, set())
+        writer[output] = command
+        for path in (output, *inputs):
+            users.setdefault(path, set()).add(command)
+    return earlier
+
+
+def _take_batch(waiting: dict[Command, set[Command]], finished: set[Command]) -> list[Command]:
+    """The first command that is ready, with those of its stage that it can share work with."""
+    ready = (command for command, earlier in waiting.items() if earlier <= finished)
+    first = next(ready, None)
+    if first is None:
+        return []
+    batch = [first, *(other for other in ready if other.stage is first.stage)] if first.stage.together else [first]
+    for command in batch:
+        del waiting[command]
+    return batch
+
+
+def _make(batch: dict[Command, Job], display: Display) -> None:
+    with display.logged(batch):
+        next(iter(batch)).stage.make([(job, command.settings, command.given) for command, job in batch.items()])
+
+
+@contextmanager
+def _threads(count: int) -> Iterator[Executor]:
+    """Nobody waits for them at the end, so that a long task cannot delay Ctrl-C."""
+    pool = ThreadPoolExecutor(count)
+    try:
+        yield pool
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)
+
+
+def _cluster(jobs: Mapping[Command, Job]) -> AbstractContextManager["Cluster | None"]:
+    """One for all the commands, so that its workers queue once."""
+    file = next((job.cluster for job in jobs.values() if job.cluster), None)
+    if file is None:
         return nullcontext()
     from svkit.engine.cluster import connect
 
-    return connect(survey.options.cluster)
+    return connect(file)
 
 
 def _return_free_memory() -> None:
     """glibc keeps what each thread has freed, and the report would come on top of that."""
     if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
         trim(0)
-
-
-def _next_batch(survey: Survey, waiting: list[Node]) -> list[Node]:
-    """The first node that is ready, with those of its stage that it can share work with."""
-    ready = (node for node in waiting if not any(other in survey.pending for other in (*node.parents, node.twin)))
-    first = next(ready, None)
-    if first is None:
-        return []
-    return [first, *(node for node in ready if node.stage is first.stage)] if first.stage.together else [first]
-
-
-def _make(survey: Survey, batch: list[Node], pool: Executor, workers: "Cluster | None", display: Display) -> None:
-    exp, options, calls = survey.plan.folder.path, survey.options, []
-    with ExitStack() as logs:
-        for node in batch:
-            remove_leftovers(node.path)
-            given, force = survey.given(node), survey.is_forced(node)
-            log = exp / "log" / f"{'-'.join(node.path.relative_to(exp).parts).removesuffix('.h5')}.log"
-            job = Job(node.stage.name, options.threads, force=force, pool=pool, workers=workers)
-            job.console = logs.enter_context(display.logged(log, command_line(node.stage, node.settings, given)))
-            job.cluster = options.cluster if node.stage.heavy else None
-            job.reuse = node.twin.path if node.twin and node.twin.path.exists() else options.reuse
-            calls.append((job, node.stage_settings(), given))
-        batch[0].stage.make(calls)

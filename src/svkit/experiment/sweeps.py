@@ -7,8 +7,9 @@ from itertools import product
 from typing import Any
 
 from svkit.engine.config import Config, split_key
+from svkit.engine.settings import text_of
 from svkit.errors import UserError
-from svkit.experiment.names import Mark, label, text_of
+from svkit.experiment.names import Mark, label
 
 MAX_RUNS = 2000
 LONGEST_LABEL = 120

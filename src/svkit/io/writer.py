@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, fields, is_dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import h5py
 import numpy as np
@@ -39,6 +39,10 @@ class Provenance:
     inputs: dict[str, list[dict[str, str]]]
     code: str = ""
     plugins: dict[str, str] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, archive: Archive) -> Self:
+        return cls(**{item.name: getattr(archive, item.name) for item in fields(cls)})
 
 
 class Writer:

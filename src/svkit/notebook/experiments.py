@@ -8,8 +8,8 @@ from typing import Any
 
 import polars as pl
 
+from svkit.engine.settings import text_of
 from svkit.errors import UserError
-from svkit.experiment.names import text_of
 from svkit.report import sweeps
 from svkit.report.summary import read_results
 from svkit.report.tables import cautions

@@ -27,7 +27,7 @@ def run(job: Job, settings: NoSettings, dir: Path) -> str:
         dir / source.relative_to(shipped.ROOT): source.read_bytes()
         for folder in (shipped.CONF, shipped.RECIPES)
         for source in sorted(folder.rglob("*"))
-        if source.suffix in (".sh", ".yaml", ".md")
+        if source.suffix in (".sh", ".yaml", ".md", ".csv")
     }
     files[dir / "bin" / "svk"] = LAUNCHER.format(python=shlex.quote(sys.executable)).encode()
     if edited := [path for path, content in files.items() if path.exists() and path.read_bytes() != content]:

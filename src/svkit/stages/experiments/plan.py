@@ -10,11 +10,12 @@ Example:
 
 from pathlib import Path
 
-from svkit.engine.arguments import AUDIO_ROOT, Argument, Location, Switch
+from svkit.engine.arguments import AUDIO_ROOT, Argument, Location, ReadsLines, Switch
+from svkit.engine.command import Line
 from svkit.engine.job import Job
 from svkit.engine.settings import NoSettings
 from svkit.engine.stage import stage
-from svkit.experiment.arguments import DRY_RUN, EXP, FIRST, FORCE, LAST, options
+from svkit.experiment.arguments import DRY_RUN, EXP, FIRST, FORCE, LAST, SCORED, options
 from svkit.experiment.plan import Plan
 
 
@@ -40,6 +41,14 @@ from svkit.experiment.plan import Plan
     LAST,
     FORCE,
     DRY_RUN,
+    ReadsLines("lines", "With --dry-run: a file of a script's command lines, which come first.", option=True),
+    SCORED,
+    Switch(
+        "for_script",
+        "Print two more lines: the chosen systems that share the config's features and models, and the optional "
+        "stages that are switched on.",
+        option=True,
+    ),
 )
 def run(
     job: Job,
@@ -57,8 +66,11 @@ def run(
     stop_stage: str | None,
     force: bool,
     dry_run: bool,
+    lines: list[Line] | None,
+    scored: str | None,
+    for_script: bool,
 ) -> str | None:
-    steps = options(job, stage, stop_stage)
+    steps = options(job, stage, stop_stage, scored)
     plan = Plan.new(
         exp,
         data,
@@ -71,10 +83,14 @@ def run(
         strict=strict,
         note=note or "",
     )
-    if dry_run:
+    if dry_run and not for_script:
         from svkit.experiment.run import rehearse
 
-        return rehearse(plan, steps, force)
-    plan.save(force, prepare=steps.first == 0)
+        return rehearse(plan, steps, force, lines=lines or ())
+    if not dry_run:
+        plan.save(force, prepare=steps.first == 0)
     print(*plan.systems)
+    if for_script:
+        print(*(name for name in plan.plain_systems() if name in plan.systems))
+        print(*plan.optional_stages())
     return None

@@ -1,7 +1,8 @@
 """Make whatever an experiment's systems still need, and report on them.
 
 The data are checked first. Stages that do not depend on each other run side by side, each with a log in log/. What is
-up to date is left as it is. commands.sh gets the same work as a script of single stages.
+up to date is left as it is, and so is any archive that you or a recipe's script made. commands.sh gets the same work
+as a script of single stages.
 
 Example:
   svk run --exp exp/mine
@@ -15,7 +16,7 @@ from svkit.engine.job import Job
 from svkit.engine.settings import NoSettings
 from svkit.engine.stage import stage
 from svkit.errors import UserError
-from svkit.experiment.arguments import DRY_RUN, EXP, FIRST, FORCE, LAST, options
+from svkit.experiment.arguments import DRY_RUN, EXP, FIRST, FORCE, LAST, SCORED, options
 from svkit.experiment.folder import Folder
 from svkit.experiment.plan import Plan
 
@@ -24,6 +25,7 @@ from svkit.experiment.plan import Plan
     NoSettings,
     EXP,
     Argument("only", "Make only this stage's archives and their inputs, as `svk STAGE --exp DIR` does.", option=True),
+    SCORED,
     FIRST,
     LAST,
     Location("reuse", "Take over the matching archives of this other experiment.", option=True),
@@ -37,6 +39,7 @@ def run(
     settings: NoSettings,
     exp: Path,
     only: str | None,
+    scored: str | None,
     stage: str | None,
     stop_stage: str | None,
     reuse: Path | None,
@@ -48,7 +51,7 @@ def run(
 
     if job.config or job.system:
         raise UserError(f"{exp} has its own config. To change it, give --config to the recipe or to `svk plan`.")
-    steps, plan = options(job, stage, stop_stage, reuse, allow_pipes), Plan.read(Folder(exp))
+    steps, plan = options(job, stage, stop_stage, scored, reuse, allow_pipes), Plan.read(Folder(exp))
     only = only and load_stage(only).name
     if dry_run:
         return rehearse(plan, steps, force, only)

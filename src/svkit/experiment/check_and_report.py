@@ -1,0 +1,80 @@
+"""The commands before and after the graph, which write no archive: the check of the data, and the report."""
+
+from pathlib import Path
+from typing import Any
+
+from svkit.engine.arguments import TRIALS, ReadsData
+from svkit.engine.catalogue import load_stage
+from svkit.engine.command import Command
+from svkit.engine.source import source_digest
+from svkit.experiment.agenda import Agenda
+from svkit.experiment.build import Design
+from svkit.experiment.folder import LEAKS, RUNS
+from svkit.experiment.plan import Plan
+from svkit.io.digests import digest_of
+
+DATA = ReadsData("data")
+
+
+def data_directories(design: Design) -> list[Path]:
+    """Those whose audio some node reads."""
+    readers = ((n, a) for n in design.graph.nodes.values() for a in n.stage.arguments if isinstance(a, ReadsData))
+    return list(
+        dict.fromkeys(Path(str(path)) for node, argument in readers for path in node.inputs.get(argument.name, []))
+    )
+
+
+def check_command(agenda: Agenda, design: Design) -> Command | None:
+    """The check of the protocol. There is none for imported vectors, which have no audio."""
+    plan, folders = agenda.plan, data_directories(design)
+    sides = {name: plan.corpus / name for name in ("enroll", "test")}
+    if not folders:
+        return None
+    given = sides | {
+        "trials": plan.corpus / "trials",
+        "train": [folder for folder in folders if folder not in sides.values()],
+        "strict": plan.strict,
+        "findings": plan.folder.path / LEAKS,
+    }
+    command = _command(plan, "check-protocol", given | plan.audio_arguments(agenda.options))
+    reading = plan.config.values("extract-features")
+    command.values.update({key: command.values[key] or reading[key] for key in ("sample-rate", "channel", "raw")})
+    return command
+
+
+def check_digest(agenda: Agenda, command: Command) -> str:
+    folders = [command.given["enroll"], command.given["test"], *command.given["train"]]
+    entries = [*(agenda.entry(DATA, folder) for folder in folders), agenda.entry(TRIALS, command.given["trials"])]
+    return _digest(command, agenda.plan.folder.path, [entry and entry["digest"] for entry in entries])
+
+
+def report_command(plan: Plan, design: Design) -> Command:
+    exp = plan.folder.path
+    given = {
+        "inputs": [node.path for node in design.scores],
+        "out": exp,
+        "trials": plan.corpus / "trials",
+        "runs": exp / RUNS if any(run.swept for run in design.runs) else None,
+        "note": plan.note or None,
+        "audio_root": plan.audio_root,
+        "replace": True,
+    }
+    command = _command(plan, "report", given)
+    command.values["costs"] = command.values["costs"] or plan.config.values("evaluate")["costs"]
+    return command
+
+
+def report_digest(agenda: Agenda, design: Design, command: Command) -> str:
+    exp = agenda.plan.folder.path
+    texts = [path.read_text(encoding="utf-8") for path in (exp / LEAKS, exp / RUNS) if path.exists()]
+    archives = [agenda.digests.get(node) for node in design.graph.nodes.values()]
+    return _digest(command, exp, [archives, agenda.entry(TRIALS, command.given["trials"]), texts])
+
+
+def _command(plan: Plan, stage: str, given: dict[str, Any]) -> Command:
+    return Command(load_stage(stage), plan.config.values(stage), given)
+
+
+def _digest(command: Command, exp: Path, inputs: Any) -> str:
+    """What stands for a `command` in the folder `exp`, whose `inputs` have these digests."""
+    return digest_of([command.text(exp), source_digest(command.stage.run.__module__), inputs])

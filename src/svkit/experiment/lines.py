@@ -1,0 +1,189 @@
+"""The lines of a recipe's script. Each runs with the experiment's config, and is remembered.
+
+That is how `svk run` knows what the script made, and how a step that --stage skips is found to be out of date.
+"""
+
+import json
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import nullcontext
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import h5py
+
+from svkit.atomic import replacing
+from svkit.engine.catalogue import load_stage
+from svkit.engine.command import Command, Line, place
+from svkit.engine.matching import changes
+from svkit.engine.recipe import recipe_folder
+from svkit.errors import UserError
+from svkit.experiment.display import Display
+from svkit.experiment.folder import Folder
+from svkit.experiment.graph import step_of
+from svkit.experiment.plan import Plan
+from svkit.io.archive import Archive
+from svkit.io.digests import digest_of
+from svkit.io.writer import Provenance
+
+
+def run_in_experiment(exp: Path, lines: list[Line]) -> None:
+    """Run the `lines` with the config of the experiment `exp` below their flags, and with logs."""
+    plan = Plan.read(Folder(exp))
+    with nullcontext() if recipe_folder() == exp else plan.folder.locked():  # a recipe has locked it already
+        Script(plan).run(lines)
+
+
+@dataclass
+class Past:
+    """The line that last wrote an archive."""
+
+    stage: str
+    system: str | None
+    flags: dict[str, Any]
+    given: dict[str, Any]  # with paths from the experiment's folder, where they lie in it
+    made: dict[str, Any]  # the archive's provenance, since it may be deleted before a later --stage
+    digest: str
+    started: int  # of the recipe's last run that made it, or found it up to date
+    edit: str = ""  # its digest after a step of the script had changed it in place
+
+
+@dataclass
+class Script:
+    """The lines that have run in the folder of a `plan`."""
+
+    plan: Plan
+    _checked: set[Path] = field(default_factory=set)
+
+    def run(self, lines: list[Line]) -> None:
+        """Run one of the `lines`, or several that make archives in one process."""
+        typed = {line.command(self.plan.config): line for line in lines}
+        display, outputs = Display(self.plan.folder), {place(own.archive) for own in typed if own.stage.output}
+        for command, line in typed.items():
+            for path in set(command.inputs) - outputs:
+                self.check(path)
+            line.job.config = line.job.config or self.plan.config_path
+            line.job.force |= bool(command.stage.output) and self._must_redo(command.archive)
+
+        def done(command: Command) -> None:
+            self._remember(command, typed[command])
+
+        if len(typed) > 1:
+            from svkit.experiment.schedule import run_together
+
+            run_together({command: line.job for command, line in typed.items()}, display, done)
+        elif typed:
+            (command,) = typed
+            display.run(command, lines[0].job)
+            done(command)
+
+    def rehearse(self, lines: list[Line]) -> dict[Path, tuple[Command, str]]:
+        """By the archive of each of the `lines`: its command, and why that would run, if it would."""
+        found: dict[Path, tuple[Command, str]] = {}
+        for line in (line for line in lines if line.stage.output):
+            command = line.command(self.plan.config)
+            waits = [path for path in command.inputs if path in found and found[path][1]]
+            reason = self._reason(command, line.job.force) or (
+                waits and f"if {self.plan.folder.name_of(waits[0])} changes"
+            )
+            found[place(command.archive)] = command, reason or ""
+        return found
+
+    def made(self, path: Path) -> bool:
+        """Whether a line wrote the archive that is at `path` now."""
+        return path.exists() and self._past(path) is not None
+
+    def check(self, path: Path) -> None:
+        """Stop if the line that made the archive at `path`, or one before it, would now make another."""
+        if place(path) in self._checked or not (past := self._past(path)):
+            return
+        self._checked.add(place(path))
+        in_recipe = recipe_folder() is not None
+        if in_recipe and past.started == self.plan.started:
+            if path.exists() and (archive := Archive.open(path)).edited and path.stat().st_mtime_ns > past.started:
+                past.edit = archive.digest
+                self._save(path, past)
+            return
+        command = self._command(past)
+        for earlier in command.inputs:
+            self.check(earlier)
+        found = command.stage.changes_if_skipped(Provenance(**past.made), command.wanted())
+        if past.system and past.system not in self.plan.plain_systems():
+            found.append(f"the system {past.system} now needs other stages")
+        if found:
+            raise UserError(
+                f"{os.path.relpath(path)} is out of date: {'; '.join(found)}. The recipe's script made it: run that "
+                f"line again, from --stage {step_of(command.stage)}, or delete the file, or undo the change."
+            )
+        if in_recipe:
+            past.started = self.plan.started
+            self._save(path, past)
+
+    def history(self, paths: Iterable[Path]) -> list[Command]:
+        """The commands that made the archives at these `paths` and their inputs, inputs first."""
+        found: dict[Path, Command | None] = {}
+
+        def visit(path: Path) -> Iterator[Command]:
+            if path not in found:
+                found[path] = command = self._command(past) if (past := self._past(path)) else None
+                if command:
+                    for earlier in command.inputs:
+                        yield from visit(earlier)
+                    yield command
+
+        return [command for path in paths for command in visit(place(path))]
+
+    def forget(self, path: Path) -> None:
+        self._file(path).unlink(missing_ok=True)
+
+    def _reason(self, command: Command, force: bool) -> str:
+        if not command.archive.exists():
+            return "it does not exist yet"
+        if force or self.plan.is_forced(command.archive):
+            return "--force"
+        try:
+            return "; ".join(changes(Archive.open(command.archive), command.wanted()))
+        except UserError:
+            return "it cannot be read"
+
+    def _must_redo(self, path: Path) -> bool:
+        """Also what a later step of the script has changed in place, since that step will run again."""
+        if self.plan.is_forced(path):
+            return True
+        if past := path.exists() and self._past(path):
+            return past.edit == Archive.open(path).digest
+        return path.is_file() and self._file(path).exists() and not h5py.is_hdf5(path)  # a line's, and now garbled
+
+    def _remember(self, command: Command, line: Line) -> None:
+        if command.stage.words[0] in ("prepare", "import"):
+            with self.plan.folder.locked():
+                self.plan.folder.record("prepared")[command.text(self.plan.folder.path)] = True
+                self.plan.folder.save()
+        elif command.stage.output and command.archive.exists():
+            archive, own_config = Archive.open(command.archive), line.job.config not in (None, self.plan.config_path)
+            system, flags = (None, command.values) if own_config else (line.job.system, line.flags)
+            given = dict(command.with_paths(self.plan.folder.name_of).given)
+            made = vars(Provenance.of(archive))
+            past = Past(command.stage.name, system, flags, given, made, archive.recorded, self.plan.started)
+            self._save(command.archive, past)
+
+    def _command(self, past: Past) -> Command:
+        stage, systems = load_stage(past.stage), self.plan.config.systems
+        values = self.plan.config.values(past.stage, past.system if past.system in systems else None) | past.flags
+        return Command(stage, values, past.given).with_paths(self.plan.folder.path.joinpath)
+
+    def _past(self, path: Path) -> Past | None:
+        """None if no line wrote it, or if something else has replaced it since."""
+        try:
+            past = Past(**json.loads(self._file(path).read_bytes()))
+            return past if not path.exists() or Archive.open(path).recorded == past.digest else None
+        except (OSError, ValueError, TypeError, UserError):
+            return None
+
+    def _save(self, path: Path, past: Past) -> None:
+        with replacing(self._file(path)) as temporary:
+            temporary.write_text(json.dumps(vars(past)))
+
+    def _file(self, path: Path) -> Path:
+        return self.plan.folder.path / "state" / "lines" / f"{digest_of(self.plan.folder.name_of(path))}.json"
