@@ -24,7 +24,7 @@ DRY_RUN = Switch("dry_run", "Print what would run, and why. Change nothing.", op
 def options(
     job: Job, first: str | None, last: str | None, scored: str | None, reuse: Path | None = None, pipes: bool = False
 ) -> Options:
-    """From a `job`'s threads and cluster, and the values of --stage, --stop-stage, --scored, --reuse and --allow-pipes."""
+    """From a `job`'s threads and cluster, and from --stage, --stop-stage, --scored, --reuse and --allow-pipes."""
     numbers = [first or "0", last or str(RESULTS)]
     if not all(number in map(str, range(RESULTS + 1)) for number in numbers):
         raise UserError(f"--stage and --stop-stage take a number from 0 to {RESULTS}.")

@@ -163,7 +163,7 @@ class Runner:
         return table
 
     def _results_hold(self) -> bool:
-        record, step = self.folder.record("report"), report_command(self.plan, self.design)
+        record, command = self.folder.record("report"), report_command(self.plan, self.design)
         present = {path.name for path in (*self.folder.results(), *self.folder.results(PREVIOUS))}
         unchanged = record.get("digest") == report_digest(self.agenda, self.design, command)
         return unchanged and present.issuperset(record["files"]) and self.plan.redo_before in (0, record["forced"])
