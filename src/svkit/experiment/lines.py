@@ -83,11 +83,9 @@ class Script:
         found: dict[Path, tuple[Command, str]] = {}
         for line in (line for line in lines if line.stage.output):
             command = line.command(self.plan.config)
-            waits = [path for path in command.inputs if path in found and found[path][1]]
-            reason = self._reason(command, line.job.force) or (
-                waits and f"if {self.plan.folder.name_of(waits[0])} changes"
-            )
-            found[place(command.archive)] = command, reason or ""
+            waits = (self.plan.folder.name_of(path) for path in command.inputs if path in found and found[path][1])
+            reason = self._reason(command, line.job.force) or next((f"if {name} changes" for name in waits), "")
+            found[place(command.archive)] = command, reason
         return found
 
     def made(self, path: Path) -> bool:

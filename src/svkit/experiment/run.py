@@ -20,6 +20,7 @@ from svkit.experiment.folder import PREVIOUS, RUNS, SCRIPT
 from svkit.experiment.graph import RESULTS, Node, step_of
 from svkit.experiment.plan import Options, Plan
 from svkit.experiment.sweeps import runs_table
+from svkit.lists.datadir import HELD_OUT
 
 TITLES = ("data", "features", "the UBM", "speaker models", "vectors", "classifiers", "scores", "results")
 
@@ -110,7 +111,7 @@ class Runner:
         if check := check_command(agenda, self.design):
             blocks[1].append(check.text(exp))
         nodes, steps = self.design.graph.needed(self.design.outputs, agenda.is_given), dict[Path, int]()
-        for command in agenda.script.history(node.path for node in nodes):
+        for command in agenda.script.history([*(node.path for node in nodes), *exp.glob(f"{HELD_OUT}/scores/*.h5")]):
             step = max([step_of(command.stage), *(steps.get(path, 0) for path in command.inputs)])
             blocks[steps.setdefault(place(command.archive), step)].append(command.text(exp))
         for node in (node for node in nodes if not agenda.is_given(node)):
