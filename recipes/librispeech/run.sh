@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # shellcheck source=../steps/common.sh
-source "$(dirname "$0")/../steps/common.sh"
+source "$(dirname "$0")/../steps/common.sh" ||
+  { echo "A recipe needs ../steps. Copy it within recipes/, or into a folder from: svk init DIR" >&2; exit 2; }
 
 usage="Usage: $0 FOLDER... [options]
 

@@ -14,7 +14,7 @@ start_chain() {
   if [ -n "$corpus" ]; then use_corpus "$corpus"; else data=$exp/data; fi
   if $dry_run; then rehearse; else tidy_up_at_exit; fi
   plan_flags=("$@")
-  answer=$(plan --for-script "$@")
+  answer=$(plan --for-script "$@") || exit
   { read -r chosen && read -r plain_systems && read -r optional_stages; } <<<"$answer"$'\n\n'
 }
 
@@ -68,6 +68,7 @@ rehearse() {
     SVK_RECIPE_ALLOW_PIPES=$allow_pipes plan ${plan_flags[@]+"${plan_flags[@]}"} "${@:2}" --lines - <<<"$queued"
     exit
   }
+  set +e
   shopt -s extdebug # a command is then skipped if the trap fails
   trap '[ "${BASH_SOURCE[0]}" != "$0" ] || changes_nothing "$BASH_COMMAND"' DEBUG
 }

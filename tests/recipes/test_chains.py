@@ -14,6 +14,8 @@ from svkit import run_experiment
 from svkit.io.archive import Archive
 from tests.support import ROOT, svk
 
+pytestmark = pytest.mark.filterwarnings("ignore:Caution")
+
 TINY = """
 train-ubm: {gaussians: 4, passes: 1}
 train-clients: {gaussians: 2}
@@ -32,7 +34,8 @@ class Recipe:
         self.folder, self.corpus, self.systems, self.exp = folder, corpus, systems, folder / "it's my exp"
         self.script = shutil.copytree(ROOT / "recipes" / name, folder / "recipes/mine") / "run.sh"
         shutil.copytree(ROOT / "recipes/steps", folder / "recipes/steps")
-        for shared in ("bin", "conf"):
+        (folder / "bin").mkdir()
+        for shared in ("bin/svk", "conf"):
             (folder / shared).symlink_to(ROOT / shared)
         (folder / "my.yaml").write_text(f"extends: {name}.yaml{TINY}")
 
@@ -175,7 +178,7 @@ def test_a_copy_outside_the_tree_stops_at_once_and_says_why(name, tmp_path):
 @pytest.mark.slow
 @pytest.mark.parametrize(
     ("line", "number"),
-    [("sh -c 'touch begun; sleep 600; :'", signal.SIGTERM), (f"{UBM_LINE} --passes 100000", signal.SIGKILL)],
+    [("sh -c 'touch begun; sleep 600; :'", signal.SIGTERM), (f"{UBM_LINE} --gaussians 256 --passes 1000", signal.SIGKILL)],
 )
 def test_kill_stops_all_that_the_recipe_started(mine, line, number):
     mine.edit(UBM_LINE, line)
