@@ -23,7 +23,6 @@ Later wins: the default, the section, the system, the flag. Arguments and other 
 | `--config FILE`, `--system NAME` | every stage | settings from this file, with this system's overrides |
 | `--threads N` | stages that write an archive, and heavy ones | by default, all usable cores; it changes no result |
 | `--force` | stages that write an archive | run even if up to date, and replace any file at the output |
-| `--skip` | the same | do not run, but fail if the output's settings or input archives have changed |
 | `--exp DIR` | the same, and `prepare` and `export` | work in [this experiment](recipes.md#without-a-recipe) |
 | `--plugin FILE` | every stage, and `svk` itself | first run [a Python file of yours](extending.md) |
 | `--reuse DIR` | stages that write an archive | take a matching archive from another experiment |

@@ -178,7 +178,10 @@ def test_a_copy_outside_the_tree_stops_at_once_and_says_why(name, tmp_path):
 @pytest.mark.slow
 @pytest.mark.parametrize(
     ("line", "number"),
-    [("sh -c 'touch begun; sleep 600; :'", signal.SIGTERM), (f"{UBM_LINE} --gaussians 256 --passes 1000", signal.SIGKILL)],
+    [
+        ("sh -c 'touch begun; sleep 600; :'", signal.SIGTERM),
+        (f"{UBM_LINE} --gaussians 256 --passes 1000", signal.SIGKILL),
+    ],
 )
 def test_kill_stops_all_that_the_recipe_started(mine, line, number):
     mine.edit(UBM_LINE, line)

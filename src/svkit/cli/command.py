@@ -16,6 +16,7 @@ from svkit.engine.job import Job
 from svkit.engine.recipe import recipe_folder, variable_of
 from svkit.engine.settings import Setting, definitions
 from svkit.engine.stage import Stage, command_name
+from svkit.errors import UserError
 from svkit.registry import use_plugin
 
 FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
@@ -70,6 +71,9 @@ class StageCommand(click.Command):
         """What was typed."""
         given = ctx.params
         _fill_required_first(ctx, [argument for argument in self.stage.arguments if not argument.option])
+        for argument in self.stage.arguments:
+            if isinstance(argument, arguments.ReadsLines) and given[argument.name]:
+                given[argument.name] = _read_lines(ctx, given[argument.name])
         own = {option.name: given[str(option.name)] for option in self.job_options}
         job = Job(self.stage.name, **{key: own[key] for key in JOB_OPTIONS if own.get(key) is not None})
         typed = ParameterSource.COMMANDLINE
@@ -110,19 +114,17 @@ class SettingType(click.ParamType):
             self.fail(str(error), param, ctx)
 
 
-class LinesType(click.File):
+def _read_lines(ctx: click.Context, name: str) -> list[Line]:
     """A file of `svk` commands, which are parsed as if each had been typed."""
-
-    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
-        assert ctx
-        lines = []
-        for number, text in enumerate(super().convert(value, param, ctx), 1):
+    lines = []
+    with click.open_file(name, encoding="utf-8-sig", errors="surrogateescape") as file:
+        for number, text in enumerate(file, 1):
             try:
                 if words := shlex.split(text, comments=True):
                     lines.append(_parsed_line(ctx.find_root(), words))
             except ValueError as error:
-                self.fail(f"line {number}: {error}.", param, ctx)
-        return lines
+                raise UserError(f"{name}:{number}: {error}.") from None
+    return lines
 
 
 def _parsed_line(ctx: click.Context, words: list[str]) -> Line:
@@ -170,9 +172,7 @@ def _setting_option(key: str, setting: Setting) -> click.Option:
 
 
 def _parameter(argument: arguments.Argument, required: bool) -> click.Parameter:
-    kind: click.ParamType = click.Path(readable=False) if isinstance(argument, arguments.Location) else click.STRING
-    if isinstance(argument, arguments.ReadsLines):
-        kind = LinesType(encoding="utf-8-sig")
+    kind = click.Path(readable=False) if isinstance(argument, arguments.Location) else click.STRING
     if not argument.option:
         return click.Argument(
             [argument.name],

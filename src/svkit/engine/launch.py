@@ -16,7 +16,7 @@ import yaml
 
 from svkit.engine.parallel import usable_cores
 from svkit.engine.settings import Setting
-from svkit.engine.yamlfile import Node
+from svkit.engine.yamlfile import YamlValue
 from svkit.errors import UserError
 
 try:
@@ -58,7 +58,7 @@ class ClusterFile:
 
     @classmethod
     def read(cls, path: Path) -> Self:
-        root = Node.read(path)
+        root = YamlValue.read(path)
         entries, values = root.mapping([*KEYS, "tls", "job", "failure"]), dict[str, Any]()
         if failure := entries.get("failure"):  # start-cluster leaves it for the stages
             raise UserError(failure.text())

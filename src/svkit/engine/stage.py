@@ -139,7 +139,8 @@ class Stage:
     def _seen_from_output(self, entry: Entry, given: Mapping[str, Any]) -> Entry:
         """With relative paths, so that an experiment can move."""
         if "folder" in entry:
-            entry = entry | {"audio_root": str(Path(given.get(AUDIO_ROOT.name) or ".").resolve())}
+            root = Path(given.get(AUDIO_ROOT.name) or ".")
+            entry = entry | {"audio_root": str(root.resolve()), "place": str(Path(entry["folder"]).resolve())}
         start = Path(given[self.output.name]).parent.resolve() if self.output else Path.cwd()
         return entry | {key: os.path.relpath(Path(entry[key]).resolve(), start) for key in LINKS if key in entry}
 

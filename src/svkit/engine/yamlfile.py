@@ -16,7 +16,7 @@ LOADER = yaml.CBaseLoader if yaml.__with_libyaml__ else yaml.BaseLoader
 
 
 @dataclass(frozen=True)
-class Node:
+class YamlValue:
     path: Path
     node: yaml.Node
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from svkit import shipped
 from svkit.engine.settings import Setting
-from svkit.engine.yamlfile import Node
+from svkit.engine.yamlfile import YamlValue
 from svkit.errors import UserError
 from svkit.report.axes import DetAxes, parse_range
 
@@ -60,9 +60,9 @@ def paper_files(folder: str = "") -> list[Path]:
 def read_paper(path: Path) -> Paper:
     """The paper that the file at `path` describes."""
     optional = ("remark", "published", "tables", "figures", "margin", "claims")
-    keys = _entries(Node.read(path), ("title", "corpus"), optional)
+    keys = _entries(YamlValue.read(path), ("title", "corpus"), optional)
 
-    def part(key: str) -> dict[str, Node]:
+    def part(key: str) -> dict[str, YamlValue]:
         return keys[key].mapping() if key in keys else {}
 
     published = {
@@ -83,20 +83,20 @@ def read_paper(path: Path) -> Paper:
     )
 
 
-def _entries(node: Node, required: Collection[str], optional: Collection[str] = ()) -> dict[str, Node]:
+def _entries(node: YamlValue, required: Collection[str], optional: Collection[str] = ()) -> dict[str, YamlValue]:
     entries = node.mapping([*required, *optional])
     if missing := [key for key in required if key not in entries]:
         node.fail(f"'{missing[0]}' is missing here. Add it.")
     return entries
 
 
-def _number(text: str, node: Node) -> int:
+def _number(text: str, node: YamlValue) -> int:
     if not text.isdecimal():
         node.fail(f"a table or a figure goes by its number in the paper, unlike '{text}'.")
     return int(text)
 
 
-def _table(node: Node) -> PaperTable:
+def _table(node: YamlValue) -> PaperTable:
     entries = _entries(node, ("columns", "rows"))
     columns, rows = entries["columns"].items(), entries["rows"].elements()
     for row in rows:
@@ -105,7 +105,7 @@ def _table(node: Node) -> PaperTable:
     return PaperTable(columns, [row.items() for row in rows])
 
 
-def _figure(node: Node, tables: dict[int, PaperTable]) -> PaperFigure:
+def _figure(node: YamlValue, tables: dict[int, PaperTable]) -> PaperFigure:
     entries = _entries(node, (), ("table", "curves", "range", "x-label", "y-label"))
     if "curves" in entries:
         curves = {system: label.text() for system, label in entries["curves"].mapping().items()}
@@ -118,7 +118,7 @@ def _figure(node: Node, tables: dict[int, PaperTable]) -> PaperFigure:
     return PaperFigure(curves, DetAxes(limits, limits, x, y))
 
 
-def _claim(node: Node) -> Claim:
+def _claim(node: YamlValue) -> Claim:
     entries = _entries(node, ("systems", "finds", "section", "says"))
     if len(systems := entries["systems"].items()) != 2:
         entries["systems"].fail("a claim compares two systems, as in [lr-sph, lr].")

@@ -7,7 +7,7 @@ from pathlib import Path
 from svkit import shipped
 from svkit.engine import catalogue
 from svkit.engine.config.sections import Config, Sections, Sweep, key_setting, section_settings
-from svkit.engine.yamlfile import Node
+from svkit.engine.yamlfile import YamlValue
 from svkit.errors import UserError
 
 DEFAULT = shipped.CONF / "default.yaml"
@@ -40,7 +40,7 @@ def _merge_file(config: Config, path: Path, extending: tuple[Path, ...]) -> None
     if len(config.files) == MAX_FILES:
         raise UserError(f"{config.files[0]} extends more than {MAX_FILES} files.")
     config.files.append(path)
-    entries = Node.read(path).mapping([*catalogue.stage_names(), "extends", "recipe", "systems"], "section")
+    entries = YamlValue.read(path).mapping([*catalogue.stage_names(), "extends", "recipe", "systems"], "section")
 
     extends, systems = entries.pop("extends", None), entries.pop("systems", None)
     for base in [_find_base(extends, name) for name in extends.items()] if extends else [DEFAULT]:
@@ -51,7 +51,7 @@ def _merge_file(config: Config, path: Path, extending: tuple[Path, ...]) -> None
         _merge_system(config, name, system)
 
 
-def _find_base(extends: Node, name: str) -> Path:
+def _find_base(extends: YamlValue, name: str) -> Path:
     """The file beside the config that names it, else the shipped one."""
     if not name.endswith((".yaml", ".yml")):
         extends.fail(f"a config can extend only .yaml files, not '{name}'.")
@@ -61,7 +61,7 @@ def _find_base(extends: Node, name: str) -> Path:
     return extends.fail(f"'{name}' is neither beside this file nor in {shipped.CONF}.")
 
 
-def _merge_system(config: Config, name: str, system: Node) -> None:
+def _merge_system(config: Config, name: str, system: YamlValue) -> None:
     if not SYSTEM_NAME.fullmatch(name):
         system.fail(f"'{name}' will name files, so write it with letters, digits and . _ + - alone.")
     sections, own_keys = config.systems.setdefault(name, {"system": {}}), section_settings("system")
@@ -74,13 +74,13 @@ def _merge_system(config: Config, name: str, system: Node) -> None:
             _merge_section(sections, key, node)
 
 
-def _merge_section(sections: Sections, section: str, node: Node) -> None:
+def _merge_section(sections: Sections, section: str, node: YamlValue) -> None:
     known = section_settings(section)
     entries = node.mapping(known, f"{section} setting")
     sections.setdefault(section, {}).update({key: value.parsed(key, known[key]) for key, value in entries.items()})
 
 
-def _sweep(node: Node) -> Sweep:
+def _sweep(node: YamlValue) -> Sweep:
     sweep = {}
     for name, values in node.mapping().items():
         key = name.replace("_", "-")
