@@ -104,7 +104,8 @@ def _coded(signals, rate, codecs):
             commands = f"sox -V1 -R {raw} -t {name} -", f"sox -V1 -R -t {name.split()[0]} -r {rate} -c 1 - {raw}"
         else:
             raw, ffmpeg = f"-f s16le -ar {rate} -ac 1", "ffmpeg -v error -threads 1"
-            commands = f"{ffmpeg} {raw} -i - -c:a {name} -f nut -", f"{ffmpeg} -i - {raw} -"
+            container = "wav" if name.startswith("g726") else "nut"
+            commands = f"{ffmpeg} {raw} -i - -c:a {name} -f {container} -", f"{ffmpeg} -i - {raw} -"
         for command in commands:
             data = subprocess.run(command.split(), input=data, stdout=subprocess.PIPE, check=True).stdout
     return _parted(soxr.resample(np.frombuffer(data, "<i2").astype(np.float32), rate, WIDE_RATE), signals)

@@ -1,6 +1,6 @@
 """A group is some of a population's clips in one condition, as the network's vectors. Each is computed once."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import cycle, islice
 from pathlib import Path
@@ -11,7 +11,9 @@ import numpy as np
 from populations import FIT, REPORT, Population
 
 from svkit.audio.utterances import AudioOptions, read_utterances
+from svkit.backend.calibration.placing import unit
 from svkit.frontend.band import WIDE_RATE, is_narrow
+from svkit.frontend.speech import LEAST_SECONDS
 from svkit.lists.datadir import Utterance
 
 SECONDS = 6.0  # of a clip that is measured
@@ -19,7 +21,8 @@ GROUP_CLIPS, CLIPS_EACH = 48, 3  # in a condition other than `clean`
 ALWAYS = {"telephone": c.telephone, "sessions": c.sessions, "telephone-2": c.telephone}
 IN_TURN = [c.whispered, c.raised, c.wrong_rate, c.room, c.clipped, c.g711, c.interleaved, c.raised, c.codec]
 IN_TURN += [c.wrong_rate, c.whispered, c.room, c.lowered, c.clipped]
-TURNS = 3
+TURNS = 2
+LEAST_PEOPLE = 20  # smaller populations give too few impostors to be worth a condition's time
 REPORTED = {
     "telephone": c.telephone,
     "g711": c.g711,
@@ -35,18 +38,35 @@ ALL_REPORTED = ("librispeech", "commonvoice-ar", "commonvoice-rw", "learners")  
 
 @dataclass(frozen=True)
 class Group:
-    """The arrays have a row for each clip in which speech was found."""
+    """The arrays have a row for each clip in which speech was found, or for each model of several clips."""
 
     population: str
     part: str
-    condition: str
-    vectors: np.ndarray
+    kind: str  # of condition
+    vectors: np.ndarray  # of unit length
     seconds: np.ndarray
+    recordings: np.ndarray
     narrow: np.ndarray
-    people: np.ndarray  # numbers within the population
-    clips: np.ndarray  # numbers within the person
-    sessions: np.ndarray
+    people: np.ndarray  # numbers that differ between populations too
+    clips: np.ndarray  # a bit for each clip of the person
+    sessions: np.ndarray  # a bit for each session of the person, where the corpus has them
     genders: np.ndarray
+
+    def __len__(self):
+        return len(self.vectors)
+
+    def __getitem__(self, rows):
+        return replace(self, **{name: own[rows] for name, own in self.columns().items()})
+
+    def columns(self):
+        return {name: own for name, own in vars(self).items() if isinstance(own, np.ndarray)}
+
+    def placed(self, anchors):
+        return anchors.place(self.vectors, self.seconds, self.recordings, self.narrow)
+
+
+def joined(groups):
+    return replace(groups[0], **{name: np.concatenate([vars(g)[name] for g in groups]) for name in groups[0].columns()})
 
 
 def plan(populations):
@@ -61,8 +81,10 @@ def plan(populations):
             for name in REPORTED if population.name in ALL_REPORTED else ["telephone"]:
                 yield population, name, REPORTED[name], few[: 3 * GROUP_CLIPS]
             continue
+        if len(population.people) < LEAST_PEOPLE:
+            continue
         size = GROUP_CLIPS * each // CLIPS_EACH
-        for number in range(min(3, max(1, round(len(few) / size - 0.2)))):
+        for number in range(min(3, max(1, len(few) // size))):
             drawn = {change.__name__: change for change in islice(turns, TURNS)}
             for name, change in (ALWAYS | drawn).items():
                 yield population, f"{name}.{number}", change, few[number * size : (number + 1) * size]
@@ -91,9 +113,18 @@ def load_group(embed, cache: Path, population: Population, name, change, rows) -
         signals = changed_signals(population, name, change, rows)
         vectors, seconds = zip(*map(embed, signals), strict=True)
         np.savez(file, vectors=vectors, seconds=seconds, narrow=[is_narrow(own, WIDE_RATE) for own in signals])
-    people, clips = np.array(rows).T
-    columns = dict(np.load(file), people=people, clips=clips)
-    columns["sessions"] = np.array([population.people[person].clips[clip][1] for person, clip in rows])
-    columns["genders"] = np.array([population.people[person].gender for person in people], "U1")
-    heard = columns["seconds"] > 0
-    return Group(population.name, population.part, name, **{key: own[heard] for key, own in columns.items()})
+    numbers, clips = np.array(rows).T
+    people, stored = [population.people[number] for number in numbers], dict(np.load(file))
+    sessions = [[session for _, session in person.clips] for person in people]
+    group = Group(
+        population.name,
+        population.part,
+        name.partition(".")[0].removesuffix("-2"),
+        **stored | {"vectors": unit(stored["vectors"])},
+        recordings=np.ones(len(rows)),
+        people=numbers + (crc32(f"{population.name} {population.part}".encode()) << 16),
+        clips=1 << clips,
+        sessions=np.array([bool(own[0]) << own.index(own[clip]) for own, clip in zip(sessions, clips, strict=True)]),
+        genders=np.array([person.gender for person in people], "U1"),
+    )
+    return group[group.seconds >= LEAST_SECONDS]

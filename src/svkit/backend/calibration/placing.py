@@ -1,0 +1,76 @@
+"""Placing a voice among others, as anchor models do.
+
+Strangers who share a language, a line or a room have alike vectors. The anchors near a vector show what it shares with
+such strangers. What is left when that is taken away is the person's own.
+"""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+
+SHARPNESS = 12.0  # an anchor's weight is exp(SHARPNESS × its cosine with the voice)
+NEAREST = 8  # anchors that show how well the place of a voice is known
+
+
+@dataclass(frozen=True)
+class Placed:
+    """A row for each voice."""
+
+    vectors: np.ndarray  # the network's, of unit length
+    shared: np.ndarray  # the part of that which the anchors explain
+    own: np.ndarray  # the rest, of unit length
+    traits: np.ndarray  # see `Anchors.place`
+
+    def __getitem__(self, rows: Any) -> Self:
+        return type(self)(self.vectors[rows], self.shared[rows], self.own[rows], self.traits[rows])
+
+    def __len__(self) -> int:
+        return len(self.vectors)
+
+
+@dataclass(frozen=True)
+class Anchors:
+    """What is known of voices at large. Every anchor is the mean of many people's unit vectors."""
+
+    means: np.ndarray  # anchors × dimensions
+    damping: np.ndarray  # a matrix for wideband and one for narrow speech: they shrink what varies without the person
+    centre: np.ndarray  # of all the known voices
+    whitening: np.ndarray  # gives the known voices a distance from the centre of about 1
+
+    def place(self, vectors: np.ndarray, seconds: np.ndarray, recordings: np.ndarray, narrow: np.ndarray) -> Placed:
+        """Each voice, with its traits. These are of a size near 1, and the first is 1 itself.
+
+        Args:
+            vectors: voices × dimensions, of any length. For several recordings, the mean of their unit vectors.
+            seconds: of speech behind each.
+            recordings: how many there are behind each.
+            narrow: whether it has only the telephone band.
+        """
+        vectors, narrow = unit(np.asarray(vectors, np.float32)), np.asarray(narrow, bool)
+        cosines = vectors @ unit(self.means).T
+        shared = anchors_mean(cosines, self.means)
+        own = vectors - shared
+        for rows, damping in zip((~narrow, narrow), self.damping, strict=True):
+            own[rows] = own[rows] @ damping
+        traits = [
+            np.ones(len(vectors)),
+            2 / np.sqrt(np.asarray(seconds) + 0.5) - 1,  # how short it is
+            1 - 1 / np.maximum(recordings, 1),
+            narrow,
+            4 * np.linalg.norm(shared, axis=1) - 2,  # how alike the voices around it are
+            4 * np.partition(cosines, -NEAREST, axis=1)[:, -NEAREST:].mean(axis=1) - 2,  # how near those are
+            5 * np.log(np.linalg.norm((vectors - self.centre) @ self.whitening, axis=1)),  # how strange it is
+        ]
+        return Placed(vectors, shared, unit(own), np.stack(traits, axis=1, dtype=np.float32))
+
+
+def anchors_mean(cosines: np.ndarray, means: np.ndarray) -> np.ndarray:
+    """For each voice, the anchors' `means` weighted by its `cosines` with them, which are voices × anchors."""
+    weights = np.exp(SHARPNESS * cosines)
+    return np.asarray(weights @ means / weights.sum(axis=1, keepdims=True))
+
+
+def unit(vectors: np.ndarray) -> np.ndarray:
+    """The `vectors`, a row each, at a length of 1. Zeros stay."""
+    return np.asarray(vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-12))
