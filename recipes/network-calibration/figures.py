@@ -5,8 +5,8 @@ from collections import defaultdict
 import numpy as np
 import trials
 
-from svkit.evaluation.metrics import cllr, eer, min_cllr
 from svkit.evaluation.false_accepts import ratio_threshold
+from svkit.evaluation.metrics import cllr, eer, min_cllr
 from svkit.evaluation.roc import roc
 
 SAME, DIFFERENT = 2.3, -2.3
@@ -71,6 +71,8 @@ def print_figures(back_end, groups):
     for name, own in sorted(rows.items()):
         table = np.array([list(row.values()) for row in own])
         cells = [f"{mean:.3g}" for mean in table.mean(axis=0)]
-        cells[6:] = [f"{mean:.2f} ({worst:.1f})" for mean, worst in zip(table.mean(0)[6:], table.max(0)[6:], strict=True)]
+        cells[6:] = [
+            f"{mean:.2f} ({worst:.1f})" for mean, worst in zip(table.mean(0)[6:], table.max(0)[6:], strict=True)
+        ]
         print(f"{name:30}", len(own), *cells, sep="\t")
     print("In brackets: the worst population.")

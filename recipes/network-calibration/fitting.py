@@ -1,5 +1,6 @@
 """Fitting the back end: first the anchors, then the ratio of a pair, then what the enrolled speakers add."""
 
+import warnings
 from dataclasses import replace
 from zlib import crc32
 
@@ -10,8 +11,10 @@ from scipy.cluster.vq import kmeans2
 
 from svkit.backend.calibration.caution import Caution
 from svkit.backend.calibration.logistic import CrossEntropy, minimise
-from svkit.backend.calibration.placing import Anchors, anchors_mean, unit
+from svkit.backend.calibration.placing import Anchors, anchors_mean
 from svkit.backend.calibration.voices import VoiceBackEnd, similarities
+from svkit.backend.covariance import inverse_root, within_speaker_contrasts
+from svkit.backend.norm import unit_length
 
 ANCHORS, LEAST_PEOPLE = 288, 10  # an anchor of fewer people is dropped, so that none is one person's voice
 LINES = ("telephone", "g711")
@@ -41,18 +44,18 @@ def fit(groups):
 
 def fit_anchors(groups):
     voices = joined(groups)
-    with np.testing.suppress_warnings() as quiet:
-        quiet.filter(UserWarning)  # of empty clusters, which are dropped below
+    with warnings.catch_warnings(action="ignore"):  # of empty clusters, which are dropped below
         means, labels = kmeans2(voices.vectors, ANCHORS, 5, minit="points", seed=0)
     means = means[[len(set(voices.people[labels == row])) >= LEAST_PEOPLE for row in range(ANCHORS)]]
-    rests = [replace(g, vectors=g.vectors - anchors_mean(g.vectors @ unit(means).T, means)) for g in groups]
+    rests = [replace(g, vectors=g.vectors - anchors_mean(g.vectors @ unit_length(means).T, means)) for g in groups]
     lines = [group for group in rests if group.kind in LINES]
     wide = 0.05 * between_groups(rests)
     narrow = 0.1 * between_groups(lines) + 0.5 * within_people(lines)
     eye, centre = np.eye(means.shape[1]), voices.vectors.mean(axis=0)
     whitening = inverse_root(scatter(voices.vectors - centre) + 0.1 * eye)
     whitening /= np.median(np.linalg.norm((voices.vectors - centre) @ whitening, axis=1))
-    return Anchors(means, np.stack([inverse_root(eye + wide), inverse_root(eye + narrow)]), centre, whitening)
+    damping = np.stack([inverse_root(eye + wide), inverse_root(eye + narrow)])
+    return Anchors(*(own.astype(np.float32) for own in (means, damping, centre, whitening)))
 
 
 def between_groups(groups):
@@ -60,9 +63,8 @@ def between_groups(groups):
 
 
 def within_people(groups):
-    ones = [np.equal.outer(group.people, group.people).astype(np.float32) for group in groups]
-    means = [one @ g.vectors / one.sum(axis=1, keepdims=True) for one, g in zip(ones, groups, strict=True)]
-    return scatter(joined(groups).vectors - np.concatenate(means))
+    labels = np.concatenate([group.people * len(groups) + number for number, group in enumerate(groups)])
+    return scatter(within_speaker_contrasts(joined(groups).vectors, labels))
 
 
 def scatter(rows):
@@ -70,13 +72,8 @@ def scatter(rows):
     return rows.T @ rows / np.mean(rows**2) / len(rows)
 
 
-def inverse_root(matrix):
-    values, vectors = np.linalg.eigh(matrix)
-    return (vectors / np.sqrt(values) @ vectors.T).astype(np.float32)
-
-
 def caution(groups):
-    clean = [trials.classes(group, group) + (group.people,) for group in groups if group.kind == "clean"]
+    clean = [(*trials.classes(group, group), group.people) for group in groups if group.kind == "clean"]
     clients = sum(len(set(people[true.any(axis=1)])) for true, _, people in clean)
     pairs = sum(len({*map(frozenset, people[np.argwhere(other)].tolist())}) for _, other, people in clean)
     return Caution(clients, 1.0, 0.0, -float(np.log1p(clients)), float(np.log1p(pairs)))
@@ -132,7 +129,9 @@ def fit_company(back_end, held_out, rng):
                 rows, columns, is_target = drawn(models, tests, 1, rng)
                 sides = models.placed(anchors), tests.placed(anchors)
                 alone, company = back_end.of_pairs(*sides), back_end.company(sides[0], enrolled.placed(anchors))
-                design.append(np.stack([own[rows, columns] for own in back_end.company_terms(*sides, company, alone)], axis=1))
+                design.append(
+                    np.stack([own[rows, columns] for own in back_end.company_terms(*sides, company, alone)], axis=1)
+                )
                 ratios.append(alone[rows, columns])
                 labels.append(is_target)
     return regressed(np.concatenate(design), np.concatenate(labels), np.concatenate(ratios))
@@ -140,4 +139,6 @@ def fit_company(back_end, held_out, rng):
 
 def regressed(design, is_target, offsets=0):
     size = design.shape[1]
-    return minimise(lambda w: (offsets + design @ w, design), CrossEntropy(is_target, PRIOR), np.zeros(size), RIDGE * np.eye(size))
+    return minimise(
+        lambda w: (offsets + design @ w, design), CrossEntropy(is_target, PRIOR), np.zeros(size), RIDGE * np.eye(size)
+    )

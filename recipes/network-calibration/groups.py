@@ -11,7 +11,7 @@ import numpy as np
 from populations import FIT, REPORT, Population
 
 from svkit.audio.utterances import AudioOptions, read_utterances
-from svkit.backend.calibration.placing import unit
+from svkit.backend.norm import unit_length
 from svkit.frontend.band import WIDE_RATE, is_narrow
 from svkit.frontend.speech import LEAST_SECONDS
 from svkit.lists.datadir import Utterance
@@ -120,7 +120,7 @@ def load_group(embed, cache: Path, population: Population, name, change, rows) -
         population.name,
         population.part,
         name.partition(".")[0].removesuffix("-2"),
-        **stored | {"vectors": unit(stored["vectors"])},
+        **stored | {"vectors": unit_length(stored["vectors"])},
         recordings=np.ones(len(rows)),
         people=numbers + (crc32(f"{population.name} {population.part}".encode()) << 16),
         clips=1 << clips,

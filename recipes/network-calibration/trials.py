@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 from groups import joined
 
-from svkit.backend.calibration.placing import unit
+from svkit.backend.norm import unit_length
 
 ACROSS = ("sessions", "telephone", "room", "g711", "codec", "clipped")  # these also meet clean speech
 
@@ -44,7 +44,7 @@ def enrolments(group, rng):
         if len(own) > 1:
             own = own[: rng.integers(2, len(own) + 1)]
             summed = {name: getattr(own, name).sum(keepdims=True) for name in ("seconds", "recordings", "clips")}
-            models.append(replace(own[:1], vectors=unit(own.vectors.mean(axis=0, keepdims=True)), **summed))
+            models.append(replace(own[:1], vectors=unit_length(own.vectors.mean(axis=0, keepdims=True)), **summed))
     return joined([group[:0], *models])
 
 

@@ -1,20 +1,17 @@
-"""Whether a bundle's ratios hold for new speakers, by the amount of speech: the tables of docs/calibration.md.
+"""Whether a bundle's ratios hold for new speakers, by the amount of speech.
 
-Usage: python -m tests.benchmarks.calibration BUNDLE ENROLL TEST [--audio-root DIR] [--condition NAME]
+Usage: python -m tests.benchmarks.calibration BUNDLE ENROLL TEST [--audio-root DIR]
 
 ENROLL and TEST are data directories of speakers that the bundle has not met. A speaker with too few recordings has the
 longest cut in two. A cell gives Cllr, and the percentage of impostor trials (of the same gender) with a ratio of 4 or
-more. A condition is applied to both sides, and shares no code with the degradations that the shipped calibration saw.
+more. The bundle has a calibration of its own: recipes/network-calibration measures the shipped one.
 """
 
 import argparse
-import io
 from itertools import product
 from pathlib import Path
 
 import numpy as np
-import soundfile
-from scipy import signal as dsp
 from threadpoolctl import threadpool_limits
 
 from svkit.audio.utterances import AudioOptions, read_utterances
@@ -27,32 +24,6 @@ from svkit.speakers.bundles import Bundle
 from svkit.speakers.listening import score_signals
 
 BOLD = 4.0
-
-
-def with_noise(signal, rate, rng):
-    """Pink, 10 dB below the recording."""
-    noise = np.fft.irfft(np.fft.rfft(rng.normal(size=len(signal))) / np.sqrt(np.arange(len(signal) // 2 + 1) + 20))
-    return signal[: len(noise)] + noise * signal.std() / noise.std() / np.sqrt(10)
-
-
-def with_echo(signal, rate, rng):
-    """One room for everybody: 600 reflections that die away in 0.6 s, as loud together as the direct sound."""
-    room, fixed = np.zeros(round(0.6 * rate)), np.random.default_rng(0)
-    places = fixed.integers(rate // 200, len(room), 600)
-    room[places] = fixed.choice([-1, 1], 600) * 1e-3 ** (places / len(room))
-    return (signal + dsp.fftconvolve(signal, room / np.linalg.norm(room))[: len(signal)]) / 2
-
-
-def by_telephone(signal, rate, rng):
-    """300 to 3,400 Hz at 8 kHz, through the GSM codec, and resampled back."""
-    line, file = dsp.butter(4, [300, 3400], "band", fs=8000, output="sos"), io.BytesIO()
-    narrow = dsp.sosfilt(line, dsp.resample_poly(signal, 8000, rate))
-    soundfile.write(file, (narrow / 32768).clip(-1, 1), 8000, "GSM610", format="WAV")
-    file.seek(0)
-    return dsp.resample_poly(soundfile.read(file, len(narrow))[0] * 32768, rate, 8000)
-
-
-CONDITIONS = {"plain": lambda signal, *_: signal, "noise": with_noise, "echo": with_echo, "telephone": by_telephone}
 
 
 def so_many(signals, count):
@@ -70,12 +41,11 @@ def clips(speech, samples, count):
 
 def scored(bundle, given):
     """What `cells` takes: the raw scores, each side's speech, and each side's speaker, gender and cell."""
-    rate, rng, enrolments, tests, rows, columns = bundle.system.rate, np.random.default_rng(0), [], [], [], []
+    rate, enrolments, tests, rows, columns = bundle.system.rate, [], [], [], []
     enroll, test = (read_data_dir(folder, given.audio_root) for folder in (given.enroll, given.test))
 
     def read(utterances):
-        signals = read_utterances(utterances[:20], AudioOptions(rate, upsample=True))
-        return [CONDITIONS[given.condition](own, rate, rng).astype(np.float32) for own in signals]
+        return list(read_utterances(utterances[:20], AudioOptions(rate, upsample=True)))
 
     for name, utterances in enroll.speakers().items():
         own, who = read(utterances), (name, enroll.spk2gender.get(name, ""))
@@ -117,7 +87,6 @@ def arguments(words=None):
     parser = argparse.ArgumentParser(description=__doc__)
     for name in ("bundle", "enroll", "test", "--audio-root"):
         parser.add_argument(name, type=Path)
-    parser.add_argument("--condition", choices=CONDITIONS, default="plain")
     parser.add_argument("--recordings", type=int, nargs="+", default=[1, 3, 10, 20])
     parser.add_argument("--seconds", type=float, nargs="+", default=[0.5, 1, 3, 10])
     parser.add_argument("--clips", type=int, default=8, help="the most tests of one length and speaker")

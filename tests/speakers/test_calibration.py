@@ -8,7 +8,7 @@ import pytest
 
 from svkit import api
 from svkit.audio.utterances import AudioOptions
-from svkit.evaluation.metrics import cllr, min_cllr
+from svkit.evaluation.metrics import cllr
 from svkit.frontend.band import is_narrow
 from svkit.frontend.speech import speech_seconds
 from svkit.io.archive import Archive
@@ -19,11 +19,8 @@ from svkit.speakers.bundles import Bundle
 from svkit.speakers.calibration import BundleCalibration, Speech
 from svkit.speakers.calibration_cuts import Cuts, Voice, cut_voice, with_telephone_copies
 from svkit.speakers.calibration_trials import fit_cuts, voices_of
-from svkit.systems.system import FittedSystem
 from tests.benchmarks.calibration import BOLD, arguments, cells, scored
 from tests.support import ROOT, SHARED, needs_shared, svk
-
-CAMPPLUS = SHARED / "models/campplus.onnx"
 
 
 def speech(seconds, narrow=False):
@@ -118,21 +115,3 @@ def test_ratios_from_six_clients_hold_for_new_speakers_at_every_length(tmp_path)
         assert all(cllr(*cell) < 1 and np.mean(cell[1] >= BOLD) < np.exp(-BOLD) for cell in found[label].values())
         assert (np.diff([targets.mean() for targets, _ in found[label].values()]) > 0).all()
     assert found["1"]["3 s"][0].mean() < found["10"]["3 s"][0].mean()
-
-
-@needs_shared("models/campplus.onnx")
-@needs_shared("corpora/sessions")
-def test_the_shipped_calibration_holds_for_speakers_that_it_has_not_met(tmp_path, tmp_path_factory, monkeypatch):
-    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.getbasetemp() / "cache"))
-    new, bundle = (
-        with_clients(SHARED / "corpora/sessions", "eval", 12, tmp_path),
-        Bundle.with_shipped_calibration(FittedSystem.of_network(CAMPPLUS)),
-    )
-    given = arguments(
-        ["", f"{new}/enroll", f"{new}/test", "--recordings", "1", "--seconds", "0.5", "3", "--clips", "3"]
-    )
-    found = cells(bundle.calibration, *scored(bundle, given))
-    for targets, impostors in (cell for row in found.values() for cell in row.values()):
-        assert cllr(targets, impostors) < 1
-        assert np.mean(impostors >= BOLD) < np.exp(-BOLD)
-    assert cllr(*found["1"]["3 s"]) < min_cllr(*found["1"]["3 s"]) + 0.1

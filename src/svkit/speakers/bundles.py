@@ -3,7 +3,7 @@
 import shlex
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
@@ -11,6 +11,8 @@ from typing import TYPE_CHECKING, Self
 import numpy as np
 
 from svkit.audio.utterances import AudioOptions
+from svkit.backend.calibration.company import Company
+from svkit.backend.calibration.placing import Placed
 from svkit.engine.job import Job
 from svkit.errors import UserError, counted, examples
 from svkit.frontend.speech import LEAST_SECONDS
@@ -18,10 +20,10 @@ from svkit.io.archive import Archive
 from svkit.io.writer import Writer
 from svkit.lists.datadir import Utterance
 from svkit.speakers.calibration import BundleCalibration, Speech
-from svkit.speakers.calibration_shipped import shipped_calibration
+from svkit.speakers.calibration_shipped import ShippedCalibration, read_calibration
 from svkit.speakers.listening import Heard, described, score_signals, speech_of
 from svkit.speakers.speaker_files import fits
-from svkit.speakers.store import SpeakerFolder, default_folder
+from svkit.speakers.store import Enrolled, SpeakerFolder, default_folder
 from svkit.systems.describers import Arrays
 from svkit.systems.lineage import write_lineages
 from svkit.systems.system import FittedSystem
@@ -35,14 +37,16 @@ LEAST_SECONDS_UNCALIBRATED = 0.35
 @dataclass(frozen=True)
 class Bundle:
     system: FittedSystem
-    calibration: BundleCalibration
+    calibration: BundleCalibration | ShippedCalibration
+    # The speakers of the last call, as they were placed. A service asks about the same ones again and again.
+    _last: list[tuple[Arrays, Enrolled | None, Placed, Company | None]] = field(default_factory=list, compare=False)
 
     @classmethod
     def read(cls, archive: Archive) -> Self:
         """From an `archive` of the kind 'bundle'. The archives that it keeps stay on disk until they are needed."""
         from svkit.systems.loading import system_in
 
-        return cls(system_in(archive), BundleCalibration.read(archive))
+        return cls(system_in(archive), read_calibration(archive))
 
     @classmethod
     def calibrated_for(
@@ -74,7 +78,7 @@ class Bundle:
         """A `system` from `FittedSystem.of_network`, whose network must be the default one."""
         assert system.embedder
         network = system.embedder.network
-        if (calibration := shipped_calibration(network)) is None:
+        if not (calibration := ShippedCalibration.read()).fits(network):
             flags = shlex.join(["--network", network.name, "--front-end", network.front_end])
             raise UserError(
                 f"svkit has no calibration for the network {network.name}: the one that it ships fits only the default "
@@ -87,7 +91,12 @@ class Bundle:
     @property
     def allows_for_length(self) -> bool:
         """Whether less speech gives a smaller ratio, which it does not in bundles of svkit 0.1.0."""
-        return self.calibration.fits[0].amounts is not None
+        return isinstance(self.calibration, ShippedCalibration) or self.calibration.fits[0].amounts is not None
+
+    @property
+    def learns(self) -> bool:
+        """Whether the other enrolled speakers bear on a ratio."""
+        return isinstance(self.calibration, ShippedCalibration)
 
     @property
     def least_seconds(self) -> float:
@@ -95,7 +104,7 @@ class Bundle:
         return LEAST_SECONDS if self.allows_for_length else LEAST_SECONDS_UNCALIBRATED
 
     def ratios(
-        self, job: Job, models: Arrays, enrolled: Speech, tests: Sequence[Heard]
+        self, job: Job, models: Arrays, enrolled: Speech, tests: Sequence[Heard], others: Enrolled | None = None
     ) -> tuple[np.ndarray, np.ndarray]:
         """The log-likelihood ratios as speakers × tests, and the scores behind them as speakers × tests × matchers.
 
@@ -104,9 +113,27 @@ class Bundle:
             models: The speakers', a row each.
             enrolled: The speech that each was enrolled from.
             tests: The recordings to try.
+            others: Speakers of the same folder, from whom a bundle `learns`. They may include those of the `models`.
         """
-        scores = self.system.score(job, models, described(tests))
-        return self.calibration.ratios(scores, enrolled, speech_of([[test] for test in tests])), scores
+        scores, speech = self.system.score(job, models, described(tests)), speech_of([[test] for test in tests])
+        if not isinstance(self.calibration, ShippedCalibration):
+            return self.calibration.ratios(scores, enrolled, speech), scores
+        shipped = self.calibration
+        placed, company = self._placed(shipped, models, enrolled, others)
+        tested = shipped.place(self.system.test_vectors(described(tests)), speech)
+        return np.where(np.isfinite(scores[..., 0]), shipped.back_end.ratios(placed, tested, company), -np.inf), scores
+
+    def _placed(
+        self, shipped: ShippedCalibration, models: Arrays, enrolled: Speech, others: Enrolled | None
+    ) -> tuple[Placed, Company | None]:
+        for last in self._last[:]:
+            if last[0] is models and last[1] is others:
+                return last[2:]
+        placed, company = shipped.place(self.system.model_vectors(models)[0], enrolled), None
+        if others:
+            around = shipped.place(self.system.model_vectors(others.models)[0], others.speech)
+            self._last[:] = [(models, others, placed, company := shipped.back_end.company(placed, around))]
+        return placed, company
 
     def compare(
         self, job: Job, groups: Sequence[Sequence[Heard]], tests: Sequence[Heard]

@@ -8,7 +8,7 @@ import numpy as np
 
 from svkit.backend.calibration.placing import Placed
 
-MOST_OTHERS = 128  # enrolled speakers who are looked at; more add little
+MOST_OTHERS = 64  # enrolled speakers who are looked at; more add little
 PERHAPS_ONE, SURELY_ONE = 0.5, 2.5  # ratios from which two voices count as one person
 NEARNESS = 5.0  # another speaker's weight is exp(NEARNESS × cosine), so that those of a like origin count most
 HALF_TRUST = 4.0  # so many others get half the trust of a crowd
@@ -40,7 +40,7 @@ class Company:
     def terms(self, models: Placed, tests: Placed, ratios: np.ndarray) -> Iterator[np.ndarray]:
         """For `models` × `tests`: the trust, and then its products with the company's mean cosines.
 
-        `ratios` are those of others × tests. Whoever matches a test is left out: it may be the model under another name.
+        `ratios` are those of others × tests. Whoever matches a test is left out, as perhaps the same person.
         """
         strangers, others = (ratios < SURELY_ONE).astype(np.float32), self.others
         yield (trust := self.weights @ strangers)

@@ -9,6 +9,8 @@ from typing import Any, Self
 
 import numpy as np
 
+from svkit.backend.norm import unit_length
+
 SHARPNESS = 12.0  # an anchor's weight is exp(SHARPNESS × its cosine with the voice)
 NEAREST = 8  # anchors that show how well the place of a voice is known
 
@@ -47,8 +49,8 @@ class Anchors:
             recordings: how many there are behind each.
             narrow: whether it has only the telephone band.
         """
-        vectors, narrow = unit(np.asarray(vectors, np.float32)), np.asarray(narrow, bool)
-        cosines = vectors @ unit(self.means).T
+        vectors, narrow = unit_length(np.asarray(vectors, np.float32)), np.asarray(narrow, bool)
+        cosines = vectors @ unit_length(self.means).T
         shared = anchors_mean(cosines, self.means)
         own = vectors - shared
         for rows, damping in zip((~narrow, narrow), self.damping, strict=True):
@@ -62,15 +64,10 @@ class Anchors:
             4 * np.partition(cosines, -NEAREST, axis=1)[:, -NEAREST:].mean(axis=1) - 2,  # how near those are
             5 * np.log(np.linalg.norm((vectors - self.centre) @ self.whitening, axis=1)),  # how strange it is
         ]
-        return Placed(vectors, shared, unit(own), np.stack(traits, axis=1, dtype=np.float32))
+        return Placed(vectors, shared, unit_length(own), np.stack(traits, axis=1, dtype=np.float32))
 
 
 def anchors_mean(cosines: np.ndarray, means: np.ndarray) -> np.ndarray:
     """For each voice, the anchors' `means` weighted by its `cosines` with them, which are voices × anchors."""
     weights = np.exp(SHARPNESS * cosines)
     return np.asarray(weights @ means / weights.sum(axis=1, keepdims=True))
-
-
-def unit(vectors: np.ndarray) -> np.ndarray:
-    """The `vectors`, a row each, at a length of 1. Zeros stay."""
-    return np.asarray(vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-12))

@@ -25,9 +25,9 @@ def run(job: Job, settings: NoSettings, file: Archive, history: bool) -> None:
     print(f"made by: svk {file.stage} (svkit {file.svkit_version}), in {file.seconds:.1f} s")
     print(f"digest: {file.digest}")
     if file.kind == "bundle":
-        from svkit.speakers.calibration import BundleCalibration
+        from svkit.speakers.calibration_shipped import read_calibration
 
-        print(f"systems: {', '.join(file.read('systems'))}", *BundleCalibration.read(file).describe(), sep="\n")
+        print(f"systems: {', '.join(file.read('systems'))}", *read_calibration(file).describe(), sep="\n")
     _section("settings", file.settings)
     _section(
         "inputs",
