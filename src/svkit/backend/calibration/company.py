@@ -9,8 +9,8 @@ import numpy as np
 from svkit.backend.calibration.placing import Placed
 
 MOST_OTHERS = 64  # enrolled speakers who are looked at; more add little
-PERHAPS_ONE, SURELY_ONE = 0.5, 2.5  # ratios from which two voices count as one person
-NEARNESS = 5.0  # another speaker's weight is exp(NEARNESS × cosine), so that those of a like origin count most
+PERHAPS_ONE, SURELY_ONE = 1.0, 3.0  # ratios from which two voices count as one person
+NEARNESS = 2.0  # another speaker's weight is exp(NEARNESS × cosine), so that those of a like origin count most
 HALF_TRUST = 4.0  # so many others get half the trust of a crowd
 
 
