@@ -17,7 +17,7 @@ from svkit.lists.rows import read_categories
 from svkit.lists.text import write_rows
 from svkit.speakers.bundles import Bundle
 from svkit.speakers.calibration import BundleCalibration, Speech
-from svkit.speakers.calibration_cuts import Cuts, Voice, cut_voice, with_telephone_copies
+from svkit.speakers.calibration_cuts import Cuts, SpeakerAudio, cut_voice, with_telephone_copies
 from svkit.speakers.calibration_trials import fit_cuts, voices_of
 from tests.benchmarks.calibration import BOLD, arguments, cells, scored
 from tests.support import ROOT, SHARED, needs_shared, svk
@@ -35,7 +35,7 @@ def test_cuts_range_from_a_word_to_many_recordings_and_repeat(exp):
     assert max(seconds) > 3
     assert {1, len(voice.enrolment), 20} <= set(map(len, cuts.enrolments))
     assert all(map(np.array_equal, cuts.tests, again.tests))
-    assert not cut_voice(AudioOptions(), (1, Voice("", [], voice.tests))).enrolments
+    assert not cut_voice(AudioOptions(), (1, SpeakerAudio("", [], voice.tests))).enrolments
 
 
 def test_no_recording_is_on_both_sides():
@@ -55,7 +55,7 @@ def test_two_narrow_sides_need_a_higher_score_if_their_impostors_score_higher():
     rng, owners = np.random.default_rng(0), np.arange(240) % 12
     side = Speech(rng.uniform(1, 9, 240), np.ones(240), np.arange(240) >= 120)
     scores = rng.normal(size=(240, 240)) + 3 * np.equal.outer(owners, owners) + 2 * np.outer(side.narrow, side.narrow)
-    cuts, voices = Cuts([], [], [*owners], [*owners]), [Voice("", [], [])] * 12
+    cuts, voices = Cuts([], [], [*owners], [*owners]), [SpeakerAudio("", [], [])] * 12
     calibration = fit_cuts(cuts, voices, lambda *_: (scores[..., None], side, side), 16_000, "made up")
     for enrolled, tested, threshold in [(False, False, 1.5), (True, False, 1.5), (True, True, 3.5)]:
         ratio = calibration.ratios(np.full((1, 1, 1), threshold), speech([4], enrolled), speech([4], tested))

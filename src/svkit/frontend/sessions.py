@@ -41,8 +41,19 @@ def in_random_session(signal: np.ndarray, rate: int, rng: np.random.Generator, s
     level = np.linalg.norm(sound) * _gain(rng.uniform(*severity.noise_db))
     sound = sound + _scaled(fft.irfft(noise, size)[: len(signal)], level)
     if severity.telephones and rng.random() < severity.telephones:
-        sound = fft.irfft(fft.rfft(sound, size) * _telephone(bins, rate, rng), size)[: len(signal)]
+        sound = over_a_line(sound, rate, rng, size)
     return _scaled(sound, np.linalg.norm(signal))
+
+
+def over_a_line(signal: np.ndarray, rate: int, rng: np.random.Generator, size: int = 0) -> np.ndarray:
+    """The `signal` at this `rate` in a telephone's band, whose soft lower and steep upper edge `rng` draws.
+
+    `size` is that of the transform; by default, it leaves room for the filter to ring.
+    """
+    size = size or fft.next_fast_len(len(signal) + rate // 10, real=True)
+    hertz = np.linspace(1, rate / 2, size // 2 + 1)
+    gains = ((1 + (rng.uniform(*LOW_EDGE) / hertz) ** 6) * (1 + (hertz / rng.uniform(*HIGH_EDGE)) ** 40)) ** -0.5
+    return np.asarray(fft.irfft(fft.rfft(signal, size) * gains, size)[: len(signal)])
 
 
 def _room(rate: int, rng: np.random.Generator, severity: Severity) -> np.ndarray:
@@ -62,12 +73,6 @@ def _rumble(bins: int, rng: np.random.Generator) -> np.ndarray:
     """The frequency response of one pole."""
     pole = rng.uniform(*NOISE_POLE)
     return (1 + pole**2 - 2 * pole * np.cos(np.linspace(0, np.pi, bins, dtype=np.float32))) ** -0.5
-
-
-def _telephone(bins: int, rate: int, rng: np.random.Generator) -> np.ndarray:
-    """The frequency response of a band with a soft lower edge and a steep upper one."""
-    hertz = np.linspace(1, rate / 2, bins)
-    return ((1 + (rng.uniform(*LOW_EDGE) / hertz) ** 6) * (1 + (hertz / rng.uniform(*HIGH_EDGE)) ** 40)) ** -0.5
 
 
 def _gain(decibels: np.ndarray | float) -> np.ndarray:

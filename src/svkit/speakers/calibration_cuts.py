@@ -8,14 +8,13 @@ from typing import Self
 import numpy as np
 import soxr
 
-from svkit.audio.pcm import FULL_SCALE
 from svkit.audio.utterances import AudioOptions, read_blocks
 from svkit.frontend.band import TELEPHONE_RATE
+from svkit.frontend.sessions import over_a_line
 from svkit.frontend.speech import FRAMES_A_SECOND, find_speech
 from svkit.lists.datadir import Utterance
 
 SEED = 0
-LINE_HZ = (150, 350, 3200, 3700)  # where the gain of a line starts and stops rising, and falling
 LONGEST_RECORDING = 30.0  # seconds; the rest is not read
 MOST_RECORDINGS = 20  # on each side, for one speaker
 ENROLMENT_SECONDS = 45.0  # of whole recordings, for one speaker
@@ -26,7 +25,7 @@ WORD_COUNTS, RECORDING_COUNTS = (3, 20, 8), (2, 3, 5, 4)  # the speakers take tu
 
 
 @dataclass(frozen=True)
-class Voice:
+class SpeakerAudio:
     """A speaker's recordings. Those of the two sides should be as far apart as they will be in use."""
 
     gender: str
@@ -35,7 +34,7 @@ class Voice:
 
 
 @dataclass(frozen=True)
-class Recording:
+class Uncut:
     signal: np.ndarray
     speech: np.ndarray  # the sample at which each frame of speech starts
 
@@ -64,7 +63,7 @@ class Cuts:
         return replace(self, enrolments=enrolments, tests=[new[id(signal)] for signal in self.tests])
 
 
-def cut_voice(options: AudioOptions, numbered: tuple[int, Voice]) -> Cuts:
+def cut_voice(options: AudioOptions, numbered: tuple[int, SpeakerAudio]) -> Cuts:
     """The enrolments and tests of one speaker. One with nothing to enrol from is only an impostor.
 
     Args:
@@ -86,28 +85,17 @@ def cut_voice(options: AudioOptions, numbered: tuple[int, Voice]) -> Cuts:
 
 def with_telephone_copies(cuts: Cuts, rate: int) -> Cuts:
     """Wideband `cuts` at this sample `rate`, and a copy of each at 8 kHz. Two copies in three also cross a line."""
-    lines = cycle([True, True, False])
+    lines, rng = cycle([True, True, False]), np.random.default_rng(SEED)
 
     def narrowed(signal: np.ndarray) -> np.ndarray:
         narrow = soxr.resample(signal, rate, TELEPHONE_RATE)
-        return np.asarray(soxr.resample(_over_a_line(narrow) if next(lines) else narrow, TELEPHONE_RATE, rate))
+        narrow = over_a_line(narrow, TELEPHONE_RATE, rng) if next(lines) else narrow
+        return np.asarray(soxr.resample(narrow, TELEPHONE_RATE, rate), np.float32)
 
     return cuts + cuts.changed(narrowed)
 
 
-def _over_a_line(signal: np.ndarray) -> np.ndarray:
-    """The telephone band of a signal at 8 kHz, in the 255 levels of μ-law."""
-    size = 1 << (len(signal) + TELEPHONE_RATE // 10).bit_length()
-    gains = np.interp(np.fft.rfftfreq(size, 1 / TELEPHONE_RATE), LINE_HZ, [0, 1, 1, 0])
-    band = np.fft.irfft(np.fft.rfft(signal, size) * gains)[: len(signal)] / FULL_SCALE
-    step = np.log(256) / 127
-    levels = np.round(np.log1p(255 * np.abs(band)) / step)
-    return np.asarray(np.sign(band) * np.expm1(levels * step) / 255 * FULL_SCALE, np.float32)
-
-
-def _enrolments(
-    recordings: list[Recording], number: int, rate: int, rng: np.random.Generator
-) -> list[list[np.ndarray]]:
+def _enrolments(recordings: list[Uncut], number: int, rate: int, rng: np.random.Generator) -> list[list[np.ndarray]]:
     """The number of recordings and their length vary apart, since some scorers respond to one and some to the other."""
     count = WORD_COUNTS[number % len(WORD_COUNTS)]
     words = [_stretch(recordings, turn, rng.uniform(*WORD_SECONDS), rate, rng) for turn in range(count)]
@@ -117,7 +105,7 @@ def _enrolments(
     return [words[:1], words, [phrase], *(whole[:count] for count in sorted(counts))]
 
 
-def _stretch(recordings: list[Recording], turn: int, seconds: float, rate: int, rng: np.random.Generator) -> np.ndarray:
+def _stretch(recordings: list[Uncut], turn: int, seconds: float, rate: int, rng: np.random.Generator) -> np.ndarray:
     """So many seconds of speech, from the recording whose turn it is, and then from the next if that is too short."""
     frames, parts = round(seconds * FRAMES_A_SECOND), []
     for place in range(turn, turn + len(recordings)):
@@ -138,15 +126,15 @@ def _read(
     seconds: float,
     rng: np.random.Generator,
     most: int = MOST_RECORDINGS,
-) -> list[Recording]:
+) -> list[Uncut]:
     """Recordings with speech, drawn at random, until they have so many seconds of it or are the `most`."""
-    recordings: list[Recording] = []
+    recordings: list[Uncut] = []
     rate = options.sample_rate
     for row in rng.permutation(len(utterances))[: 2 * most]:
         for blocks in read_blocks([utterances[row]], options):
             signal = _start_of(blocks, round(LONGEST_RECORDING * rate))
         if len(frames := np.flatnonzero(find_speech(signal, rate))):
-            recordings.append(Recording(signal, frames * rate // FRAMES_A_SECOND))
+            recordings.append(Uncut(signal, frames * rate // FRAMES_A_SECOND))
         if len(recordings) == most or sum(recording.seconds for recording in recordings) >= seconds:
             break
     return recordings

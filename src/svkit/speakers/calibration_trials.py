@@ -21,7 +21,7 @@ from svkit.io.archive import Archive
 from svkit.lists.datadir import DataDir, Utterance
 from svkit.scoring.fusion import CalibrationSettings, Systems, leaves
 from svkit.speakers.calibration import TEST_SECONDS, Basis, BundleCalibration, Speech, narrow_sides, trial_amounts
-from svkit.speakers.calibration_cuts import Cuts, Voice, cut_voice, with_telephone_copies
+from svkit.speakers.calibration_cuts import Cuts, SpeakerAudio, cut_voice, with_telephone_copies
 from svkit.speakers.experiment_audio import ExperimentAudio
 
 MOST_SPEAKERS = 64
@@ -88,7 +88,7 @@ def calibrate_on(
 
 def fit_cuts(
     cuts: Cuts,
-    voices: Sequence[Voice],
+    voices: Sequence[SpeakerAudio],
     score: Scorer,
     rate: int,
     source: str,
@@ -126,7 +126,7 @@ def fit_cuts(
     return BundleCalibration(fits, _basis(source, in_order, ratios))
 
 
-def voices_of(enrolment: DataDir, tests: DataDir, only: set[str] | None = None) -> list[Voice]:
+def voices_of(enrolment: DataDir, tests: DataDir, only: set[str] | None = None) -> list[SpeakerAudio]:
     """The speakers with recordings on both sides, or `only` those named, in an order that mixes them.
 
     Args:
@@ -142,11 +142,11 @@ def voices_of(enrolment: DataDir, tests: DataDir, only: set[str] | None = None) 
             both = sorted({u.id: u for u in own + others}.values())
             own, others = both[: len(both) // 2], both[len(both) // 2 :]
         if own and (only is None or name in only):
-            voices.append(Voice(enrolment.spk2gender.get(name, ""), own, others))
+            voices.append(SpeakerAudio(enrolment.spk2gender.get(name, ""), own, others))
     return voices
 
 
-def _chosen(voices: list[Voice], most: int) -> list[Voice]:
+def _chosen(voices: list[SpeakerAudio], most: int) -> list[SpeakerAudio]:
     if len(voices) < 2:
         raise UserError(
             f"A calibration needs two or more speakers with two recordings each, and there are {len(voices)}."
@@ -154,7 +154,7 @@ def _chosen(voices: list[Voice], most: int) -> list[Voice]:
     return voices[:most]
 
 
-def _cut(job: Job, voices: list[Voice], options: AudioOptions) -> Cuts:
+def _cut(job: Job, voices: list[SpeakerAudio], options: AudioOptions) -> Cuts:
     cuts, rate = (
         sum(job.map(cut_voice, options, list(enumerate(voices)), "cutting", local=True), Cuts()),
         options.sample_rate,
@@ -167,7 +167,7 @@ def _cut(job: Job, voices: list[Voice], options: AudioOptions) -> Cuts:
 
 def _experiment_voices(
     audio: ExperimentAudio, scores: Archive, clients: set[str], rate: int
-) -> tuple[list[Voice], AudioOptions]:
+) -> tuple[list[SpeakerAudio], AudioOptions]:
     (enrolment, first), (tests, _) = audio.behind(scores, ENROLL), audio.behind(scores, TEST)
     channel, raw = (first.settings.get(key, "none") for key in ("channel", "raw"))
     return voices_of(enrolment, tests, clients), AudioOptions(rate, channel, raw, upsample=True)
