@@ -9,11 +9,8 @@ from pathlib import Path
 
 
 @contextmanager
-def replacing(path: Path, *, exclusive: bool = False) -> Iterator[Path]:
-    """A temporary path that becomes `path` when the block ends without an error.
-
-    If it is `exclusive`, a file that is at `path` by then is kept, and `FileExistsError` is raised.
-    """
+def replacing(path: Path) -> Iterator[Path]:
+    """A temporary path that becomes `path` when the block ends without an error."""
     if path.is_char_device() or path.is_fifo():  # /dev/stdout and the like cannot be renamed over
         yield path
         return
@@ -23,10 +20,7 @@ def replacing(path: Path, *, exclusive: bool = False) -> Iterator[Path]:
     temporary = path.with_name(f"{prefix}{threading.get_native_id()}.{os.getpid()}.tmp")
     try:
         yield temporary
-        if exclusive:
-            path.hardlink_to(temporary)
-        else:
-            temporary.replace(path)
+        temporary.replace(path)
     finally:
         temporary.unlink(missing_ok=True)
 

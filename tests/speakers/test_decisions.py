@@ -33,7 +33,7 @@ def test_acceptance_rejection_and_error_have_their_own_statuses(recognizer, bund
     rejected = svk("verify", bundle, audio, "--speaker", "client01", "--threshold", 1e6, status=1)
     assert rejected.stdout == f"client01\t{ranked[1]['llr']:.3f}\treject\n"
     assert "s of speech" in rejected.stderr
-    assert "Did you mean 'client01'" in svk("verify", bundle, audio, "--speaker", "client1", status=2).stderr
+    assert "client01" not in svk("verify", bundle, audio, "--speaker", "client1", status=2).stderr
     assert not api.verify(bundle, audio, "client02", threshold=1e6)
 
 

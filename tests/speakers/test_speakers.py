@@ -8,7 +8,6 @@ import pytest
 import soundfile
 
 from svkit import api
-from svkit.speakers import store
 from svkit.speakers.one_voice import two_groups
 from tests.support import svk
 
@@ -33,7 +32,7 @@ def test_adding_recordings_gives_the_model_of_all_of_them(bundles, takes, tmp_pa
     first, second = recognizer.rank(takes("test", "client01")[0])
     assert first.scores == pytest.approx(second.scores, abs=1e-5)
     assert first.llr == pytest.approx(second.llr, abs=1e-4)
-    with pytest.raises(api.UserError, match="Did you mean 'in turn'"):
+    with pytest.raises(api.UnknownSpeaker, match="'in tern' is not enrolled"):
         recognizer.enroll("in tern", files, add=True)
 
 
@@ -73,24 +72,6 @@ def test_a_folder_is_enrolled_listed_and_removed(bundle, takes, tmp_path):
         api.Recognizer(bundle).remove("client01", "client02")
     svk("remove-speakers", bundle, "client01")
     assert [speaker.name for speaker in api.Recognizer(bundle).speakers()] == ["client03"]
-
-
-def test_the_index_follows_the_speakers_files(exp, bundles, takes, tmp_path, monkeypatch):
-    monkeypatch.setattr(store, "MOST_UNINDEXED", 1)
-    running, audio = api.Recognizer(bundles("fused"), tmp_path), takes("test", "client02")[0]
-    running.enroll_all(exp / "data/enroll", insist=True)
-    other = api.Recognizer(bundles("fused"), tmp_path)
-    other.enroll("client04", takes("enroll", "client02")[:2], replace=True, insist=True)
-    next(tmp_path.glob("client05-*")).unlink()
-
-    for recognizer in (running, api.Recognizer(bundles("fused"), tmp_path)):
-        ranked = recognizer.rank(audio)
-        assert sorted(verdict.speaker for verdict in ranked) == [f"client0{number}" for number in (1, 2, 3, 4, 6)]
-        for verdict in ranked:
-            assert verdict.scores == pytest.approx(other.verify(audio, verdict.speaker).scores, abs=1e-4)
-    assert b"client05" not in (tmp_path / store.INDEX).read_bytes()
-    (tmp_path / store.INDEX).write_text("damaged")
-    assert len(api.rank(bundles("fused"), audio, speakers=tmp_path)) == 5
 
 
 def test_an_enrolment_of_two_people_stops_unless_we_insist(bundle, takes):

@@ -12,10 +12,11 @@ from svkit.io.archive import Archive
 from svkit.lists.datadir import Utterance
 from svkit.speakers.bundles import Bundle
 from svkit.speakers.decisions import ERROR, UNKNOWN
+from svkit.speakers.enrolled import Enrolled
 from svkit.speakers.listening import Heard, batches, described, hear, raise_errors
 from svkit.speakers.one_voice import other_voices
 from svkit.speakers.speaker_files import fits, read_heard
-from svkit.speakers.store import Enrolled, SpeakerCache, another_bundles
+from svkit.speakers.store import SpeakerCache, another_bundles
 from svkit.systems.describers import Arrays
 from svkit.systems.matchers import picked
 

@@ -1,4 +1,4 @@
-"""An enrolled speaker's archive, and the index that holds many speakers' models in one."""
+"""An enrolled speaker's archive."""
 
 import math
 from collections.abc import Sequence
@@ -35,17 +35,6 @@ class Recordings:
     digests: np.ndarray
     seconds: np.ndarray
     narrow: np.ndarray
-
-
-@dataclass(frozen=True)
-class IndexRows:
-    """A row for each speaker of an index."""
-
-    names: np.ndarray
-    recordings: np.ndarray
-    seconds: np.ndarray  # -1 where they are unknown
-    narrow: np.ndarray
-    stamps: np.ndarray  # which file, in which state, the row was read from
 
 
 def write_speaker(path: Path, system: FittedSystem, name: str, models: Arrays, heard: Sequence[Heard]) -> Speaker:
@@ -111,30 +100,6 @@ def read_heard(archive: Archive, system: FittedSystem) -> list[Heard] | None:
         for recording, spoken in zip(heard, found, strict=True):
             recording.described.update(describer.entry(spoken))
     return heard
-
-
-def write_index(path: Path, system: FittedSystem, models: Arrays, known: dict[str, tuple[Speaker, str]]) -> None:
-    """Store at `path` a `system`'s `models`. Each row is `known`, in order, with its speaker and its stamp."""
-    rows = [
-        (name, speaker.recordings, speaker.seconds if speaker.recordings else -1.0, speaker.narrow, stamp)
-        for name, (speaker, stamp) in known.items()
-    ]
-    with create_archive(path, Provenance("speaker-index", "enroll", 2, {"system": system.key}, {}), {}) as writer:
-        writer.put("", IndexRows(*map(np.array, zip(*rows, strict=True))))
-        for key, values in nested({"models": models}).items():
-            writer.put(key, values)
-
-
-def read_index(path: Path, system: FittedSystem) -> tuple[Arrays, dict[str, tuple[Speaker, str]]]:
-    """What `write_index` stored at `path`; nothing if that was for another `system`."""
-    archive = Archive.open(path, "speaker-index")
-    if archive.settings.get("system") != system.key:
-        return {}, {}
-    columns = zip(*(column.tolist() for column in vars(archive.get(IndexRows)).values()), strict=True)
-    return archive.arrays("models"), {
-        name: (Speaker(name, count, seconds if count else math.nan, narrow), stamp)
-        for name, count, seconds, narrow, stamp in columns
-    }
 
 
 def _sources(system: FittedSystem) -> list[Lineage]:

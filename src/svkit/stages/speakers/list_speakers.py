@@ -21,10 +21,10 @@ from svkit.speakers.printing import print_json, print_row
 
 @stage(NoSettings, BUNDLE, SPEAKERS, Switch("json", "Print a JSON list.", option=True))
 def run(job: Job, settings: NoSettings, bundle: Archive, speakers: Path | None, json: bool) -> str:
-    from svkit.speakers.store import SpeakerFolder, default_folder
+    from svkit.speakers.folder import SpeakerFolder, default_folder
 
     folder = SpeakerFolder(speakers or default_folder(bundle.path))
-    enrolled = folder.speakers()
+    enrolled = folder.speakers(job.warn)
     if json:
         print_json(
             {"speaker": own.name, "recordings": own.recordings or None, "seconds": own.seconds} for own in enrolled

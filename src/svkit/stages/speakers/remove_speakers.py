@@ -19,7 +19,7 @@ from svkit.speakers.commands import BUNDLE, SPEAKERS
 
 @stage(NoSettings, BUNDLE, Argument("names", "the speakers to remove", many=True), SPEAKERS)
 def run(job: Job, settings: NoSettings, bundle: Archive, names: list[str], speakers: Path | None) -> str:
-    from svkit.speakers.store import SpeakerFolder, default_folder
+    from svkit.speakers.folder import SpeakerFolder, default_folder
 
     SpeakerFolder(speakers or default_folder(bundle.path)).remove(names)
     return f"removed {counted(len(set(names)), 'speaker')}"
