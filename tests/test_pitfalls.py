@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 
 from svkit.engine.job import Job
-from svkit.gmm.model import Gmm
+from svkit.gmm.model import GMM
 from svkit.io.archive import Archive
 from svkit.io.features import Features
 from svkit.stages.models import train_ubm
@@ -52,7 +52,7 @@ def test_four_jobs_at_once_each_with_more_threads_than_utterances(tmp_path):
     with ThreadPoolExecutor(len(models)) as pool:
         list(pool.map(lambda model: svk("train-ubm", feats, model, "--gaussians", 8, "--threads", 16), models))
     assert len({Archive.open(model).digest for model in models}) == 1
-    assert np.isfinite(Archive.open(models[0]).get(Gmm, "ubm").means).all()
+    assert np.isfinite(Archive.open(models[0]).get(GMM, "ubm").means).all()
 
 
 def test_without_the_optional_packages_the_numbers_are_the_same_or_the_error_is_clear(tmp_path):

@@ -13,8 +13,10 @@ _MODULES = {
     **dict.fromkeys(["Calibration", "fit_calibration"], "backend.calibration"),
     "load": "notebook.archives",
     "FrontEnd": "notebook.front_end",
-    "GMM": "notebook.mixture",
-    **dict.fromkeys(["NormChain", "PLDA", "SVM"], "notebook.back_end"),
+    "GMM": "gmm.model",
+    "NormChain": "backend.norm",
+    "PLDA": "backend.plda",
+    "SVM": "notebook.svm",
     "evaluate": "notebook.results",
     "run_experiment": "notebook.experiments",
     **dict.fromkeys(["plot_det", "plot_vectors"], "notebook.figures"),
@@ -42,14 +44,16 @@ __all__ = [
 TYPE_CHECKING = False  # as in `typing`, which is slow to import
 if TYPE_CHECKING:
     from svkit.backend.calibration import Calibration, fit_calibration
+    from svkit.backend.norm import NormChain
+    from svkit.backend.plda import PLDA
     from svkit.errors import NoSpeech, UnknownSpeaker, UnreadableAudio, UserError
+    from svkit.gmm.model import GMM
     from svkit.notebook.archives import load
-    from svkit.notebook.back_end import PLDA, SVM, NormChain
     from svkit.notebook.experiments import run_experiment
     from svkit.notebook.figures import plot_det, plot_vectors
     from svkit.notebook.front_end import FrontEnd
-    from svkit.notebook.mixture import GMM
     from svkit.notebook.results import evaluate
+    from svkit.notebook.svm import SVM
     from svkit.speakers.recognizer import Recognizer
 
 

@@ -5,7 +5,7 @@ A `Recognizer` loads a bundle once. The functions are for single calls: each ope
 
 from pathlib import Path
 
-from svkit.engine.blas import one_blas_thread
+from svkit.blas import one_blas_thread
 from svkit.engine.catalogue import load_stage
 from svkit.engine.job import Job
 from svkit.errors import NoSpeech, UnknownSpeaker, UnreadableAudio, UserError

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from svkit.backend.norm import LINKS, Development, LinkKind, Norm
+from svkit.backend.norm import LINKS, Development, LinkKind, NormChain
 from svkit.backend.scorers import Scorer, Seconds
 from svkit.engine.arguments import ENROLL, SAME, TEST, TRIALS, ReadsArchive, WritesArchive
 from svkit.engine.job import Job
@@ -143,9 +143,9 @@ class _PairMatcher(VectorMatcher):
     def compare(self, models: Arrays, tests: Sequence[Arrays]) -> np.ndarray:
         shape = len(models["terms"]), len(tests)
         trials = np.indices(shape).reshape(2, -1)
-        return _score_pairs(self.function, Norm(), models["terms"], self.test_terms(tests), None, *trials).reshape(
-            shape
-        )
+        return _score_pairs(
+            self.function, NormChain.fitted(), models["terms"], self.test_terms(tests), None, *trials
+        ).reshape(shape)
 
 
 def _named(run: Callable[..., Any], command: str, function: Callable[..., Any]) -> Callable[..., Any]:
@@ -156,7 +156,7 @@ def _named(run: Callable[..., Any], command: str, function: Callable[..., Any]) 
 
 def _score_pairs(
     function: PairFunction,
-    chain: Norm,
+    chain: NormChain,
     models: np.ndarray,
     tests: np.ndarray,
     seconds: Seconds,

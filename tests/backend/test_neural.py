@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from svkit.backend.covariance import within_speaker_covariance
-from svkit.backend.norm import Norm
+from svkit.backend.norm import NormChain
 from svkit.backend.scorers import CorrectedCosine
 from svkit.errors import UserError
 
@@ -24,7 +24,7 @@ def development(seed, speakers=40, each=6, dimension=16):
 @given(st.integers(0, 1000))
 def test_wcap_lowers_the_strong_variances_to_the_cap_and_keeps_the_others(seed):
     vectors, speakers = development(seed)
-    capped = Norm.estimate("WCAP", vectors, speakers, "plain", within_cap=2)(vectors)
+    capped = NormChain.estimate("WCAP", vectors, speakers, "plain", within_cap=2)(vectors)
     before, after = (np.linalg.eigvalsh(within_speaker_covariance(v, speakers, "plain")) for v in (vectors, capped))
     assert before[-1] > 2 * before.mean()
     np.testing.assert_allclose(after, np.minimum(before, 2 * before.mean()))
@@ -34,7 +34,7 @@ def test_tcap_does_the_same_for_all_the_vectors_but_spares_a_few_speakers():
     vectors, speakers = development(0)
     before = np.linalg.eigvalsh(np.cov(vectors.T))
     for labels, cap in [(speakers, 2), (speakers % 4, 16 / 4)]:
-        capped = Norm.estimate("TCAP", vectors, labels, "plain", total_cap=2)(vectors)
+        capped = NormChain.estimate("TCAP", vectors, labels, "plain", total_cap=2)(vectors)
         np.testing.assert_allclose(np.linalg.eigvalsh(np.cov(capped.T)), np.minimum(before, cap * before.mean()))
 
 
@@ -42,7 +42,7 @@ def test_tcap_does_the_same_for_all_the_vectors_but_spares_a_few_speakers():
 def test_mcap_leaves_a_mean_no_longer_than_its_cap(offset):
     vectors, speakers = development(0)
     vectors += offset
-    left = Norm.estimate("MCAP", vectors, speakers)(vectors).mean(axis=0)
+    left = NormChain.estimate("MCAP", vectors, speakers)(vectors).mean(axis=0)
     most = 0.3 * np.sqrt(vectors.var(axis=0).sum())
     assert np.linalg.norm(left) == pytest.approx(min(most, np.linalg.norm(vectors.mean(axis=0))))
 
@@ -50,7 +50,7 @@ def test_mcap_leaves_a_mean_no_longer_than_its_cap(offset):
 @pytest.mark.parametrize("speakers", [2, 40])
 def test_the_chain_needs_no_speaker_with_two_utterances(speakers):
     vectors, labels = development(0, speakers, each=1)
-    norm = Norm.estimate(CHAIN, vectors, labels)
+    norm = NormChain.estimate(CHAIN, vectors, labels)
     assert norm.links[2].matrix is None
     assert np.isfinite(norm(vectors)).all()
 

@@ -8,7 +8,7 @@ from sklearn.covariance import ledoit_wolf
 
 from svkit.backend.covariance import within_speaker_contrasts, within_speaker_covariance
 from svkit.backend.distance import prepare, similarities
-from svkit.backend.norm import Norm, parse_chain
+from svkit.backend.norm import NormChain, parse_chain
 from svkit.errors import UserError
 
 
@@ -23,7 +23,7 @@ def test_vz_is_the_papers_formula():
     vectors, speakers = development()
     scatter = sum(np.cov(vectors[speakers == speaker].T) for speaker in range(12)) / 12
     expected = (vectors - vectors.mean(axis=0)) @ fractional_matrix_power(scatter, -0.5)
-    np.testing.assert_allclose(Norm.estimate(["VZ"], vectors, speakers, "plain")(vectors), expected, atol=1e-8)
+    np.testing.assert_allclose(NormChain.estimate(["VZ"], vectors, speakers, "plain")(vectors), expected, atol=1e-8)
 
 
 def test_shrinkage_matches_scikit_learn():
@@ -45,7 +45,7 @@ def test_one_utterance_per_speaker_is_refused():
 
 @given(st.integers(0, 1000), st.sampled_from(["VZ,E", "VZ,C,E", "WCCN,shift,E", "C,VZ,E"]))
 def test_the_development_mean_stays_exactly_null(seed, chain):
-    norm = Norm.estimate(parse_chain(chain), *development(seed=seed), "shrunk")
+    norm = NormChain.estimate(parse_chain(chain), *development(seed=seed), "shrunk")
     assert not norm(norm.mean[None]).any()
 
 
@@ -53,7 +53,7 @@ def test_a_constant_dimension_is_harmless():
     vectors, speakers = development()
     vectors[:, 2] = 3
     for estimate in ("plain", "shrunk"):
-        assert np.abs(Norm.estimate(["VZ"], vectors, speakers, estimate)(vectors)).max() < 100
+        assert np.abs(NormChain.estimate(["VZ"], vectors, speakers, estimate)(vectors)).max() < 100
 
 
 def test_an_unknown_link_suggests_the_nearest():

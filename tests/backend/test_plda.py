@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.stats import multivariate_normal
 
-from svkit.backend.plda import Plda
+from svkit.backend.plda import PLDA
 from svkit.errors import UserError
 
 
@@ -24,13 +24,13 @@ def covariances(plda):
 @pytest.mark.parametrize("covariance", ["plain", "shrunk"])
 def test_the_estimate_finds_both_covariances(covariance):
     vectors, speakers, *truth = sample(6000, 2, 3)
-    np.testing.assert_allclose(covariances(Plda.estimate(vectors, speakers, covariance)), truth, atol=0.1)
+    np.testing.assert_allclose(covariances(PLDA.estimate(vectors, speakers, covariance)), truth, atol=0.1)
 
 
 @pytest.mark.parametrize("count", [1, 3])
 def test_the_score_is_the_ratio_of_joint_gaussian_densities(count):
     vectors, speakers, *_ = sample(30, 5, 4)
-    plda = Plda.estimate(vectors, speakers, "shrunk")
+    plda = PLDA.estimate(vectors, speakers, "shrunk")
     between, within = covariances(plda)
 
     def one_speaker(rows):
@@ -44,15 +44,15 @@ def test_the_score_is_the_ratio_of_joint_gaussian_densities(count):
 
 def test_with_few_speakers_shrinkage_keeps_every_direction():
     vectors, speakers, *_ = sample(6, 30, 12)
-    assert np.count_nonzero(Plda.estimate(vectors, speakers, "plain").between) <= 5
-    assert Plda.estimate(vectors, speakers, "shrunk").between.all()
+    assert np.count_nonzero(PLDA.estimate(vectors, speakers, "plain").between) <= 5
+    assert PLDA.estimate(vectors, speakers, "shrunk").between.all()
 
 
 def test_wrong_values_are_refused():
     vectors, speakers, *_ = sample(6, 5, 3)
     with pytest.raises(UserError, match="Did you mean 'shrunk'"):
-        Plda.estimate(vectors, speakers, "Shrunk")
+        PLDA.estimate(vectors, speakers, "Shrunk")
     with pytest.raises(UserError, match="one for each of 30 vectors"):
-        Plda.estimate(vectors, speakers[1:])
+        PLDA.estimate(vectors, speakers[1:])
     with pytest.raises(UserError, match="counts must be"):
-        Plda.estimate(vectors, speakers).score(vectors, vectors, 0)
+        PLDA.estimate(vectors, speakers).score(vectors, vectors, 0)

@@ -7,7 +7,7 @@ from sklearn.decomposition import PCA
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
 from svkit.backend import subspace
-from svkit.backend.norm import Norm
+from svkit.backend.norm import NormChain
 from svkit.backend.subspace import discriminant_directions, nuisance_directions
 from svkit.errors import UserError
 
@@ -28,7 +28,7 @@ def residuals(vectors, speakers):
 def test_nap_removes_the_principal_components_of_the_residuals(count, dimension):
     vectors, speakers = development(7, count, dimension)
     axes = PCA(4, svd_solver="full").fit(residuals(vectors, speakers)).components_
-    norm = Norm.estimate(["NAP"], vectors, speakers, "plain", nap_rank=4)
+    norm = NormChain.estimate(["NAP"], vectors, speakers, "plain", nap_rank=4)
     np.testing.assert_allclose(norm(vectors), vectors @ (np.eye(dimension) - axes.T @ axes), atol=1e-8)
 
 
@@ -55,7 +55,7 @@ def test_repeated_vectors_give_nap_no_direction_of_rounding_error(count):
 def test_lda_matches_scikit_learn():
     vectors, speakers = development(6, 120, 9)
     expected = LinearDiscriminantAnalysis(n_components=3).fit(vectors, speakers).transform(vectors)
-    projected = Norm.estimate(["LDA"], vectors, speakers, "plain", lda_rank=3)(vectors)
+    projected = NormChain.estimate(["LDA"], vectors, speakers, "plain", lda_rank=3)(vectors)
     scale = projected[0] / expected[0]  # the signs are arbitrary, and the variance may be over 120 or 114
     np.testing.assert_allclose(projected, expected * scale, atol=1e-8)
     np.testing.assert_allclose(np.sum(residuals(projected, speakers) ** 2, axis=0) / 114, 1)
@@ -73,7 +73,7 @@ def test_lda_is_the_same_in_a_larger_space():
 def test_supervectors_need_no_full_covariance(link):
     vectors, speakers = development(6, 40, 2048 * 39)
     tracemalloc.start()
-    normalised = Norm.estimate([link], vectors, speakers, "shrunk", nap_rank=8)(vectors)
+    normalised = NormChain.estimate([link], vectors, speakers, "shrunk", nap_rank=8)(vectors)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 8 * vectors.nbytes  # the covariance would take 2,000 times that of the vectors

@@ -14,8 +14,8 @@ import numpy as np
 import scipy.fft
 import soundfile
 
+from svkit.blas import one_blas_thread
 from svkit.corpora import voices
-from svkit.engine.blas import one_blas_thread
 from svkit.extraction.front_end import design_extractor
 from svkit.extraction.settings import FeatureSettings
 from svkit.frontend.spectrum import log_energies

@@ -9,14 +9,13 @@ ten times that. Kaldi's time grows in proportion, so it is measured at the first
 import re
 import sys
 import time
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
 from svkit.gmm.alignment import log_likelihoods
-from svkit.gmm.model import Gmm
+from svkit.gmm.model import GMM
 from svkit.io.archive import Archive
 from tests.benchmarks.harness import SVK, compare, measure, scratch
 from tests.support import save_features
@@ -48,7 +47,9 @@ def read_kaldi_gmm(path):
     weights, scaled, precisions = (
         np.array(parts[key].split(), float) for key in ("WEIGHTS", "MEANS_INVVARS", "INV_VARS")
     )
-    return Gmm(weights, (scaled / precisions).reshape(len(weights), -1), 1 / precisions.reshape(len(weights), -1))
+    return GMM.fitted(
+        weights, (scaled / precisions).reshape(len(weights), -1), 1 / precisions.reshape(len(weights), -1)
+    )
 
 
 def bare_product(dimension):
@@ -71,7 +72,7 @@ def from_nothing(work, feats, held_out):
     goal = log_likelihoods(read_kaldi_gmm(work / "init.dubm"), held_out).mean()
     for passes in (1, 2, 3, 4, 6, 8, 12, 16):
         ours = measure(f"{SVK} train-ubm {feats} {work}/new.h5 --gaussians {GAUSSIANS} --passes {passes}")
-        reached = log_likelihoods(Archive.open(work / "new.h5").get(Gmm, "ubm"), held_out).mean()
+        reached = log_likelihoods(Archive.open(work / "new.h5").get(GMM, "ubm"), held_out).mean()
         if reached >= goal:
             break
     work_name = f"A UBM from nothing, {passes} passes: held-out {reached:.3f} against {goal:.3f}"
@@ -83,7 +84,7 @@ def shortlisted_passes(work, feats, held_out):
     costs, fits = [], []
     for flag in ("--shortlists", "--no-shortlists"):
         costs.append(measure(f"{SVK} train-ubm {feats} {work}/new.h5 --init {work}/ubm.h5 --passes 8 {flag}"))
-        fits.append(log_likelihoods(Archive.open(work / "new.h5").get(Gmm, "ubm"), held_out).mean())
+        fits.append(log_likelihoods(Archive.open(work / "new.h5").get(GMM, "ubm"), held_out).mean())
     compare(f"Eight EM passes: held-out {fits[0]:.3f} against {fits[1]:.3f}", costs[0], "without shortlists", costs[1])
 
 
@@ -116,9 +117,9 @@ def main(feats, held_out, hours=2):
         measure(f"{SVK} train-anchors {work}/ubm.h5 {work}/speakers.h5 {work}/anchors.h5 --count {ANCHORS}")
         exact = f"{work}/ubm.h5 {work}/speakers.h5 {work}/exact.h5 --count {ANCHORS} --no-shortlists"
         measure(f"{SVK} train-anchors {exact}")
-        ubm = Archive.open(work / "ubm.h5").get(Gmm, "ubm")
+        ubm = Archive.open(work / "ubm.h5").get(GMM, "ubm")
         write_kaldi_gmm(work / "ubm.dubm", ubm)
-        write_kaldi_gmm(work / "anchor.dubm", replace(ubm, means=Archive.open(work / "anchors.h5").read("means", 0)))
+        write_kaldi_gmm(work / "anchor.dubm", ubm.with_means(Archive.open(work / "anchors.h5").read("means", 0)))
         em_pass = f"{SVK} train-ubm --init {work}/ubm.h5 --passes 1 {work}/feats.h5"
         locate = f"{SVK} extract-vectors {work}/anchors.h5 {work}/feats.h5"
 

@@ -9,7 +9,7 @@ training frames once and stores the posteriors, and leaves the variances and wei
 import sys
 from pathlib import Path
 
-from svkit.gmm.model import Gmm
+from svkit.gmm.model import GMM
 from svkit.io.archive import Archive
 from svkit.io.features import Features, write_features
 from svkit.io.writer import Provenance, create_archive
@@ -29,7 +29,7 @@ def prepare(corpus, work):
         measure(f"{SVK} extract-features {work}/{name} {work}/{name}.h5")
         measure(f"{SVK} export {work}/{name}.h5 {work}/{name}.ark")
     measure(f"{SVK} train-ubm {work}/train.h5 {work}/ubm.h5 --gaussians {GAUSSIANS} --passes 2")
-    write_kaldi_gmm(work / "ubm.dubm", Archive.open(work / "ubm.h5").get(Gmm, "ubm"))
+    write_kaldi_gmm(work / "ubm.dubm", Archive.open(work / "ubm.h5").get(GMM, "ubm"))
 
 
 def repeat(source, path):

@@ -4,10 +4,10 @@ from scipy import linalg, stats
 
 from svkit.frontend import hlda, mapping
 from svkit.frontend.batch import Batch
-from svkit.gmm.model import Gmm
+from svkit.gmm.model import GMM
 from svkit.gmm.statistics import statistics
 
-ROOT = Gmm(np.full(4, 0.25), 30 * np.random.default_rng(0).normal(size=(4, 3)), np.ones((4, 3)))
+ROOT = GMM.fitted(np.full(4, 0.25), 30 * np.random.default_rng(0).normal(size=(4, 3)), np.ones((4, 3)))
 
 
 def recording(channel, seed):

@@ -14,7 +14,7 @@ from scipy.stats import norm
 from svkit.gmm.adaptation import adapt_means
 from svkit.gmm.alignment import align, best_gaussians, log_likelihoods
 from svkit.gmm.bank import Bank, mean_log_ratios
-from svkit.gmm.model import Gmm
+from svkit.gmm.model import GMM
 from svkit.gmm.statistics import statistics, utterance_statistics
 from svkit.jit.simd import LANES, WIDE
 
@@ -22,7 +22,7 @@ from svkit.jit.simd import LANES, WIDE
 def random_case(size, dimension, count, seed=0, offset=0.0):
     rng = np.random.default_rng(seed)
     means = offset + rng.normal(0, 1.5, (size, dimension))
-    gmm = Gmm(rng.dirichlet(np.full(size, 5)), means, rng.uniform(0.3, 2, (size, dimension)))
+    gmm = GMM.fitted(rng.dirichlet(np.full(size, 5)), means, rng.uniform(0.3, 2, (size, dimension)))
     frames = means[rng.integers(size, size=count)] + rng.normal(size=(count, dimension))
     return gmm, frames.astype(np.float32)
 
@@ -42,7 +42,7 @@ def test_log_likelihoods_match_the_exact_ones(size, dimension, count, offset):
 
 def test_pruning_keeps_exactly_the_beam_at_full_size():
     gmm, frames = random_case(2048, 39, 300)
-    gmm = Gmm(gmm.weights, gmm.means / 2, gmm.variances)
+    gmm = GMM.fitted(gmm.weights, gmm.means / 2, gmm.variances)
     joint, alignment = exact_joint(gmm, frames / 2), align(gmm, frames / 2)
     kept = np.zeros(joint.shape)
     kept[np.repeat(np.arange(300), np.diff(alignment.offsets)), alignment.gaussians] = alignment.posteriors
@@ -65,14 +65,14 @@ def test_best_gaussians_are_those_of_a_full_sort(size, top):
 
 
 def test_identical_gaussians_all_share_a_frame():
-    gmm = Gmm(np.full(300, 1 / 300), np.zeros((300, 2)), np.ones((300, 2)))
+    gmm = GMM.fitted(np.full(300, 1 / 300), np.zeros((300, 2)), np.ones((300, 2)))
     frames = np.ones((50, 2), np.float32)
     np.testing.assert_allclose(statistics(gmm, frames).zeroth, 50 / 300, rtol=1e-4)
     assert all(len(set(row)) == 5 for row in best_gaussians(gmm, frames, 5)[0])
 
 
 def test_narrow_gaussians_far_apart_do_not_cancel():
-    gmm = Gmm(np.full(2, 0.5), np.array([[0.0], [9999.0]]), np.full((2, 1), 0.1))
+    gmm = GMM.fitted(np.full(2, 0.5), np.array([[0.0], [9999.0]]), np.full((2, 1), 0.1))
     frames = np.array([[0.25], [9999.25]], np.float32)
     np.testing.assert_allclose(log_likelihoods(gmm, frames), logsumexp(exact_joint(gmm, frames), axis=1), atol=1e-5)
 
@@ -122,11 +122,11 @@ def test_bank_matches_scoring_each_model_alone(top, move):
 ALIGN = """
 import hashlib, numpy as np
 from svkit.gmm.alignment import best_gaussians
-from svkit.gmm.model import Gmm
+from svkit.gmm.model import GMM
 from svkit.jit.simd import WIDE
 
 rng = np.random.default_rng(0)
-gmm = Gmm(np.full(70, 1 / 70), rng.normal(size=(70, 5)), rng.uniform(0.1, 1, (70, 5)))
+gmm = GMM.fitted(np.full(70, 1 / 70), rng.normal(size=(70, 5)), rng.uniform(0.1, 1, (70, 5)))
 found = best_gaussians(gmm, rng.normal(size=(333, 5)), 7)
 print(WIDE, hashlib.sha256(b"".join(part.tobytes() for part in found)).hexdigest())
 """

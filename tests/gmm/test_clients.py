@@ -5,10 +5,10 @@ from hypothesis import strategies as st
 from scipy.stats import norm
 
 from svkit.gmm.clients import EmTrainer, mean_log_likelihoods
-from svkit.gmm.model import Gmm
+from svkit.gmm.model import GMM
 from svkit.gmm.selection import held_out
 
-WORLD = Gmm(np.ones(1), np.zeros((1, 2)), np.array([[4.0, 9.0]]))
+WORLD = GMM.fitted(np.ones(1), np.zeros((1, 2)), np.array([[4.0, 9.0]]))
 
 
 @pytest.mark.parametrize(("frames", "size"), [(0, 1), (1, 1), (39, 1), (100, 5), (1000, 8)])

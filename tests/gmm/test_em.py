@@ -6,7 +6,7 @@ from sklearn.mixture import GaussianMixture
 
 from svkit.gmm import em
 from svkit.gmm.alignment import log_likelihoods
-from svkit.gmm.model import Gmm
+from svkit.gmm.model import GMM
 from svkit.gmm.statistics import statistics
 
 
@@ -19,7 +19,7 @@ def clusters(count, seed=0):
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 def test_one_pass_matches_scikit_learn():
     frames = clusters(3000)
-    start = Gmm(np.full(7, 1 / 7), frames[:7].astype(float), np.full((7, 5), 4.0))
+    start = GMM.fitted(np.full(7, 1 / 7), frames[:7].astype(float), np.full((7, 5), 4.0))
     ours = em.maximise(statistics(start, frames), np.zeros(5), np.random.default_rng(0))
     theirs = GaussianMixture(
         7,
@@ -44,7 +44,7 @@ def test_training_generalises_as_well_as_scikit_learn():
 
 def test_an_empty_gaussian_is_put_back_to_work():
     frames = clusters(2000)
-    start = Gmm(np.full(3, 1 / 3), np.array([[0.0] * 5, [1.0] * 5, [500.0] * 5]), np.full((3, 5), 9.0))
+    start = GMM.fitted(np.full(3, 1 / 3), np.array([[0.0] * 5, [1.0] * 5, [500.0] * 5]), np.full((3, 5), 9.0))
     gmm = em.maximise(statistics(start, frames), np.full(5, 0.01), np.random.default_rng(0))
     assert len(gmm) == 3
     assert statistics(gmm, frames).zeroth.min() > 100
@@ -52,7 +52,7 @@ def test_an_empty_gaussian_is_put_back_to_work():
 
 def test_float32_points_far_apart_sit_at_the_floor():
     frames = np.repeat(np.array([[0], [9999]], np.float32), 50, axis=0)
-    gmm = Gmm(np.full(2, 0.5), np.array([[1.0], [9998.0]]), np.ones((2, 1)))
+    gmm = GMM.fitted(np.full(2, 0.5), np.array([[1.0], [9998.0]]), np.ones((2, 1)))
     gmm = em.maximise(statistics(gmm, frames), np.array([0.1]), np.random.default_rng(0))
     np.testing.assert_array_equal(gmm.variances, 0.1)
 

@@ -39,6 +39,20 @@ def test_a_pipeline_can_be_searched_and_pickled():
     assert 0.9 < pickle.loads(pickle.dumps(search.best_estimator_)).score(VECTORS, SPEAKERS) <= 1
 
 
+def test_each_model_is_one_class_under_both_of_its_names():
+    from svkit.backend.norm import Norm
+    from svkit.backend.plda import Plda
+
+    assert (Norm, Plda) == (NormChain, PLDA)
+    plda = Plda.estimate(Norm.estimate("SHIFT,E", VECTORS, SPEAKERS)(VECTORS), SPEAKERS)
+    assert np.array_equal(plda.score(VECTORS[:2], VECTORS[:3]), plda.score_trials(VECTORS[:2], VECTORS[:3]))
+
+
+def test_a_mixture_that_is_fitted_again_forgets_the_first_frames():
+    gmm = GMM(2).fit(VECTORS)
+    assert gmm.score(VECTORS) == pytest.approx(gmm.fit(VECTORS + 9).score(VECTORS + 9), abs=0.05)
+
+
 def test_the_chain_whitens_each_speakers_vectors():
     whitened = NormChain("VZ", covariance="plain").fit_transform(VECTORS, SPEAKERS).reshape(30, 6, 5)
     within = np.cov((whitened - whitened.mean(axis=1, keepdims=True)).reshape(-1, 5).T)
@@ -72,7 +86,6 @@ def test_an_estimator_must_be_fitted_first(use):
         (lambda: NormChain(lda_rank=-1).fit(VECTORS, SPEAKERS), "lda_rank"),
         (lambda: PLDA("Plain").fit(VECTORS, SPEAKERS), "covariance"),
         (lambda: PLDA().fit(VECTORS, SPEAKERS[1:]), "one for each"),
-        (lambda: PLDA().fit(VECTORS, SPEAKERS).score(VECTORS, VECTORS), "score_trials"),
         (lambda: SVM(loss="log").fit(VECTORS, SPEAKERS), "loss"),
         (lambda: SVM().fit(VECTORS[:6], SPEAKERS[:6]), "two speakers"),
         (lambda: SVM().fit(VECTORS * np.nan, SPEAKERS), "NaN"),

@@ -95,8 +95,11 @@ def test_loaded_models_give_the_scores_of_their_stages(load):
 
     scores = load("scores/ivector-plda.h5")
     plda, enroll, tests = (load(scores.archive.parents(name)[0].path) for name in ("plda", "enroll", "test"))
-    own = plda.norm_(enroll.matrix[enroll.speakers == model])
-    expected = plda.model_.score(own.mean(axis=0, keepdims=True), plda.norm_(tests[[test]]), len(own))
+    own, bare = (
+        plda.norm(enroll.matrix[enroll.speakers == model]),
+        svkit.PLDA.fitted(plda.mean, plda.basis, plda.between),
+    )
+    expected = bare.score_trials(own.mean(axis=0, keepdims=True), plda.norm(tests[[test]]), len(own))
     assert expected.item() == pytest.approx(scores[model, test], abs=1e-3)
     assert plda.score_trials(enroll, tests).shape == (len(enroll), len(tests))
 

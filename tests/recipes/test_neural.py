@@ -7,7 +7,7 @@ import subprocess
 import numpy as np
 import pytest
 
-from svkit.backend.norm import Norm
+from svkit.backend.norm import NormChain
 from svkit.backend.scorers import CorrectedCosine
 from svkit.experiment.plan import Options, Plan
 from svkit.experiment.run import Runner
@@ -57,7 +57,7 @@ def test_the_family_learns_from_degraded_copies_of_single_utterances(corpus):
     assert augmented.labels.ids.tolist() == sorted(augmented.labels.ids)
 
     models, tests = (Vectors.open(best.parents(side)[0]) for side in ("enroll", "test"))
-    scorer = CorrectedCosine(Norm.estimate("E,MCAP,WCAP,TCAP", augmented.read(), augmented.labels.speakers))
+    scorer = CorrectedCosine(NormChain.estimate("E,MCAP,WCAP,TCAP", augmented.read(), augmented.labels.speakers))
     expected = scorer.score(models.read(), tests.read(), models.labels.seconds, tests.labels.seconds)
     np.testing.assert_allclose(best.read("scores"), expected.ravel())
     again = scores_of(corpus, "neural-best", "again", threads=2)["neural-best"]

@@ -7,7 +7,7 @@ import pytest
 from scipy.special import softmax
 from scipy.stats import norm
 
-from svkit.gmm.model import Gmm
+from svkit.gmm.model import GMM
 from svkit.vectors import ivector
 from svkit.vectors.ivector import IvectorSpace
 from svkit.vectors.supervector import SupervectorSpace
@@ -20,7 +20,7 @@ def speech():
     """A UBM, frames and their offsets. The second utterance is empty."""
     rng = np.random.default_rng(0)
     shape = GAUSSIANS, DIMENSION
-    ubm = Gmm(rng.dirichlet(np.full(GAUSSIANS, 5)), rng.normal(3, 1, shape), rng.uniform(0.5, 2, shape))
+    ubm = GMM.fitted(rng.dirichlet(np.full(GAUSSIANS, 5)), rng.normal(3, 1, shape), rng.uniform(0.5, 2, shape))
     utterances = [rng.normal(rng.normal(3, 1, DIMENSION), 1, (n, DIMENSION)) for n in (30, 0, *rng.integers(5, 60, 20))]
     return ubm, np.concatenate(utterances).astype(np.float32), np.cumsum([0, *map(len, utterances)])
 

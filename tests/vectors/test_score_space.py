@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.special import logsumexp
 
-from svkit.gmm.model import Gmm
+from svkit.gmm.model import GMM
 from svkit.vectors import derivatives
 from svkit.vectors.score_space import ScoreSpace
 
@@ -18,7 +18,7 @@ OPERATORS = ("first", "argument", "second")
 def mixture(size, dimension, rng):
     """Its Gaussians overlap, so that pruning drops nothing that counts."""
     shape = (size, dimension)
-    return Gmm(rng.dirichlet(np.full(size, 8)), rng.normal(0, 0.5, shape), rng.uniform(0.8, 1.6, shape))
+    return GMM.fitted(rng.dirichlet(np.full(size, 8)), rng.normal(0, 0.5, shape), rng.uniform(0.8, 1.6, shape))
 
 
 def log_likelihood(table, frames):

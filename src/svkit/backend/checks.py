@@ -1,5 +1,7 @@
 """Refusing vectors and speakers that would otherwise give wrong numbers without a word."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -23,3 +25,30 @@ def require_speakers(values: ArrayLike, vectors: np.ndarray) -> np.ndarray:
     if speakers.shape != (len(vectors),):
         raise UserError(f"speakers must name one for each of {len(vectors):,} vectors; its shape is {speakers.shape}.")
     return speakers
+
+
+def require_result(values: Any, source: str, wanted: str, *shape: int | None) -> np.ndarray:
+    """The `values` that a plugin's function returned, as an array of finite numbers.
+
+    Args:
+        values: What it returned.
+        source: What messages call the function.
+        wanted: The shape in words.
+        shape: The size of each axis, or None for any size but 0.
+    """
+    try:
+        array = np.asarray(values)
+    except ValueError:  # its rows differ in length
+        array = np.empty((), object)
+    if array.dtype.kind not in "fiub":
+        raise UserError(
+            f"The {source} returned {type(values).__name__}, where an array of numbers is needed: {wanted}."
+        )
+    if array.ndim != len(shape) or any(
+        own != size if size is not None else not own for own, size in zip(array.shape, shape, strict=True)
+    ):
+        expected = ", ".join("N" if size is None else str(size) for size in shape) + "," * (len(shape) == 1)
+        raise UserError(f"The {source} returned the shape {array.shape}. It must return {wanted}: ({expected}).")
+    if not np.isfinite(array.sum(dtype=np.float64)):
+        raise UserError(f"The {source} returned NaN or infinity. Check it for a division by zero.")
+    return array

@@ -1,16 +1,19 @@
 """Normalisation chains: links that are estimated on development vectors, each on the output of the one before."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
-from typing import Self
+from dataclasses import dataclass
+from typing import Any, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from svkit.backend.checks import require_speakers, require_vectors
+from svkit.backend.checks import require_result, require_speakers, require_vectors
 from svkit.backend.covariance import ESTIMATES, NoVariation, capping, inverse_root, within_speaker_covariance
 from svkit.backend.subspace import discriminant_directions, nuisance_directions
+from svkit.blas import one_blas_thread
 from svkit.errors import UserError, suggestion
-from svkit.gmm.checks import require_choice, require_positive
+from svkit.estimator import Estimator
+from svkit.gmm.checks import require_choice, require_positive, require_whole
 from svkit.registry import Registry
 
 ROUNDING = 1e-12  # a difference this small, relative to its terms, is a null vector
@@ -30,8 +33,26 @@ class Link:
     shift: np.ndarray | None = None
     matrix: np.ndarray | None = None
 
+    @classmethod
+    def learnt(cls, name: str, development: "Development") -> Self:
+        """The link of the kind `name`, estimated on the `development` vectors."""
+        kind, size = LINKS[name](), development.vectors.shape[1]
+        shift, matrix = kind.shift(development), kind.matrix(development)
+        if type(kind).apply is LinkKind.apply:  # another form may store what it likes
+            if shift is not None:
+                shift = require_result(shift, f"shift of the link {name}", "a value for each dimension", size)
+            if matrix is not None:
+                matrix = require_result(matrix, f"matrix of the link {name}", "a row for each dimension", size, None)
+        return cls(name, shift, matrix)
+
     def __call__(self, vectors: np.ndarray) -> np.ndarray:
-        return LINKS[self.name]().apply(vectors, self.shift, self.matrix)
+        result = (kind := LINKS[self.name])().apply(vectors, self.shift, self.matrix)
+        if kind.__module__ == __name__:
+            return result
+        result = require_result(result, f"link {self.name}", "a row for each vector", len(vectors), None)
+        if (made := result.shape[1]) > (given := vectors.shape[1]):
+            raise UserError(f"The link {self.name} makes {made:,} dimensions of {given:,}. It may not add any.")
+        return result
 
 
 @dataclass(frozen=True)
@@ -66,10 +87,82 @@ class LinkKind:
 LINKS: Registry[type[LinkKind]] = Registry("normalisation link", __name__)  # the names are in capitals
 
 
-@dataclass(frozen=True)
-class Norm:
-    links: tuple[Link, ...] = ()
-    mean: np.ndarray = field(default_factory=lambda: np.zeros(0))  # of the raw development vectors
+@dataclass(init=False, repr=False, eq=False)
+class NormChain(Estimator):
+    """A chain of normalisations, as `svk estimate-norm` learns it.
+
+    Args:
+        chain: The links in order, such as 'VZ,E', or 'none'. `svk estimate-norm --help` lists them.
+        covariance: 'shrunk' or 'plain', for the estimate of the within-speaker covariance.
+        nap_rank: The directions that NAP removes.
+        lda_rank: The directions that LDA keeps.
+        mean_cap: The longest mean that MCAP leaves, over the vectors' spread.
+        within_cap: The most variance that WCAP leaves, over the mean variance.
+        total_cap: The same for TCAP.
+    """
+
+    links: tuple[Link, ...]
+    mean: np.ndarray  # of the raw development vectors
+
+    def __init__(
+        self,
+        chain: str | Sequence[str] = "VZ,E",
+        *,
+        covariance: str = "shrunk",
+        nap_rank: int = NAP_RANK,
+        lda_rank: int = LDA_RANK,
+        mean_cap: float = MEAN_CAP,
+        within_cap: float = WITHIN_CAP,
+        total_cap: float = TOTAL_CAP,
+    ) -> None:
+        self.chain, self.covariance, self.nap_rank, self.lda_rank = chain, covariance, nap_rank, lda_rank
+        self.mean_cap, self.within_cap, self.total_cap = mean_cap, within_cap, total_cap
+
+    @classmethod
+    def fitted(cls, links: tuple[Link, ...] = (), mean: np.ndarray | None = None) -> Self:
+        """The chain with these `links` and this development `mean`. By default, it changes nothing."""
+        chain = cls(",".join(link.name for link in links) or "none")
+        chain.links, chain.mean = links, np.zeros(0) if mean is None else mean
+        return chain
+
+    @classmethod
+    def estimate(
+        cls,
+        chain: str | Sequence[str],
+        vectors: ArrayLike,
+        speakers: ArrayLike,
+        covariance: str = "shrunk",
+        **settings: Any,
+    ) -> Self:
+        """`NormChain(chain, covariance=covariance, **settings).fit(vectors, speakers)`."""
+        return cls(chain, covariance=covariance, **settings).fit(vectors, speakers)
+
+    @one_blas_thread()
+    def fit(self, X: ArrayLike, y: ArrayLike | None = None, *, overwrite: bool = False) -> Self:
+        """Learn from the vectors `X`, a row each, and their speakers `y`. C, E and SHIFT need no speakers.
+
+        With `overwrite`, float64 vectors are normalised in their own memory.
+        """
+        require_choice(self.covariance, "covariance", ESTIMATES)
+        for name in ("nap_rank", "lda_rank", "mean_cap", "within_cap", "total_cap"):
+            (require_whole if name.endswith("rank") else require_positive)(getattr(self, name), name)
+        settings = self.get_params()
+        names = parse_chain(chain if isinstance(chain := settings.pop("chain"), str) else ",".join(chain))
+        if y is None and (needy := [name for name in names if name not in ("C", "E", "SHIFT")]):
+            raise UserError(f"{needy[0]} learns from speakers. Give the speaker of each vector: fit(X, speakers).")
+        vectors = require_vectors(X if overwrite else np.array(X, np.float64), "vectors")
+        speakers = require_speakers(np.zeros(len(vectors)) if y is None else y, vectors)
+        links, mean = [], vectors.mean(axis=0)
+        for name in names:
+            links.append(Link.learnt(name, Development(vectors, speakers, **settings)))
+            vectors = self.fitted((links[-1],)).overwrite(vectors)
+        self.links, self.mean = tuple(links), mean
+        return self
+
+    @one_blas_thread()
+    def transform(self, X: ArrayLike) -> np.ndarray:
+        """The vectors `X`, a row each, normalised."""
+        return self(require_vectors(X, "X", len(self.mean)))
 
     def __call__(self, vectors: np.ndarray) -> np.ndarray:
         """A normalised copy of `vectors`, which has a raw vector in each row."""
@@ -77,7 +170,7 @@ class Norm:
             return vectors
         return self.overwrite(require_vectors(np.array(vectors, np.float64), "vectors", len(self.mean)))
 
-    def equals(self, other: "Norm") -> bool:
+    def equals(self, other: "NormChain") -> bool:
         """Whether the `other` chain has the same links, with the same estimates."""
         ours, theirs = ([part for link in norm.links for part in vars(link).values()] for norm in (self, other))
         return len(ours) == len(theirs) and all(map(np.array_equal, ours, theirs))
@@ -92,38 +185,8 @@ class Norm:
             vectors = vectors[:, : block.shape[1]]
         return vectors
 
-    @classmethod
-    def estimate(
-        cls,
-        chain: str | Sequence[str],
-        vectors: np.ndarray,
-        speakers: np.ndarray,
-        covariance: str = "shrunk",
-        *,
-        nap_rank: int = NAP_RANK,
-        lda_rank: int = LDA_RANK,
-        mean_cap: float = MEAN_CAP,
-        within_cap: float = WITHIN_CAP,
-        total_cap: float = TOTAL_CAP,
-        overwrite: bool = False,
-    ) -> Self:
-        """Learn a `chain`, as text or as a list of links, from development `vectors` and their `speakers`.
 
-        `covariance` is `shrunk` or `plain`. The ranks are those of NAP and LDA, and the caps those of MCAP, WCAP and
-        TCAP. With `overwrite`, float64 vectors are normalised in their own memory.
-        """
-        require_choice(covariance, "covariance", ESTIMATES)
-        require_positive(mean_cap, "mean_cap")
-        require_positive(within_cap, "within_cap")
-        require_positive(total_cap, "total_cap")
-        settings = covariance, nap_rank, lda_rank, mean_cap, within_cap, total_cap
-        vectors = require_vectors(vectors if overwrite else np.array(vectors, np.float64), "vectors")
-        speakers, links, mean = require_speakers(speakers, vectors), [], vectors.mean(axis=0)
-        for name in parse_chain(chain if isinstance(chain, str) else ",".join(chain)):
-            kind, development = LINKS[name](), Development(vectors, speakers, *settings)
-            links.append(Link(name, kind.shift(development), kind.matrix(development)))
-            vectors = cls((links[-1],)).overwrite(vectors)
-        return cls(tuple(links), mean)
+Norm = NormChain
 
 
 def centre(vectors: np.ndarray) -> np.ndarray:

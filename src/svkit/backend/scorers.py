@@ -9,8 +9,8 @@ import numpy as np
 
 from svkit.backend import distance
 from svkit.backend.checks import require_vectors
-from svkit.backend.norm import Norm, unit_length
-from svkit.backend.plda import Plda
+from svkit.backend.norm import NormChain, unit_length
+from svkit.backend.plda import PLDA
 from svkit.errors import UserError
 from svkit.gmm.checks import require_choice
 
@@ -27,7 +27,7 @@ Seconds = np.ndarray | None  # of speech behind each vector, where that is known
 class Scorer:
     """The dot product after the chain `norm`. The other scorers change some of its steps."""
 
-    norm: Norm = field(default_factory=Norm)
+    norm: NormChain = field(default_factory=NormChain.fitted)
 
     def normalise(self, vectors: np.ndarray, seconds: Seconds = None) -> np.ndarray:
         """Raw `vectors`, a row each, in the space where they are compared. Few scorers use their `seconds`."""
@@ -121,7 +121,7 @@ class CorrectedCosine(Scorer):
 class PldaScorer(Scorer):
     """The log-likelihood ratio of the model `plda`. Each of a model's vectors is one observation of the speaker."""
 
-    plda: Plda
+    plda: PLDA
 
     def pool(self, vectors: np.ndarray, sizes: np.ndarray, seconds: Seconds = None) -> np.ndarray:
         return run_means(self.normalise(vectors), sizes)
@@ -141,7 +141,7 @@ class SvmScorer(Scorer):
         return np.column_stack([normalised, np.ones(len(normalised))])
 
 
-def distance_scorer(norm: Norm, metric: str, average: str = "raw") -> Scorer:
+def distance_scorer(norm: NormChain, metric: str, average: str = "raw") -> Scorer:
     """The scorer of score-distance with the chain `norm`. `metric` and `average` are that stage's settings."""
     return CorrectedCosine(norm) if metric == "corrected" else DistanceScorer(norm, metric, average)
 

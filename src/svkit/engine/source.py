@@ -10,7 +10,20 @@ from svkit import registry
 from svkit.engine.definitions import ALWAYS, Definition, definitions_in, source_file
 
 # These parts of svkit run stages, read and write. What they hand over has digests of its own.
-PLUMBING = {"engine", "experiment", "audio", "lists", "io", "errors", "atomic", "cache", "threads", "registry"}
+PLUMBING = {
+    "engine",
+    "experiment",
+    "audio",
+    "lists",
+    "io",
+    "errors",
+    "atomic",
+    "blas",
+    "estimator",
+    "cache",
+    "threads",
+    "registry",
+}
 
 Name = tuple[str, str]  # a module, and one of its definitions
 

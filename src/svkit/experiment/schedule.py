@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from svkit.atomic import remove_leftovers
-from svkit.engine.blas import one_blas_thread
+from svkit.blas import one_blas_thread
 from svkit.engine.command import Command, place
 from svkit.engine.job import Job
 from svkit.experiment.display import Display

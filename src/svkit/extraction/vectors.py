@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from svkit.gmm.model import Gmm
+from svkit.gmm.model import GMM
 from svkit.io.archive import Archive
 from svkit.io.features import Features, Pools
 from svkit.lists.labels import Groups
@@ -30,11 +30,11 @@ def load_extractor(model: Archive, top: int, relevance: float) -> tuple[Extracto
         from svkit.vectors.anchor import AnchorSpace
 
         lists = None if model.find("shortlists/lists") is None else model.get(Shortlists, "shortlists")
-        return AnchorSpace(Bank.of(model.get(Gmm, "ubm"), model.read("means"), lists), top), {"top": top}
+        return AnchorSpace(Bank.of(model.get(GMM, "ubm"), model.read("means"), lists), top), {"top": top}
     if model.kind == "ubm":
         from svkit.vectors.supervector import SupervectorSpace
 
-        return SupervectorSpace(model.get(Gmm, "ubm"), relevance), {"relevance": relevance}
+        return SupervectorSpace(model.get(GMM, "ubm"), relevance), {"relevance": relevance}
     from svkit.vectors.ivector import IvectorSpace
 
     return model.get(IvectorSpace), {}

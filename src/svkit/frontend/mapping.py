@@ -10,7 +10,7 @@ import numpy as np
 from svkit.frontend.batch import Batch
 from svkit.gmm.adaptation import adapt_means, supervector
 from svkit.gmm.alignment import best_gaussians, log_likelihoods
-from svkit.gmm.model import Gmm
+from svkit.gmm.model import GMM
 from svkit.gmm.statistics import Statistics
 from svkit.jit import compiled
 
@@ -20,8 +20,8 @@ UNKNOWN = -1
 
 @dataclass(frozen=True)
 class FeatureMap:
-    root: Gmm
-    channels: tuple[Gmm, ...]
+    root: GMM
+    channels: tuple[GMM, ...]
 
     def detect(self, batch: Batch) -> np.ndarray:
         """For each utterance of a `batch` that has frames, the channel under which it is most likely."""
@@ -54,14 +54,14 @@ def _move(
             out[row, d] = frames[t, d] * scales[gaussian, d] + shifts[gaussian, d]
 
 
-def adapt_channel(root: Gmm, stats: Statistics, relevance: float) -> Gmm:
+def adapt_channel(root: GMM, stats: Statistics, relevance: float) -> GMM:
     """MAP adaptation of the `root`'s means and variances to `stats`. The root weighs `relevance` frames."""
     means = adapt_means(root, stats, relevance)
     squares = (stats.second + relevance * (root.variances + root.means**2)) / (stats.zeroth + relevance)[:, None]
-    return Gmm(root.weights, means, np.maximum(squares - means**2, 0.01 * root.variances))
+    return GMM.fitted(root.weights, means, np.maximum(squares - means**2, 0.01 * root.variances))
 
 
-def fit_map(root: Gmm, stats: Sequence[Statistics], channels: np.ndarray, relevance: float) -> FeatureMap:
+def fit_map(root: GMM, stats: Sequence[Statistics], channels: np.ndarray, relevance: float) -> FeatureMap:
     """A model for each channel that occurs.
 
     Args:
@@ -75,7 +75,7 @@ def fit_map(root: Gmm, stats: Sequence[Statistics], channels: np.ndarray, releva
     return FeatureMap(root, tuple(adapt_channel(root, total, relevance) for total in totals))
 
 
-def cluster_recordings(root: Gmm, stats: Sequence[Statistics], count: int, relevance: float, seed: int) -> np.ndarray:
+def cluster_recordings(root: GMM, stats: Sequence[Statistics], count: int, relevance: float, seed: int) -> np.ndarray:
     """A channel number for each recording: k-means on the directions in which they move the root's means.
 
     Args:

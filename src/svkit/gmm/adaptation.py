@@ -3,11 +3,11 @@
 import numpy as np
 
 from svkit.gmm.checks import require_positive
-from svkit.gmm.model import Gmm
+from svkit.gmm.model import GMM
 from svkit.gmm.statistics import Statistics
 
 
-def adapt_means(ubm: Gmm, stats: Statistics, relevance: float) -> np.ndarray:
+def adapt_means(ubm: GMM, stats: Statistics, relevance: float) -> np.ndarray:
     """(Σ γx + r μ) / (Σ γ + r).
 
     Args:
@@ -19,7 +19,7 @@ def adapt_means(ubm: Gmm, stats: Statistics, relevance: float) -> np.ndarray:
     return (stats.first + relevance * ubm.means) / (stats.zeroth + relevance)[..., None]
 
 
-def supervector(ubm: Gmm, stats: Statistics, relevance: float) -> np.ndarray:
+def supervector(ubm: GMM, stats: Statistics, relevance: float) -> np.ndarray:
     """√w (m − μ) / σ of every Gaussian, end to end, where m is its adapted mean.
 
     Half the squared distance of two supervectors bounds the KL divergence of their models. The parameters are those

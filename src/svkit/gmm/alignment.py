@@ -8,7 +8,7 @@ import numpy as np
 from svkit.errors import UserError
 from svkit.gmm.checks import require_columns, require_positive, require_whole
 from svkit.gmm.memory import aligned_zeros
-from svkit.gmm.model import LOWEST, Gmm
+from svkit.gmm.model import GMM, LOWEST
 from svkit.jit import compiled, helper
 from svkit.jit.simd import ROWS, WIDE, Lanes, at_least, first_lane, four_wide_products, higher, load_wide, lower, store
 from svkit.threads import spread
@@ -34,7 +34,7 @@ class Candidates(NamedTuple):
     lists: np.ndarray  # int32, with a multiple of four in each row
 
 
-def align(gmm: Gmm, frames: np.ndarray, beam: float = BEAM, candidates: Candidates | None = None) -> Alignment:
+def align(gmm: GMM, frames: np.ndarray, beam: float = BEAM, candidates: Candidates | None = None) -> Alignment:
     """The posteriors of the Gaussians that score nearly as high as each frame's best.
 
     Args:
@@ -50,13 +50,13 @@ def align(gmm: Gmm, frames: np.ndarray, beam: float = BEAM, candidates: Candidat
     return Alignment(offsets, gaussians, posteriors, bests + np.log(totals))
 
 
-def alignments(gmm: Gmm, frames: np.ndarray, beam: float = BEAM, step: int = STEP) -> Iterator[tuple[slice, Alignment]]:
+def alignments(gmm: GMM, frames: np.ndarray, beam: float = BEAM, step: int = STEP) -> Iterator[tuple[slice, Alignment]]:
     """Each `step` of the `frames` in turn, and its alignment with the `gmm` within the `beam`. Idle threads help."""
     parts = [slice(start, start + step) for start in range(0, len(frames), step)]
     return spread(lambda part: (part, align(gmm, frames[part], beam)), parts)
 
 
-def log_likelihoods(gmm: Gmm, frames: np.ndarray, step: int = STEP) -> np.ndarray:
+def log_likelihoods(gmm: GMM, frames: np.ndarray, step: int = STEP) -> np.ndarray:
     """log p(x) of each frame.
 
     Args:
@@ -69,7 +69,7 @@ def log_likelihoods(gmm: Gmm, frames: np.ndarray, step: int = STEP) -> np.ndarra
 
 
 def best_gaussians(
-    gmm: Gmm, frames: np.ndarray, top: int, candidates: Candidates | None = None
+    gmm: GMM, frames: np.ndarray, top: int, candidates: Candidates | None = None
 ) -> tuple[np.ndarray, np.ndarray]:
     """Each frame's best Gaussians, in no order, and their log posteriors among themselves; both frames × top.
 
@@ -99,7 +99,7 @@ class _Workspace(NamedTuple):
 
 
 def _search(
-    gmm: Gmm, frames: np.ndarray, beam: float, top: int, candidates: Candidates | None
+    gmm: GMM, frames: np.ndarray, beam: float, top: int, candidates: Candidates | None
 ) -> tuple[np.ndarray, ...]:
     """Offsets, Gaussians and gaps to the frame's best of the entries kept, and each frame's best log(w N(x))."""
     (shift, scale, matrix), frames = gmm.product_form, require_columns(frames, "frames", gmm.dimension)

@@ -15,7 +15,7 @@ from svkit.errors import UserError
 from svkit.gmm.alignment import best_gaussians
 from svkit.gmm.checks import require_columns, require_offsets
 from svkit.gmm.memory import aligned_zeros
-from svkit.gmm.model import Gmm
+from svkit.gmm.model import GMM
 from svkit.gmm.shortlist import Shortlists
 from svkit.jit import compiled, helper
 from svkit.jit.simd import LANES, ROWS, Lanes, four_products, higher, load, lower, prefetch, store
@@ -28,13 +28,13 @@ MOST_FETCHED = 16  # rows of the next Gaussian's moves that are fetched beside o
 
 @dataclass(frozen=True)
 class Bank:
-    ubm: Gmm
+    ubm: GMM
     moves: np.ndarray  # G × panels × [u, −|u|²/2] × 16 models
     size: int
     shortlists: Shortlists | None = None
 
     @classmethod
-    def of(cls, ubm: Gmm, means: np.ndarray, shortlists: Shortlists | None = None) -> Self:
+    def of(cls, ubm: GMM, means: np.ndarray, shortlists: Shortlists | None = None) -> Self:
         """From a `ubm`, its adapted `means` (models × G × D), and perhaps `shortlists` of its Gaussians."""
         if means.shape[1:] != ubm.means.shape:
             raise UserError(f"means must be models × {len(ubm)} × {ubm.dimension}, but its shape is {means.shape}.")

@@ -1,15 +1,14 @@
 """A client's own mixture: trained by EM on its speech alone, or adapted from the world model."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 
 from svkit.gmm import em
-from svkit.gmm.adaptation import adapt_means
 from svkit.gmm.alignment import log_likelihoods
 from svkit.gmm.checks import require_offsets, require_positive, require_whole
-from svkit.gmm.model import MAX_GAUSSIANS, Gmm
+from svkit.gmm.model import GMM, MAX_GAUSSIANS
 from svkit.gmm.statistics import statistics
 
 LEAST_FRAMES = 20  # per Gaussian; a client with less speech gets a smaller model
@@ -24,7 +23,7 @@ def client_size(frames: int, gaussians: int) -> int:
 class EmTrainer:
     """Every client starts from the same seed, so its model depends on nothing but its own speech."""
 
-    world: Gmm
+    world: GMM
     gaussians: int
     variance_floor: float  # a fraction of the world's variance, since a short enrolment has none to speak of
     passes: int
@@ -35,28 +34,17 @@ class EmTrainer:
         require_positive(self.variance_floor, "variance_floor", 1)
         require_whole(self.passes, "passes")
 
-    def __call__(self, frames: np.ndarray) -> Gmm:
+    def __call__(self, frames: np.ndarray) -> GMM:
         """The mixture of one client's `frames`."""
         mean, variance = self.world.moments()
         if not len(frames):
-            return Gmm(np.ones(1), mean[None], variance[None])
+            return GMM.fitted(np.ones(1), mean[None], variance[None])
         floor, rng = self.variance_floor * variance, np.random.default_rng(self.seed)
         gmm = em.grow(frames, client_size(len(frames), self.gaussians), floor, rng)
         return em.refine(gmm, partial(statistics, frames=frames), floor, self.passes, rng)[0]
 
 
-@dataclass(frozen=True)
-class MapTrainer:
-    world: Gmm
-    relevance: float
-
-    def __call__(self, frames: np.ndarray) -> Gmm:
-        """The world model, with its means moved towards one client's `frames`."""
-        stats = statistics(self.world, frames, second=False)
-        return replace(self.world, means=adapt_means(self.world, stats, self.relevance))
-
-
-def mean_log_likelihoods(gmm: Gmm, frames: np.ndarray, offsets: np.ndarray) -> np.ndarray:
+def mean_log_likelihoods(gmm: GMM, frames: np.ndarray, offsets: np.ndarray) -> np.ndarray:
     """Equation 1, (1/N) Σ log p(x | M), for each utterance; zero for one without frames.
 
     Args:

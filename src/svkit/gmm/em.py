@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from svkit.errors import UserError
 from svkit.gmm.checks import require_matrix, require_positive, require_whole
-from svkit.gmm.model import MAX_GAUSSIANS, Gmm
+from svkit.gmm.model import GMM, MAX_GAUSSIANS
 from svkit.gmm.statistics import Statistics, statistics
 
 MIN_OCCUPANCY = 2.0  # a Gaussian with fewer frames has no variance of its own, and counts as empty
@@ -26,7 +26,7 @@ def variance_floor(frames: np.ndarray, fraction: float) -> np.ndarray:
     return np.where(variance > 1e-12 * mean**2, fraction * variance, 1e-6 * (1 + mean**2))
 
 
-def maximise(stats: Statistics, floor: np.ndarray, rng: np.random.Generator) -> Gmm:
+def maximise(stats: Statistics, floor: np.ndarray, rng: np.random.Generator) -> GMM:
     """The M step. Empty Gaussians are dropped, and the heaviest are split to take their places.
 
     Args:
@@ -38,13 +38,13 @@ def maximise(stats: Statistics, floor: np.ndarray, rng: np.random.Generator) -> 
     occupancy = stats.zeroth[alive, None]
     means = stats.first[alive] / occupancy
     variances = np.maximum(stats.second[alive] / occupancy - means**2, floor)
-    gmm = Gmm(occupancy[:, 0] / occupancy.sum(), means, variances)
+    gmm = GMM.fitted(occupancy[:, 0] / occupancy.sum(), means, variances)
     while len(gmm) < len(alive):
         gmm = split(gmm, len(alive), rng)
     return gmm
 
 
-def split(gmm: Gmm, size: int, rng: np.random.Generator) -> Gmm:
+def split(gmm: GMM, size: int, rng: np.random.Generator) -> GMM:
     """Halve the heaviest Gaussians of `gmm`, in directions that `rng` draws, to reach `size` or else to double."""
     chosen = np.argsort(-gmm.weights, kind="stable")[: size - len(gmm)]
     directions = rng.choice([-1.0, 1.0], (len(chosen), gmm.dimension)) / np.sqrt(gmm.dimension)
@@ -52,7 +52,7 @@ def split(gmm: Gmm, size: int, rng: np.random.Generator) -> Gmm:
     weights, means = gmm.weights.copy(), gmm.means.copy()
     weights[chosen] /= 2
     means[chosen] -= steps
-    return Gmm(
+    return GMM.fitted(
         np.concatenate([weights, weights[chosen]]),
         np.concatenate([means, gmm.means[chosen] + steps]),
         np.concatenate([gmm.variances, gmm.variances[chosen]]),
@@ -74,8 +74,8 @@ def require_frames(frames: int, gaussians: int, source: object) -> None:
 
 
 def refine(
-    gmm: Gmm, gather: Callable[[Gmm], Statistics], floor: np.ndarray, passes: int, rng: np.random.Generator
-) -> tuple[Gmm, float]:
+    gmm: GMM, gather: Callable[[GMM], Statistics], floor: np.ndarray, passes: int, rng: np.random.Generator
+) -> tuple[GMM, float]:
     """The EM loop. It returns the model, and the log-likelihood per frame before the last update.
 
     Args:
@@ -93,7 +93,7 @@ def refine(
 
 def grow(
     frames: np.ndarray, gaussians: int, floor: np.ndarray, rng: np.random.Generator, gather: Gather = statistics
-) -> Gmm:
+) -> GMM:
     """A start for EM: double the model, with a few passes at each size over a sample that grows with it.
 
     Args:
@@ -105,7 +105,7 @@ def grow(
     """
     sample = frames[rng.permutation(len(frames))[: sample_size(gaussians)]]
     mean, variance = sample.mean(axis=0, dtype=np.float64), sample.var(axis=0, dtype=np.float64)
-    gmm = Gmm(np.ones(1), mean[None], np.maximum(variance, floor)[None])
+    gmm = GMM.fitted(np.ones(1), mean[None], np.maximum(variance, floor)[None])
     while len(gmm) < gaussians:
         gmm = split(gmm, gaussians, rng)
         gmm, _ = refine(gmm, partial(gather, frames=sample[: sample_size(len(gmm))]), floor, PASSES_PER_SPLIT, rng)
@@ -118,7 +118,7 @@ def fit(
     floor_fraction: float = 0.01,
     passes: int = 8,
     rng: np.random.Generator | int = 0,
-) -> Gmm:
+) -> GMM:
     """Train a mixture on frames that fit in memory.
 
     Args:

@@ -6,12 +6,12 @@ import numpy as np
 
 from svkit.gmm.checks import require_whole
 from svkit.gmm.clients import pick_utterances
-from svkit.gmm.model import Gmm
+from svkit.gmm.model import GMM
 
 
 def held_out(
-    train: Callable[[np.ndarray], Gmm], frames: np.ndarray, offsets: np.ndarray, folds: int, seed: int
-) -> Iterator[tuple[Gmm, np.ndarray, np.ndarray]]:
+    train: Callable[[np.ndarray], GMM], frames: np.ndarray, offsets: np.ndarray, folds: int, seed: int
+) -> Iterator[tuple[GMM, np.ndarray, np.ndarray]]:
     """For each fold: the model of the other folds, and this one's frames and offsets.
 
     Whole utterances are dealt out at random. Where they are fewer than the folds, equal stretches take their place.

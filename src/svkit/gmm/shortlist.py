@@ -13,7 +13,7 @@ from svkit.errors import UserError
 from svkit.gmm import em
 from svkit.gmm.alignment import STEP, Candidates, align, best_gaussians
 from svkit.gmm.checks import require_columns
-from svkit.gmm.model import Gmm
+from svkit.gmm.model import GMM
 from svkit.gmm.statistics import Statistics
 
 LEAST_GAUSSIANS = 1024  # a smaller model gains too little
@@ -31,11 +31,11 @@ def sample_size(gaussians: int) -> int:
 
 @dataclass(frozen=True)
 class Shortlists:
-    cells: Gmm
+    cells: GMM
     lists: np.ndarray  # cells × Gaussians of the large model
 
     @classmethod
-    def learn(cls, gmm: Gmm, sample: np.ndarray, rng: np.random.Generator) -> Self:
+    def learn(cls, gmm: GMM, sample: np.ndarray, rng: np.random.Generator) -> Self:
         """List for each cell the Gaussians that its frames use most.
 
         Args:
@@ -55,13 +55,13 @@ class Shortlists:
         length = min(max(LEAST_LENGTH, 3 * len(gmm) // 16), len(gmm)) // 4 * 4
         return cls(cells, np.sort(np.argsort(-table, kind="stable")[:, :length]).astype(np.int32))
 
-    def best_gaussians(self, gmm: Gmm, frames: np.ndarray, top: int) -> tuple[np.ndarray, np.ndarray]:
+    def best_gaussians(self, gmm: GMM, frames: np.ndarray, top: int) -> tuple[np.ndarray, np.ndarray]:
         """As `alignment.best_gaussians`, among each frame's list."""
         order, candidates = self._by_cell(gmm, frames)
         found, places = best_gaussians(gmm, frames[order], top, candidates), np.argsort(order)
         return found[0][places], found[1][places]
 
-    def statistics(self, gmm: Gmm, frames: np.ndarray) -> Statistics:
+    def statistics(self, gmm: GMM, frames: np.ndarray) -> Statistics:
         """As `statistics.statistics`, among each frame's list."""
         order, (bounds, lists) = self._by_cell(gmm, frames := require_columns(frames, "frames", gmm.dimension))
         stats = Statistics.empty(gmm, np.array([len(frames)]), second=True)
@@ -71,7 +71,7 @@ class Shortlists:
             stats.accumulate(part, np.zeros(len(part), np.int64), alignment, second=True)
         return stats[0]
 
-    def _by_cell(self, gmm: Gmm, frames: np.ndarray) -> tuple[np.ndarray, Candidates]:
+    def _by_cell(self, gmm: GMM, frames: np.ndarray) -> tuple[np.ndarray, Candidates]:
         """The order that brings each cell's frames together, and their candidates in that order."""
         if self.lists.shape != (len(self.cells), self.lists.shape[1] // 4 * 4) or not (
             0 <= self.lists.min() <= self.lists.max() < len(gmm)

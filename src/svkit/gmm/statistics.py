@@ -9,7 +9,7 @@ import numpy as np
 from svkit.gmm.alignment import BEAM, Alignment, alignments
 from svkit.gmm.checks import require_columns, require_offsets
 from svkit.gmm.memory import aligned_zeros
-from svkit.gmm.model import Gmm
+from svkit.gmm.model import GMM
 from svkit.jit import compiled
 from svkit.jit.simd import LANES, load, store
 
@@ -24,7 +24,7 @@ class Statistics:
     dimension: int
 
     @classmethod
-    def empty(cls, gmm: Gmm, counts: np.ndarray, second: bool) -> Self:
+    def empty(cls, gmm: GMM, counts: np.ndarray, second: bool) -> Self:
         """Zeros for utterances with these `counts` of frames, and with room for x² if `second`."""
         width = math.ceil((1 + gmm.dimension * (1 + second)) / LANES) * LANES
         sums = aligned_zeros((len(counts), len(gmm), width), np.float64)
@@ -55,13 +55,13 @@ class Statistics:
         return type(self)(self.sums + other.sums, log_likelihood, self.frames + other.frames, self.dimension)
 
 
-def statistics(gmm: Gmm, frames: np.ndarray, *, second: bool = True, beam: float = BEAM) -> Statistics:
+def statistics(gmm: GMM, frames: np.ndarray, *, second: bool = True, beam: float = BEAM) -> Statistics:
     """The statistics of all the frames together. The parameters are those of `utterance_statistics`."""
     return utterance_statistics(gmm, frames, np.array([0, len(frames)]), second=second, beam=beam)[0]
 
 
 def utterance_statistics(
-    gmm: Gmm, frames: np.ndarray, offsets: np.ndarray, *, second: bool = True, beam: float = BEAM
+    gmm: GMM, frames: np.ndarray, offsets: np.ndarray, *, second: bool = True, beam: float = BEAM
 ) -> Statistics:
     """The statistics of each utterance.
 

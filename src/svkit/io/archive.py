@@ -273,5 +273,6 @@ def _load(kind: Any, node: h5py.Group | h5py.Dataset | None) -> Any:
         return tuple(_load(get_args(kind)[0], node[str(index)]) for index in range(len(node)))
     if isinstance(kind, type) and is_dataclass(kind):
         hints = get_type_hints(kind)
-        return kind(**{item.name: _load(hints[item.name], node.get(item.name)) for item in fields(kind)})
+        make = getattr(kind, "fitted", kind)  # an estimator's constructor takes its settings
+        return make(**{item.name: _load(hints[item.name], node.get(item.name)) for item in fields(kind)})
     return kind(_array(node)) if kind in (bool, int, float, str) else _array(node)

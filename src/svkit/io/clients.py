@@ -4,12 +4,12 @@ MAP clients differ from the world model in `means` alone, models × G × D. EM c
 `weights`, `means` and `variances` lie end to end, with `offsets`.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 
-from svkit.gmm.model import Gmm
+from svkit.gmm.model import GMM
 from svkit.io.archive import Archive
 from svkit.io.features import Slice
 from svkit.io.writer import Writer
@@ -25,13 +25,13 @@ class Clients:
     archive: Archive
     labels: Labels
     no_speech: np.ndarray
-    world: Gmm
+    world: GMM
     offsets: np.ndarray | None  # of EM clients
 
     @classmethod
-    def open(cls, archive: Archive, world: Gmm | None = None) -> Self:
+    def open(cls, archive: Archive, world: GMM | None = None) -> Self:
         """The `world` model is the archive's own, unless it is known already."""
-        labels, world = archive.get(Labels), world or archive.get(Gmm, "ubm")
+        labels, world = archive.get(Labels), world or archive.get(GMM, "ubm")
         return cls(archive, labels, archive.read("no_speech"), world, archive.find("offsets"))
 
     @property
@@ -42,22 +42,22 @@ class Clients:
         """The means of the MAP clients in these `rows`, clients × G × D."""
         return Slice(self.archive, rows, rows, rows + 1).read("means")
 
-    def models(self, rows: np.ndarray) -> list[Gmm]:
+    def models(self, rows: np.ndarray) -> list[GMM]:
         """The mixtures of the clients in these `rows`."""
         if self.offsets is None:
-            return [replace(self.world, means=means.astype(np.float64)) for means in self.adapted_means(rows)]
+            return [self.world.with_means(means.astype(np.float64)) for means in self.adapted_means(rows)]
         stretches = Slice(self.archive, rows, self.offsets[rows], self.offsets[rows + 1])
         parts = (np.split(stretches.read(name), stretches.offsets[1:-1]) for name in PARAMETERS)
-        return list(map(Gmm, *parts))
+        return list(map(GMM.fitted, *parts))
 
 
-def append_clients(writer: Writer, models: list[Gmm]) -> None:
+def append_clients(writer: Writer, models: list[GMM]) -> None:
     """Add some `models` to the archive of the `writer`, end to end."""
     for name in PARAMETERS:
         writer.append(name, np.concatenate([getattr(gmm, name) for gmm in models]))
 
 
-def write_client_index(writer: Writer, labels: Labels, world: Gmm, sizes: np.ndarray) -> None:
+def write_client_index(writer: Writer, labels: Labels, world: GMM, sizes: np.ndarray) -> None:
     """Give the `writer` the appended models' `labels` and `sizes`, and the `world` model."""
     writer.put("", labels)
     writer.put("ubm", world)

@@ -4,11 +4,15 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
+from svkit.backend.norm import NormChain
+from svkit.backend.plda import PLDA
+from svkit.estimator import Estimator
+from svkit.gmm.model import GMM
 from svkit.io.archive import Archive
 from svkit.notebook.contents import Contents, LoadedClients, LoadedFeatures, LoadedVectors
 
 MAPPINGS = {"vectors": LoadedVectors, "features": LoadedFeatures, "clients": LoadedClients}
-MODELS = ("ubm", "norm", "plda", "svms")
+MODELS: dict[str, type[Estimator]] = {"ubm": GMM, "norm": NormChain, "plda": PLDA}
 
 
 def load(path: str | PathLike[str]) -> Any:
@@ -31,11 +35,14 @@ def load(path: str | PathLike[str]) -> Any:
         return results_frame(path / "results.tsv" if path.is_dir() else path)
     archive = Archive.open(path)
     if archive.kind in MODELS:
-        from svkit.notebook.back_end import PLDA, SVM, NormChain
-        from svkit.notebook.mixture import GMM
+        model = archive.get(MODELS[archive.kind], archive.kind).with_settings(archive.settings)
+        if isinstance(model, PLDA):
+            model.norm = archive.get(NormChain, "norm")
+        return model
+    if archive.kind == "svms":
+        from svkit.notebook.svm import SVM
 
-        estimators: dict[str, Any] = dict(zip(MODELS, (GMM, NormChain, PLDA, SVM), strict=True))
-        return estimators[archive.kind].stored(archive)
+        return SVM.stored(archive)
     if archive.kind == "scores":
         from svkit.notebook.scores import LoadedScores
 

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from svkit.errors import UserError, counted, examples
+from svkit.gmm.model import GMM
 from svkit.io.archive import Archive
 from svkit.io.features import Features
 from svkit.io.vectors import Vectors
@@ -15,7 +16,6 @@ from svkit.lists.text import other_spelling
 
 if TYPE_CHECKING:
     from svkit.notebook.front_end import FrontEnd
-    from svkit.notebook.mixture import GMM
 
 PAGE_VALUES = 1 << 17  # of vectors, that are read and kept when one of them is asked for
 
@@ -69,7 +69,7 @@ class Contents(Mapping[str, Any]):
         return self._rows[key]
 
 
-class Rows(Contents):
+class LoadedRows(Contents):
     """An archive with a row for each id. `ids`, `speakers`, `genders` and `seconds` of speech are in the same order."""
 
     def __init__(self, archive: Archive, labels: Labels, no_speech: np.ndarray) -> None:
@@ -81,7 +81,7 @@ class Rows(Contents):
         return list(self.ids.tolist())
 
 
-class LoadedVectors(Rows):
+class LoadedVectors(LoadedRows):
     """`vectors[id]` is one vector, and `vectors[ids]` a matrix. A row without speech is all zeros."""
 
     noun = "vector"
@@ -113,7 +113,7 @@ class LoadedVectors(Rows):
         return np.asarray(self._pages[page][row])
 
 
-class LoadedFeatures(Rows):
+class LoadedFeatures(LoadedRows):
     """`features[id]` is an utterance's speech, frames × dimensions, and `features[ids]` several end to end."""
 
     noun = "utterance"
@@ -139,7 +139,7 @@ class LoadedFeatures(Rows):
         return self._index.select(rows).read() if len(rows) else np.zeros((0, self._index.dimension), np.float32)
 
 
-class LoadedClients(Rows):
+class LoadedClients(LoadedRows):
     """`clients[id]` is a model's mixture."""
 
     noun = "model"
@@ -150,7 +150,5 @@ class LoadedClients(Rows):
         self._index = Clients.open(archive)
         super().__init__(archive, self._index.labels, self._index.no_speech)
 
-    def __getitem__(self, id_: str) -> "GMM":
-        from svkit.notebook.mixture import GMM
-
-        return GMM.of(self._index.models(np.array([self._row(id_)]))[0])
+    def __getitem__(self, id_: str) -> GMM:
+        return self._index.models(np.array([self._row(id_)]))[0]

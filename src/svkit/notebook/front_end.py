@@ -6,7 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from svkit.engine.blas import one_blas_thread
+from svkit.blas import one_blas_thread
 from svkit.engine.config import read_config
 from svkit.engine.settings import definitions, from_values, to_values
 from svkit.errors import UserError, suggestion

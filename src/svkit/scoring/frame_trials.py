@@ -7,7 +7,7 @@ from typing import TypeVar
 import numpy as np
 
 from svkit.engine.together import Run
-from svkit.gmm.model import Gmm
+from svkit.gmm.model import GMM
 from svkit.io.clients import Clients
 from svkit.io.features import Features, Slice, whole_runs
 from svkit.io.scores import plan_trials
@@ -26,7 +26,7 @@ class TrialTask:
     models: np.ndarray  # each trial's row among the clients
     tests: np.ndarray  # and among these utterances
 
-    def by_client(self, clients: Clients) -> Iterator[tuple[int, Gmm, np.ndarray]]:
+    def by_client(self, clients: Clients) -> Iterator[tuple[int, GMM, np.ndarray]]:
         """Each client that is needed: its row, its mixture and its tests."""
         for trials, rows, places, mixtures in self.blocks(clients, MODELS_PER_READ, Clients.models):
             tests = np.split(self.tests[trials], np.flatnonzero(np.diff(places)) + 1)

@@ -9,7 +9,7 @@ import numpy as np
 from svkit.backend.sequence_svm import SequenceSvm, Whitening
 from svkit.engine.settings import from_values, stored_values
 from svkit.gmm.clients import pick_utterances
-from svkit.gmm.model import Gmm
+from svkit.gmm.model import GMM
 from svkit.io.archive import Archive
 from svkit.io.writer import Writer
 from svkit.training.settings import SequenceSvmSettings
@@ -55,10 +55,10 @@ class StoredSvms:
 
 def svm_scores(
     systems: Sequence[SequenceSvmSettings],
-    world: Gmm,
+    world: GMM,
     frames: np.ndarray,
     offsets: np.ndarray,
-    clients: Iterable[tuple[Gmm, Sequence[SequenceSvm], np.ndarray]],
+    clients: Iterable[tuple[GMM, Sequence[SequenceSvm], np.ndarray]],
 ) -> np.ndarray:
     """Trials × systems, client after client.
 

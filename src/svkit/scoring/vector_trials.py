@@ -9,7 +9,7 @@ from typing import Self
 import numpy as np
 
 from svkit.backend.distance import paired_dots
-from svkit.backend.plda import Plda
+from svkit.backend.plda import PLDA
 from svkit.backend.scorers import PldaScorer, Scorer, Seconds, SvmScorer, distance_scorer
 from svkit.engine.job import Job
 from svkit.errors import UserError
@@ -74,7 +74,7 @@ def scorer_of(scores: Archive, trained: Archive | None, *inputs: Archive) -> Sco
     if scores.stage == "score-distance":
         return distance_scorer(load_norm(trained, *vectors), **scores.settings)
     if scores.stage == "score-plda" and trained:
-        return PldaScorer(load_norm(trained, *vectors), plda=trained.get(Plda, "plda"))
+        return PldaScorer(load_norm(trained, *vectors), plda=trained.get(PLDA, "plda"))
     chains = [load_norm(archive, *vectors) for archive in svms]
     if not chains[0].equals(chains[-1]):
         raise UserError(f"{svms[0].path} and {svms[-1].path} were trained with different chains. Use the same --norm.")

@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 
 from svkit.audio.utterances import AudioOptions
-from svkit.engine.blas import one_blas_thread
+from svkit.blas import one_blas_thread
 from svkit.engine.job import Job
 from svkit.engine.parallel import usable_cores
 from svkit.engine.settings import definitions

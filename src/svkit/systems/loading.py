@@ -13,7 +13,7 @@ import numpy as np
 from svkit.backend.calibration import Calibration
 from svkit.backend.cohort import Top
 from svkit.backend.norm import LINKS
-from svkit.backend.plda import Plda
+from svkit.backend.plda import PLDA
 from svkit.backend.scorers import PldaScorer, SvmScorer, distance_scorer
 from svkit.engine.arguments import ENROLL, SAME, TEST, ReadsData
 from svkit.engine.catalogue import load_stage, shipped_stages
@@ -22,7 +22,7 @@ from svkit.engine.stage import ADDED_STAGES
 from svkit.errors import UserError
 from svkit.extraction.vectors import load_extractor
 from svkit.frontend.batch import Batch
-from svkit.gmm.model import Gmm
+from svkit.gmm.model import GMM
 from svkit.io.archive import Archive
 from svkit.io.clients import Clients
 from svkit.io.writer import Provenance, archive_in_memory
@@ -211,7 +211,7 @@ def _distance(made: Lineage) -> Matcher:
 
 
 def _plda(made: Lineage) -> Matcher:
-    scorer = PldaScorer(load_norm(made.one("plda")), plda=made.one("plda").get(Plda, "plda"))
+    scorer = PldaScorer(load_norm(made.one("plda")), plda=made.one("plda").get(PLDA, "plda"))
     return VectorMatcher(made, fitted(made.one("enroll")), fitted(made.one("test")), scorer)
 
 
@@ -227,7 +227,7 @@ def _svm(made: Lineage) -> Matcher:
 def _mixtures(training: Lineage) -> "Mixtures":
     from svkit.systems.mixture_matchers import Mixtures
 
-    return Mixtures(training.one("ubm").get(Gmm, "ubm"), settings_of(training))
+    return Mixtures(training.one("ubm").get(GMM, "ubm"), settings_of(training))
 
 
 def _gmm(made: Lineage) -> Matcher:

@@ -4,7 +4,7 @@ Mixtures that EM trained differ in size, so their arrays are padded with zeros t
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -16,7 +16,7 @@ from svkit.extraction.vectors import utterances_per_task
 from svkit.frontend.batch import Batch
 from svkit.gmm.bank import Bank, mean_log_ratios
 from svkit.gmm.clients import mean_log_likelihoods
-from svkit.gmm.model import Gmm
+from svkit.gmm.model import GMM
 from svkit.io.archive import Archive
 from svkit.io.clients import PARAMETERS, Clients
 from svkit.io.features import Features
@@ -35,7 +35,7 @@ LEAST_REMEMBERED = 16  # models whose bank is kept for the next test
 class Mixtures:
     """Speakers' mixtures as the rows of arrays, from a `world` model and the `settings` of train-clients."""
 
-    world: Gmm
+    world: GMM
     settings: ClientSettings
 
     @property
@@ -55,7 +55,7 @@ class Mixtures:
         frames = np.concatenate([np.zeros((0, self.world.dimension), np.float32), *(own.rows for own in recordings)])
         return Batch(frames, np.array([len(own.rows) for own in recordings], int))
 
-    def row(self, gmm: Gmm) -> Arrays:
+    def row(self, gmm: GMM) -> Arrays:
         if self.adapted:
             return {"means": gmm.means[None].astype(np.float32)}
         return {name: _padded(getattr(gmm, name), self.gaussians) for name in PARAMETERS}
@@ -66,13 +66,13 @@ class Mixtures:
         rows = stacked(list(map(self.row, clients.models(np.arange(len(clients.labels))))))
         return rows | stored_seconds(clients.labels.seconds, clients.no_speech)
 
-    def each(self, models: Arrays) -> Iterator[Gmm]:
+    def each(self, models: Arrays) -> Iterator[GMM]:
         for row, means in enumerate(models["means"]):
             if self.adapted:
-                yield replace(self.world, means=means.astype(np.float64))
+                yield self.world.with_means(means.astype(np.float64))
             else:
                 size = np.count_nonzero(models["weights"][row])
-                yield Gmm(*(np.array(models[name][row, :size]) for name in PARAMETERS))
+                yield GMM.fitted(*(np.array(models[name][row, :size]) for name in PARAMETERS))
 
 
 @dataclass(frozen=True, eq=False)
@@ -162,7 +162,7 @@ class SequenceMatcher(Matcher):
         padded = np.pad(vectors, [(0, 0), (0, self._size(self.mixtures.gaussians) - len(svm.weights))])
         return {"svm": padded[None], "lift": np.array([svm.lift], float), "bias": np.array([svm.bias], float)}
 
-    def _svm(self, models: Arrays, row: int, client: Gmm) -> SequenceSvm:
+    def _svm(self, models: Arrays, row: int, client: GMM) -> SequenceSvm:
         centre, scale, weights = np.require(models["svm"][row], requirements="W")[:, : self._size(len(client))]
         return SequenceSvm(Whitening(centre, scale), weights, models["lift"][row], models["bias"][row])
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from svkit.engine.job import Job
 from svkit.errors import UserError, counted, examples
-from svkit.gmm.model import Gmm
+from svkit.gmm.model import GMM
 from svkit.io.clients import Clients
 from svkit.io.features import Features, Pools
 from svkit.io.writer import Writer
@@ -14,7 +14,7 @@ from svkit.training.inputs import warn_silent
 MODELS_PER_TASK = 32
 
 
-def write_adapted(job: Job, ubm: Gmm, features: Features, groups: Groups, relevance: float, writer: Writer) -> None:
+def write_adapted(job: Job, ubm: GMM, features: Features, groups: Groups, relevance: float, writer: Writer) -> None:
     """Write the datasets `ubm`, the groups' labels and their `means`, groups × G × D.
 
     Args:
@@ -31,7 +31,7 @@ def write_adapted(job: Job, ubm: Gmm, features: Features, groups: Groups, releva
         writer.append("means", means)
 
 
-def _adapt(shared: tuple[Gmm, float], pools: Pools) -> np.ndarray:
+def _adapt(shared: tuple[GMM, float], pools: Pools) -> np.ndarray:
     from svkit.gmm.adaptation import adapt_means
     from svkit.gmm.statistics import utterance_statistics
 

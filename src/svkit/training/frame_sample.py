@@ -9,7 +9,7 @@ from svkit.io.archive import Archive
 from svkit.io.features import Features, Slice
 
 if TYPE_CHECKING:
-    from svkit.gmm.model import Gmm
+    from svkit.gmm.model import GMM
 
 MAX_UTTERANCES = 2000
 MAX_FRAMES = 600_000
@@ -29,7 +29,7 @@ class Sample:
         return np.split(self.frames, self.offsets[1:-1])
 
 
-def sample_stretches(archives: list[Archive], gaussians: int, rng: np.random.Generator) -> tuple[Sample, "Gmm"]:
+def sample_stretches(archives: list[Archive], gaussians: int, rng: np.random.Generator) -> tuple[Sample, "GMM"]:
     """The sample, in which every labelled channel has its turn, and a GMM of it.
 
     Args:

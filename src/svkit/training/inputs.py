@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from svkit.backend.norm import Norm
+from svkit.backend.norm import NormChain
 from svkit.engine.arguments import ReadsArchive
 from svkit.engine.job import Job
 from svkit.errors import UserError, counted, examples
@@ -29,12 +29,12 @@ def warn_silent(job: Job, ids: np.ndarray, silent: np.ndarray, noun: str, source
         job.warn(f"{source}: {counted(int(silent.sum()), noun)} without speech: {examples(ids[silent])}")
 
 
-def load_norm(holder: Archive | None, *vectors: Archive) -> Norm:
+def load_norm(holder: Archive | None, *vectors: Archive) -> NormChain:
     """The chain that `holder` keeps as `norm`, if it can be applied to the archives of `vectors`.
 
     Either all the archives rest on the same apply-norm and the chain is empty, or none does.
     """
-    norm = holder.get(Norm, "norm") if holder else Norm()
+    norm = holder.get(NormChain, "norm") if holder else NormChain.fitted()
     archives = [*vectors, *filter(None, [holder])]
     normalised = [archive for archive in archives if "norm" in archive.origin]
     if normalised and norm.links and holder:

@@ -11,7 +11,7 @@ import numpy as np
 from svkit.engine.checkpoint import Checkpoint
 from svkit.engine.job import Job
 from svkit.extraction.vectors import pools_for_statistics
-from svkit.gmm.model import Gmm
+from svkit.gmm.model import GMM
 from svkit.io.archive import Archive
 from svkit.io.features import Features, Pools
 from svkit.io.writer import Provenance, create_archive
@@ -41,7 +41,7 @@ def spool_statistics(job: Job, ubm: Archive, feats: list[Archive], beam: float, 
     path = output.with_name(f".{output.name}.statistics")
     job.cleanup.callback(path.unlink, missing_ok=True)
     with create_archive(path, Provenance("statistics", job.stage, 1, {}, {}), {}) as writer:
-        for counts, sums in job.map(_statistics, (ubm.get(Gmm, "ubm"), beam), tasks, "aligning"):
+        for counts, sums in job.map(_statistics, (ubm.get(GMM, "ubm"), beam), tasks, "aligning"):
             writer.append("counts", counts)
             writer.append("sums", sums)
     return Archive.open(path)
@@ -66,7 +66,7 @@ def train(job: Job, start: Callable[[], IvectorSpace], statistics: Archive, pass
     return training.space
 
 
-def _statistics(shared: tuple[Gmm, float], pools: Pools) -> tuple[np.ndarray, np.ndarray]:
+def _statistics(shared: tuple[GMM, float], pools: Pools) -> tuple[np.ndarray, np.ndarray]:
     ubm, beam = shared
     counts, sums = ivector.centred_statistics(ubm, pools.read(), pools.offsets, beam)
     speech = np.diff(pools.offsets) > 0

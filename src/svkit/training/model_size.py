@@ -9,7 +9,7 @@ from svkit.engine.job import Job
 from svkit.errors import UserError
 from svkit.gmm.alignment import log_likelihoods
 from svkit.gmm.em import require_frames
-from svkit.gmm.model import Gmm
+from svkit.gmm.model import GMM
 from svkit.gmm.selection import held_out
 from svkit.io.features import SLICE_FRAMES, Features, Slice
 from svkit.training import ubm
@@ -58,17 +58,17 @@ def world_likelihood(job: Job, archives: list[Features], training: UbmSettings, 
     return likelihood
 
 
-def _cross_validate(shared: tuple[ClientSettings, Gmm, int, int], speech: Slice) -> np.ndarray:
+def _cross_validate(shared: tuple[ClientSettings, GMM, int, int], speech: Slice) -> np.ndarray:
     training, world, folds, seed = shared
     models = held_out(training.trainer(world), speech.read(), speech.offsets, folds, seed)
     return sum((_totals(gmm, frames) for gmm, frames, _ in models), np.zeros(2))
 
 
-def _slice_totals(gmm: Gmm, part: Slice) -> np.ndarray:
+def _slice_totals(gmm: GMM, part: Slice) -> np.ndarray:
     return _totals(gmm, part.read())
 
 
-def _totals(gmm: Gmm, frames: np.ndarray) -> np.ndarray:
+def _totals(gmm: GMM, frames: np.ndarray) -> np.ndarray:
     """The summed log-likelihood, and the number of frames."""
     return np.array([log_likelihoods(gmm, frames).sum(), len(frames)])
 

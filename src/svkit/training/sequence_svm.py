@@ -14,7 +14,7 @@ from svkit.backend.sequence_parts import VectorPart
 from svkit.backend.sequence_svm import SequenceSvm, Whitening, add_moments
 from svkit.extraction.vectors import HELD_VALUES
 from svkit.frontend.batch import Batch
-from svkit.gmm.model import Gmm
+from svkit.gmm.model import GMM
 from svkit.io.features import Slice, whole_runs
 from svkit.io.scratch import ScratchMatrix
 from svkit.training.settings import SequenceSvmSettings
@@ -51,7 +51,7 @@ class Mapper:
     spills: bool  # into TMPDIR, if the vectors are many
 
     @classmethod
-    def of(cls, settings: SequenceSvmSettings, world: Gmm, speech: Slice, spills: bool = True) -> Self:
+    def of(cls, settings: SequenceSvmSettings, world: GMM, speech: Slice, spills: bool = True) -> Self:
         """For the negatives. Their `speech` is read again for each client, so it is held in memory if it is small."""
         small = speech.offsets[-1] * world.dimension <= HELD_VALUES
         held = Batch(speech.read(), np.diff(speech.offsets)) if small else speech
@@ -60,7 +60,7 @@ class Mapper:
     def __len__(self) -> int:
         return len(self.speech.offsets) - 1
 
-    def mapped(self, client: Gmm | None) -> _Mapped:
+    def mapped(self, client: GMM | None) -> _Mapped:
         """The client's part, or for None the world's."""
         size, offsets = len(client or self.space.world) * self.space.per_gaussian, self.speech.offsets
         values, sums = np.zeros(len(self)), np.zeros((2, size))
@@ -101,7 +101,7 @@ class Mapper:
 
 
 def train_client(
-    systems: Sequence[SequenceSvmSettings], client: Gmm, speech: Slice | Batch, negatives: Mapper, usable: np.ndarray
+    systems: Sequence[SequenceSvmSettings], client: GMM, speech: Slice | Batch, negatives: Mapper, usable: np.ndarray
 ) -> list[Trained]:
     """One client's SVM for each system.
 

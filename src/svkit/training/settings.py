@@ -1,14 +1,17 @@
 """The settings of stages that train models, which later stages read back from the models' archives."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from svkit.engine.settings import setting
-from svkit.gmm.model import MAX_GAUSSIANS, Gmm
+from svkit.gmm.model import GMM, MAX_GAUSSIANS
 from svkit.training.svm import MarginSettings
 
 if TYPE_CHECKING:
-    from svkit.gmm.clients import EmTrainer, MapTrainer
     from svkit.vectors.score_space import ScoreSpace
 
 
@@ -32,11 +35,12 @@ class ClientSettings:
     seed: int = setting(0, "EM: seed of the splits.", minimum=0)
     relevance: float = setting(8.0, "MAP: frames that a Gaussian needs to move halfway to their mean.", above=0)
 
-    def trainer(self, world: Gmm) -> "EmTrainer | MapTrainer":
-        from svkit.gmm.clients import EmTrainer, MapTrainer
+    def trainer(self, world: GMM) -> Callable[[np.ndarray], GMM]:
+        """The function from a client's frames to its mixture, under this `world` model."""
+        from svkit.gmm.clients import EmTrainer
 
         if self.method == "map":
-            return MapTrainer(world, self.relevance)
+            return partial(world.adapt, relevance=self.relevance)
         return EmTrainer(world, self.gaussians, self.variance_floor, self.passes, self.seed)
 
 
@@ -51,7 +55,7 @@ class SpaceSettings:
         choices=("first", "argument", "second"),
     )
 
-    def score_space(self, world: Gmm) -> "ScoreSpace":
+    def score_space(self, world: GMM) -> "ScoreSpace":
         from svkit.vectors.score_space import ScoreSpace
 
         return ScoreSpace(world, self.space == "ratio", self.operator)

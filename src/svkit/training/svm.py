@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from svkit.backend import svm
-from svkit.backend.norm import Norm
+from svkit.backend.norm import NormChain
 from svkit.backend.svm import Margin
 from svkit.engine.job import Job
 from svkit.engine.settings import setting
@@ -43,7 +43,7 @@ class SvmSettings(MarginSettings):
 
 @dataclass(frozen=True)
 class SvmTrainer:
-    norm: Norm
+    norm: NormChain
     negatives: svm.Negatives
     speakers: np.ndarray  # of the negatives
     margin: svm.Margin

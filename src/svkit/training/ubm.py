@@ -10,7 +10,7 @@ import numpy as np
 from svkit.engine.checkpoint import Checkpoint
 from svkit.engine.job import Job
 from svkit.gmm import em, shortlist
-from svkit.gmm.model import Gmm
+from svkit.gmm.model import GMM
 from svkit.gmm.shortlist import Shortlists
 from svkit.gmm.statistics import Statistics, statistics
 from svkit.io.features import Slice
@@ -24,7 +24,7 @@ LEAST_SAVING = 4  # shortlists pay if a pass has this many times the frames that
 class UbmTraining:
     """A model after some passes over all the frames."""
 
-    gmm: Gmm
+    gmm: GMM
     floor: np.ndarray
     passes: int = 0
     log_likelihood: float = 0.0  # per frame, before the last pass's update
@@ -82,15 +82,15 @@ def _pick(_: None, task: tuple[Slice, np.ndarray]) -> np.ndarray:
     return part.read()[rows]
 
 
-def _all_statistics(job: Job, slices: Sequence[Slice], lists: Shortlists | None, label: str, gmm: Gmm) -> Statistics:
+def _all_statistics(job: Job, slices: Sequence[Slice], lists: Shortlists | None, label: str, gmm: GMM) -> Statistics:
     return reduce(add, job.map(_slice_statistics, (gmm, lists), slices, label))
 
 
-def _slice_statistics(shared: tuple[Gmm, Shortlists | None], part: Slice) -> Statistics:
+def _slice_statistics(shared: tuple[GMM, Shortlists | None], part: Slice) -> Statistics:
     gmm, lists = shared
     return (lists.statistics if lists else statistics)(gmm, part.read())
 
 
-def _sample_statistics(job: Job, gmm: Gmm, frames: np.ndarray) -> Statistics:
+def _sample_statistics(job: Job, gmm: GMM, frames: np.ndarray) -> Statistics:
     parts = np.array_split(frames, -(-len(frames) // SAMPLE_TASK_FRAMES))
     return reduce(add, job.map(statistics, gmm, parts, f"growing to {len(gmm)}", local=True))

@@ -8,7 +8,7 @@ import numpy as np
 
 from svkit.gmm.alignment import alignments
 from svkit.gmm.checks import require_offsets, require_whole
-from svkit.gmm.model import Gmm
+from svkit.gmm.model import GMM
 from svkit.gmm.statistics import utterance_statistics
 from svkit.jit import compiled
 
@@ -16,7 +16,7 @@ STEP_VALUES = 1 << 17  # the statistics of a few utterances stay in the cache
 ROUNDING = 1e-12  # all that a constant feature leaves of Σ γ (x − μ); whitening would scale it up to a dimension
 
 
-def derivatives(gmm: Gmm, frames: np.ndarray, offsets: np.ndarray, order: int) -> tuple[np.ndarray, np.ndarray]:
+def derivatives(gmm: GMM, frames: np.ndarray, offsets: np.ndarray, order: int) -> tuple[np.ndarray, np.ndarray]:
     """The mean log-likelihoods, and utterances × G × order × (1 + 2D) derivatives: first, then pure second.
 
     An utterance without frames gets zeros.
@@ -43,7 +43,7 @@ def derivatives(gmm: Gmm, frames: np.ndarray, offsets: np.ndarray, order: int) -
     return values, result
 
 
-def hessian_diagonal(gmm: Gmm, frames: np.ndarray) -> np.ndarray:
+def hessian_diagonal(gmm: GMM, frames: np.ndarray) -> np.ndarray:
     """G × (1 + 2D), for one utterance's `frames` under `gmm`. It needs γ², which the statistics do not hold."""
     sums, frames = np.zeros((len(gmm), 1 + 2 * gmm.dimension)), np.ascontiguousarray(frames, np.float32)
     for part, alignment in alignments(gmm, frames):

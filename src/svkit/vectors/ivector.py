@@ -12,7 +12,7 @@ from scipy.linalg.lapack import dposv, dpotrf, dpotri, dtpttr
 
 from svkit.gmm.alignment import BEAM
 from svkit.gmm.checks import require_whole
-from svkit.gmm.model import Gmm
+from svkit.gmm.model import GMM
 from svkit.gmm.statistics import utterance_statistics
 from svkit.jit import compiled
 
@@ -22,20 +22,20 @@ RIDGE = 1e-3  # in frames; a Gaussian that no frame chose gets T = 0
 
 @dataclass(frozen=True)
 class IvectorSpace:
-    ubm: Gmm
+    ubm: GMM
     loadings: np.ndarray  # T, G × D × R
     products: np.ndarray  # TᵀT of each Gaussian, packed
     beam: float | None = None  # of the statistics, where it is not the usual one
 
     @classmethod
-    def of(cls, ubm: Gmm, loadings: np.ndarray, beam: float | None = None) -> Self:
+    def of(cls, ubm: GMM, loadings: np.ndarray, beam: float | None = None) -> Self:
         """From the `ubm`, the `loadings` T, and the `beam` of `centred_statistics`."""
         loadings = loadings.astype(np.float32)
         upper = _upper(loadings.shape[2])
         return cls(ubm, loadings, np.array([(own.T @ own)[upper] for own in loadings]), beam)
 
     @classmethod
-    def random(cls, ubm: Gmm, rank: int, rng: np.random.Generator, beam: float | None = None) -> Self:
+    def random(cls, ubm: GMM, rank: int, rng: np.random.Generator, beam: float | None = None) -> Self:
         """A start for EM, with `rank` dimensions."""
         require_whole(rank, "rank", ubm.means.size)
         return cls.of(ubm, rng.normal(0, START_SCALE / np.sqrt(rank), (*ubm.means.shape, rank)), beam)
@@ -80,7 +80,7 @@ class Moments:
 
 
 def centred_statistics(
-    ubm: Gmm, frames: np.ndarray, offsets: np.ndarray, beam: float = BEAM
+    ubm: GMM, frames: np.ndarray, offsets: np.ndarray, beam: float = BEAM
 ) -> tuple[np.ndarray, np.ndarray]:
     """n = Σ γ of every Gaussian of the `ubm`, and f = Σ γ (x − μ) / σ end to end.
 

@@ -12,13 +12,13 @@ import numpy as np
 
 from svkit.errors import UserError
 from svkit.gmm.checks import require_choice
-from svkit.gmm.model import Gmm
+from svkit.gmm.model import GMM
 from svkit.vectors.derivatives import derivatives
 
 
 @dataclass(frozen=True)
 class ScoreSpace:
-    world: Gmm
+    world: GMM
     ratio: bool  # the argument is equation 8, and not equation 5
     operator: str  # a row of Table 1: first, argument or second
 
@@ -43,7 +43,7 @@ class ScoreSpace:
         """The dimensions of a vector in the space of a client with so many `gaussians`."""
         return sum(self.arranged(1, gaussians * self.per_gaussian, len(self.world) * self.per_gaussian))
 
-    def client_part(self, client: Gmm, frames: np.ndarray, offsets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def client_part(self, client: GMM, frames: np.ndarray, offsets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """log p(X | M) and its derivatives, equations 5 and 6, with a row for each utterance."""
         values, vectors = derivatives(client, frames, offsets, self.order)
         return values, vectors.reshape(len(values), len(client) * self.per_gaussian)
@@ -53,7 +53,7 @@ class ScoreSpace:
         values, vectors = self.client_part(self.world, frames, offsets)
         return -values, np.negative(vectors, out=vectors)
 
-    def vectors(self, client: Gmm, frames: np.ndarray, offsets: np.ndarray) -> np.ndarray:
+    def vectors(self, client: GMM, frames: np.ndarray, offsets: np.ndarray) -> np.ndarray:
         """Equation 4 in this `client`'s space, with a row for each utterance."""
         values, by_client = self.client_part(client, frames, offsets)
         world_terms, by_world = self.world_part(frames, offsets) if self.ratio else (0, None)

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from svkit.gmm.adaptation import supervector
-from svkit.gmm.model import Gmm
+from svkit.gmm.model import GMM
 from svkit.gmm.statistics import utterance_statistics
 
 
 @dataclass(frozen=True)
 class SupervectorSpace:
-    ubm: Gmm
+    ubm: GMM
     relevance: float
 
     def __call__(self, frames: np.ndarray, offsets: np.ndarray) -> np.ndarray:

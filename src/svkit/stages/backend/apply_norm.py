@@ -8,7 +8,7 @@ Example:
 
 import numpy as np
 
-from svkit.backend.norm import Norm
+from svkit.backend.norm import NormChain
 from svkit.engine.arguments import ReadsArchive, WritesArchive
 from svkit.engine.job import Job
 from svkit.engine.settings import NoSettings
@@ -37,6 +37,6 @@ def run(job: Job, settings: NoSettings, norm: Archive, vectors: Archive, out: Wr
     return counted(len(raw.labels), "vector")
 
 
-def _normalise(shared: tuple[Norm, Archive], rows: slice) -> np.ndarray:
+def _normalise(shared: tuple[NormChain, Archive], rows: slice) -> np.ndarray:
     chain, vectors = shared
     return chain(vectors.read("vectors", rows).astype(np.float64))

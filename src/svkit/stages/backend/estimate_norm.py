@@ -18,7 +18,7 @@ Example:
 
 from dataclasses import asdict, dataclass
 
-from svkit.backend.norm import LDA_RANK, MEAN_CAP, NAP_RANK, TOTAL_CAP, WITHIN_CAP, Link, Norm, parse_chain
+from svkit.backend.norm import LDA_RANK, MEAN_CAP, NAP_RANK, TOTAL_CAP, WITHIN_CAP, Link, NormChain, parse_chain
 from svkit.engine.arguments import ReadsArchive, WritesArchive
 from svkit.engine.job import Job
 from svkit.engine.settings import setting
@@ -52,7 +52,7 @@ def run(job: Job, settings: Settings, vectors: Archive, norm: Writer) -> str:
     if chain and "norm" in vectors.origin:
         raise UserError(f"{vectors.path} is normalised already. Give raw vectors; one chain can have several links.")
     matrix, labels = training_vectors(job, vectors)
-    estimate = Norm.estimate(vectors=matrix, speakers=labels.speakers, overwrite=True, **asdict(settings))
+    estimate = NormChain(**asdict(settings)).fit(matrix, labels.speakers, overwrite=True)
     norm.put("norm", estimate)
     links = ",".join(map(_describe, estimate.links)) or "no normalisation"
     speakers = counted(len(set(labels.speakers)), "speaker")

@@ -19,7 +19,7 @@ from svkit.engine.job import Job
 from svkit.engine.settings import from_values, setting
 from svkit.engine.stage import stage
 from svkit.errors import UserError, counted
-from svkit.gmm.model import Gmm
+from svkit.gmm.model import GMM
 from svkit.io.archive import Archive
 from svkit.io.clients import Clients
 from svkit.io.features import Features, Slice
@@ -83,7 +83,7 @@ def _examples(shared: tuple[Settings, Clients], task: tuple[int, Slice, Slice]) 
 
     (settings, clients), (model, own, others) = shared, task
 
-    def pairs(client: Gmm, frames: np.ndarray, offsets: np.ndarray) -> np.ndarray:
+    def pairs(client: GMM, frames: np.ndarray, offsets: np.ndarray) -> np.ndarray:
         return np.column_stack([mean_log_likelihoods(gmm, frames, offsets) for gmm in (client, clients.world)])
 
     train = from_values(ClientSettings, clients.archive.settings).trainer(clients.world)

@@ -8,7 +8,7 @@ Example:
 
 from dataclasses import dataclass
 
-from svkit.backend.plda import Plda
+from svkit.backend.plda import PLDA
 from svkit.engine.arguments import ReadsArchive, WritesArchive
 from svkit.engine.job import Job
 from svkit.engine.settings import setting
@@ -35,7 +35,7 @@ class Settings:
 def run(job: Job, settings: Settings, vectors: Archive, plda: Writer, norm: Archive | None) -> str:
     chain = load_norm(norm, vectors)
     matrix, labels = training_vectors(job, vectors)
-    model = Plda.estimate(chain.overwrite(matrix), labels.speakers, settings.covariance)
+    model = PLDA(settings.covariance).fit(chain.overwrite(matrix), labels.speakers)
     plda.put("plda", model)
     plda.put("norm", chain)
     speakers = counted(len(set(labels.speakers)), "speaker")

@@ -17,7 +17,7 @@ from svkit.engine.job import Job
 from svkit.engine.stage import stage
 from svkit.engine.together import Run, in_groups
 from svkit.errors import counted
-from svkit.gmm.model import Gmm
+from svkit.gmm.model import GMM
 from svkit.io.archive import Archive
 from svkit.io.clients import Clients, append_clients, write_client_index
 from svkit.io.features import Features, Slice
@@ -67,7 +67,7 @@ def _train(runs: list[Run]) -> list[str]:
 
 def _client(
     shared: tuple[list[SequenceSvmSettings], Clients, "Mapper", np.ndarray], task: tuple[int, Slice]
-) -> tuple[Gmm, list["Trained"]]:
+) -> tuple[GMM, list["Trained"]]:
     from svkit.training.sequence_svm import train_client
 
     (systems, clients, negatives, speakers), (row, speech) = shared, task

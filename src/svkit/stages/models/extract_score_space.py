@@ -18,7 +18,7 @@ from svkit.engine.settings import setting, to_values
 from svkit.engine.stage import stage
 from svkit.errors import UserError, counted, examples
 from svkit.extraction.vectors import utterances_per_task
-from svkit.gmm.model import Gmm
+from svkit.gmm.model import GMM
 from svkit.io.archive import Archive
 from svkit.io.clients import Clients
 from svkit.io.features import Features, Pools
@@ -60,6 +60,6 @@ def run(job: Job, settings: Settings, clients: Archive, feats: Archive, vectors:
     return f"{counted(len(silent), 'vector')} of {counted(size, 'dimension')}"
 
 
-def _extract(shared: tuple["ScoreSpace", Gmm], pools: Pools) -> np.ndarray:
+def _extract(shared: tuple["ScoreSpace", GMM], pools: Pools) -> np.ndarray:
     space, client = shared
     return space.vectors(client, pools.read(), pools.offsets)

@@ -13,7 +13,7 @@ from svkit.engine.job import Job
 from svkit.engine.settings import setting
 from svkit.engine.stage import stage
 from svkit.errors import UserError, counted
-from svkit.gmm.model import Gmm
+from svkit.gmm.model import GMM
 from svkit.io.archive import Archive
 from svkit.io.features import Features
 from svkit.io.writer import Writer
@@ -51,7 +51,7 @@ def run(job: Job, settings: Settings, ubm: Archive, feats: Archive, anchors: Wri
         raise UserError(f"{feats.path} has {counted(len(speakers), 'speaker')}, so count cannot be {settings.count}.")
     if settings.count:
         speakers = speakers[np.random.default_rng(settings.seed).permutation(len(speakers)) < settings.count]
-    gmm = ubm.get(Gmm, "ubm")
+    gmm = ubm.get(GMM, "ubm")
     write_adapted(job, gmm, features, speakers, settings.relevance, anchors)
     if settings.shortlists:
         sample = shortlist_sample(job, features.slices(), len(gmm), settings.seed, features.offsets[-1])

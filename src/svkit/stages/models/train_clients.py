@@ -16,7 +16,7 @@ from svkit.engine.job import Job
 from svkit.engine.settings import to_values
 from svkit.engine.stage import stage
 from svkit.errors import counted, examples
-from svkit.gmm.model import Gmm
+from svkit.gmm.model import GMM
 from svkit.io.archive import Archive
 from svkit.io.clients import append_clients, write_client_index
 from svkit.io.features import Features, Pools
@@ -35,7 +35,7 @@ from svkit.training.settings import ClientSettings
     heavy=True,
 )
 def run(job: Job, settings: ClientSettings, ubm: Archive, feats: Archive, clients: Writer) -> str:
-    features, world = Features.open(feats), ubm.get(Gmm, "ubm")
+    features, world = Features.open(feats), ubm.get(GMM, "ubm")
     models = features.models()
     silent = models.totals(features.frame_counts) == 0
     warn_silent(job, models.labels.ids, silent, "model", feats.path)
@@ -55,7 +55,7 @@ def run(job: Job, settings: ClientSettings, ubm: Archive, feats: Archive, client
 
 
 def _write_trained(
-    job: Job, settings: ClientSettings, world: Gmm, features: Features, models: Groups, clients: Writer
+    job: Job, settings: ClientSettings, world: GMM, features: Features, models: Groups, clients: Writer
 ) -> np.ndarray:
     """Stream the EM clients into the archive, and return their sizes."""
     sizes: list[int] = []
@@ -66,7 +66,7 @@ def _write_trained(
     return np.array(sizes)
 
 
-def _train(shared: tuple[ClientSettings, Gmm], pools: Pools) -> list[Gmm]:
+def _train(shared: tuple[ClientSettings, GMM], pools: Pools) -> list[GMM]:
     settings, world = shared
     train, frames = settings.trainer(world), pools.read()
     return [train(frames[start:stop]) for start, stop in pairwise(pools.offsets)]

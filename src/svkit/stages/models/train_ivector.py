@@ -17,7 +17,7 @@ from svkit.engine.job import Job
 from svkit.engine.settings import setting
 from svkit.engine.stage import stage
 from svkit.errors import UserError, counted
-from svkit.gmm.model import Gmm
+from svkit.gmm.model import GMM
 from svkit.io.archive import Archive
 from svkit.io.writer import Writer
 
@@ -48,7 +48,7 @@ def run(job: Job, settings: Settings, ubm: Archive, feats: list[Archive], extrac
     from svkit.training.ivector import spool_statistics, train
     from svkit.vectors.ivector import IvectorSpace
 
-    gmm = ubm.get(Gmm, "ubm")
+    gmm = ubm.get(GMM, "ubm")
     if settings.rank > gmm.means.size or len(gmm) * settings.rank**2 / 2 > MAX_PRODUCTS:
         most = min(gmm.means.size, int((2 * MAX_PRODUCTS / len(gmm)) ** 0.5))
         raise UserError(f"{ubm.path} allows a rank of at most {most:,}, not {settings.rank:,}. Lower it.")

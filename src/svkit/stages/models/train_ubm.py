@@ -11,7 +11,7 @@ from svkit.engine.arguments import ReadsArchive, WritesArchive
 from svkit.engine.checkpoint import Checkpoint
 from svkit.engine.job import Job
 from svkit.engine.stage import stage
-from svkit.gmm.model import Gmm
+from svkit.gmm.model import GMM
 from svkit.io.archive import Archive
 from svkit.io.features import Features
 from svkit.io.writer import Writer
@@ -36,7 +36,7 @@ def run(job: Job, settings: UbmSettings, feats: list[Archive], ubm: Writer, init
         warn_silent(job, features.labels.ids, features.frame_counts == 0, "utterance", archive.path)
         slices += features.slices()
         frames += int(features.offsets[-1])
-    given = init.get(Gmm, "ubm") if init else None
+    given = init.get(GMM, "ubm") if init else None
     size = len(given) if given else settings.gaussians
     require_frames(frames, size, ", ".join(str(archive.path) for archive in feats))
 

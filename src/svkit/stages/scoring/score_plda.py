@@ -8,7 +8,7 @@ Example:
 
 from pathlib import Path
 
-from svkit.backend.plda import Plda
+from svkit.backend.plda import PLDA
 from svkit.backend.scorers import PldaScorer
 from svkit.engine.arguments import ENROLL, TEST, TRIALS, ReadsArchive, WritesArchive
 from svkit.engine.job import Job
@@ -32,7 +32,7 @@ from svkit.training.inputs import load_norm
 def run(
     job: Job, settings: NoSettings, plda: Archive, enroll: Archive, test: Archive, trials: Path | None, scores: Writer
 ) -> str:
-    scorer = PldaScorer(load_norm(plda, enroll, test), plda=plda.get(Plda, "plda"))
+    scorer = PldaScorer(load_norm(plda, enroll, test), plda=plda.get(PLDA, "plda"))
     result = score_trials(job, scorer, enroll, test, trials)
     scores.put("", result)
     return result.summary()
