@@ -11,7 +11,6 @@ parse_options "$@"
 expect_arguments 0
 
 own_split=true
-corpus_note="The speech is synthetic. These error rates show the toolkit at work, and say nothing about real voices."
 
 start_experiment
 prepare demo ${reuse:+--audio-from "$reuse/data"}

@@ -12,6 +12,8 @@ from svkit.experiment.build import Design
 from svkit.experiment.folder import LEAKS, RUNS
 from svkit.experiment.plan import Plan
 from svkit.io.digests import digest_of
+from svkit.report.papers import paper_files
+from svkit.report.protocol import protocol_files
 
 DATA = ReadsData("data")
 
@@ -24,17 +26,20 @@ def data_directories(design: Design) -> list[Path]:
     )
 
 
-def check_command(agenda: Agenda, design: Design) -> Command | None:
-    """The check of the protocol. There is none for imported vectors, which have no audio."""
-    plan, folders = agenda.plan, data_directories(design)
-    sides = {name: plan.corpus / name for name in ("enroll", "test")}
-    if not folders:
-        return None
+def check_commands(agenda: Agenda, design: Design) -> list[Command]:
+    """The check of each split's protocol. There is none for imported vectors, which have no audio."""
+    folders = data_directories(design)
+    own = {exp: [folder for folder in folders if folder.is_relative_to(data)] for exp, data in design.corpora.items()}
+    return [_check(agenda, exp, data, own[exp]) for exp, data in design.corpora.items() if own[exp]]
+
+
+def _check(agenda: Agenda, exp: Path, corpus: Path, folders: list[Path]) -> Command:
+    plan, sides = agenda.plan, {name: corpus / name for name in ("enroll", "test")}
     given = sides | {
-        "trials": plan.corpus / "trials",
+        "trials": corpus / "trials",
         "train": [folder for folder in folders if folder not in sides.values()],
         "strict": plan.strict,
-        "findings": plan.folder.path / LEAKS,
+        "findings": exp / LEAKS,
     }
     command = _command(plan, "check-protocol", given | plan.audio_arguments(agenda.options))
     reading = plan.config.values("extract-features")
@@ -66,7 +71,10 @@ def report_command(plan: Plan, design: Design) -> Command:
 
 def report_digest(agenda: Agenda, design: Design, command: Command) -> str:
     exp = agenda.plan.folder.path
-    texts = [path.read_text(encoding="utf-8") for path in (exp / LEAKS, exp / RUNS) if path.exists()]
+    files = [exp / RUNS, *paper_files(command.values["papers"])]
+    for folder, corpus in design.corpora.items():
+        files += [folder / LEAKS, *protocol_files(corpus / "trials")]
+    texts = [path.read_bytes().decode("latin-1") for path in files if path.exists()]
     archives = [agenda.digests.get(node) for node in design.graph.nodes.values()]
     return _digest(command, exp, [archives, agenda.entry(TRIALS, command.given["trials"]), texts])
 

@@ -17,7 +17,7 @@ from svkit.engine.command import place
 from svkit.engine.recipe import is_running, recipe_process
 from svkit.errors import UserError, examples
 from svkit.io.digests import digest_of
-from svkit.report.summary import REPORT_FILES
+from svkit.report.summary import REPORT_FILES, recorded_files
 
 CONFIG, SCRIPT, RUNS, LEAKS = "config.yaml", "commands.sh", "runs.tsv", "leaks.txt"
 STATE, WARNINGS, PREVIOUS = "state/experiment.json", "state/warnings.txt", "previous"
@@ -93,7 +93,8 @@ class Folder:
 
     def results(self, inside: str = "") -> list[Path]:
         """The files of the last report, at the top or `inside` a folder."""
-        return sorted(path for name in RESULTS for path in (self.path / inside).glob(name))
+        folder = self.path / inside
+        return sorted(path for name in {*RESULTS, *recorded_files(folder)} if (path := folder / name).exists())
 
     def put_results_away(self) -> None:
         """So that they are not taken for those of a run that fails or stops early."""

@@ -23,6 +23,7 @@ from svkit.experiment.display import Display
 from svkit.experiment.folder import Folder
 from svkit.experiment.graph import step_of
 from svkit.experiment.plan import Plan
+from svkit.experiment.sweeps import runs_of, split_folder
 from svkit.io.archive import Archive
 from svkit.io.digests import digest_of
 from svkit.io.writer import Provenance
@@ -32,7 +33,23 @@ def run_in_experiment(exp: Path, lines: list[Line]) -> None:
     """Run the `lines` with the config of the experiment `exp` below their flags, and with logs."""
     plan = Plan.read(Folder(exp))
     with nullcontext() if recipe_folder() == exp else plan.folder.locked():  # a recipe has locked it already
-        Script(plan).run(lines)
+        script = Script(plan)
+        script.run(lines)
+        for line in lines:
+            for again in _for_other_splits(plan, line):
+                script.run([again])
+
+
+def _for_other_splits(plan: Plan, line: Line) -> Iterator[Line]:
+    """A line that prepares the corpus, once more for each further split that is swept."""
+    if line.stage.words[0] != "prepare" or place(line.given["out"]) != place(plan.corpus):
+        return
+    for split in dict.fromkeys(run.split(plan.config) for run in runs_of(plan.config, plan.systems)):
+        if split:
+            flags = line.flags | {mark.key: mark.value for mark in split if mark.section == line.stage.name}
+            yield line._replace(
+                flags=flags, given={**line.given, "out": split_folder(plan.folder.path, split) / "data"}
+            )
 
 
 @dataclass

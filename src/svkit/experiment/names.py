@@ -40,5 +40,5 @@ def _spelled(mark: Mark, stage: str) -> str:
     value = text_of(mark.value).replace(",", "+")
     if not re.fullmatch(rf"[\w.+-]{{1,{LONGEST_VALUE}}}", value):  # such as a path
         value = re.sub(r"\W+", "-", f"{value.rpartition('/')[2][:LONGEST_VALUE]}-{digest_of(value)[:6]}").lstrip("-")
-    own = mark.section in (stage, "system") or mark.key == "seed"
+    own = mark.section in (stage, "system") or (mark.key == "seed" and not mark.section.startswith("prepare"))
     return f"{mark.key}-{value}" if own else f"{subject}-{mark.key}-{value}"

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
+from svkit import shipped
 from svkit.engine.arguments import ALLOW_PIPES, AUDIO_ROOT
 from svkit.engine.config import Config, read_config
 from svkit.engine.console import Console
@@ -64,6 +65,8 @@ class Plan:
         """A plan for the folder `exp`, which is not touched yet. The parameters are those of `svk plan`."""
         settings = read_config(config, [path for path in defaults if path.is_file()])
         assigned = [settings.set(assignment) for assignment in assignments]
+        if not settings.values("report")["papers"] and (papers := _own_papers(settings)):
+            settings.set(f"report.papers={papers}")
         chosen = settings.choose(systems)
         runs_of(settings, chosen)
         if (held_out := fields.get("held_out")) and held_out not in chosen:
@@ -146,3 +149,10 @@ class Plan:
         """By the file system's clock, which on a network is not this machine's."""
         self.folder.save()
         return (self.folder.path / STATE).stat().st_mtime_ns
+
+
+def _own_papers(config: Config) -> Path | None:
+    """Those of the copy of conf/ that a `config` lies in, as `svk init` makes one."""
+    folders = (file.resolve().parent for file in config.files)
+    copies = (folder for folder in folders if folder != shipped.CONF and (folder / "default.yaml").is_file())
+    return next((folder / "papers" for folder in copies if (folder / "papers").is_dir()), None)

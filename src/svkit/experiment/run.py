@@ -13,7 +13,7 @@ from svkit.engine.job import Job
 from svkit.errors import UserError, counted
 from svkit.experiment.agenda import Agenda
 from svkit.experiment.build import Design
-from svkit.experiment.check_and_report import check_command, check_digest, report_command, report_digest
+from svkit.experiment.check_and_report import check_commands, check_digest, report_command, report_digest
 from svkit.experiment.commands import script
 from svkit.experiment.display import Display, StageLog
 from svkit.experiment.folder import PREVIOUS, RUNS, SCRIPT
@@ -54,7 +54,8 @@ class Runner:
         """Make what the systems need, or `only` one stage's archives and their inputs. Returns the report's table."""
         try:
             self._write_files()
-            self._check()
+            for command in check_commands(self.agenda, self.design):
+                self._check(command)
             self.agenda.take(self.design.graph, self._wanted(only))
             for remark in self.agenda.remarks:
                 self.display.say(f"svk run: warning: {remark}")
@@ -108,8 +109,7 @@ class Runner:
         """commands.sh, and the table of a sweep's runs."""
         exp, agenda = self.folder.path, self.agenda
         blocks = [list(self.folder.record("prepared")), *([] for _ in TITLES[1:])]
-        if check := check_command(agenda, self.design):
-            blocks[1].append(check.text(exp))
+        blocks[1] += [check.text(exp) for check in check_commands(agenda, self.design)]
         nodes, steps = self.design.graph.needed(self.design.outputs, agenda.is_given), dict[Path, int]()
         for command in agenda.script.history([*(node.path for node in nodes), *exp.glob(f"{HELD_OUT}/scores/*.h5")]):
             step = max([step_of(command.stage), *(steps.get(path, 0) for path in command.inputs)])
@@ -125,18 +125,19 @@ class Runner:
         if kept := self.folder.write(SCRIPT, script(exp, zip(titles, blocks, strict=True))):
             self.display.say(f"svk run: warning: your own {SCRIPT} is now {kept}.")
 
-    def _check(self) -> None:
+    def _check(self, command: Command) -> None:
         """Before any training, unless the script has done it. Its warnings are shown for as long as they hold."""
-        command, record = check_command(self.agenda, self.design), self.folder.record("check")
-        if command is None or self.agenda.options.scored or self.options.last < 1:
+        findings = command.given["findings"]
+        if self.options.last < 1 or (self.agenda.options.scored and findings.parent == self.folder.path):
             return
+        record = self.folder.record(f"check {self.folder.name_of(findings)}")
         try:
             digest = check_digest(self.agenda, command)
         except UserError:
             if self.options.first > 1:  # the audio may be gone by now
                 return
             raise
-        if record.get("digest") != digest or not command.given["findings"].exists():
+        if record.get("digest") != digest or not findings.exists():
             lines = self._said_by(command)[1]
             record.update(digest=digest, warnings=[line for line in lines if ": warning: " in line])
         else:

@@ -4,15 +4,18 @@ import math
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from itertools import product
+from pathlib import Path
 from typing import Any
 
 from svkit.engine.config import Config, split_key
 from svkit.engine.settings import text_of
 from svkit.errors import UserError
 from svkit.experiment.names import Mark, label
+from svkit.report.summary import SPLITS
 
 MAX_RUNS = 2000
 LONGEST_LABEL = 120
+PREPARE = "prepare-"  # how the sections start that decide the split of a corpus
 
 
 @dataclass(frozen=True)
@@ -28,6 +31,16 @@ class Run:
         return self.system + label(
             [m if m.key == "enabled" else s for m, s in zip(marks, short, strict=True)], "", LONGEST_LABEL
         )
+
+    def split(self, config: Config) -> tuple[Mark, ...]:
+        """The swept settings in which its split of the corpus differs from the `config`'s."""
+        marks = (Mark(*split_key(key), value) for key, value in self.swept.items() if key.startswith(PREPARE))
+        return tuple(sorted(mark for mark in marks if mark.value != config.values(mark.section)[mark.key]))
+
+
+def split_folder(exp: Path, split: tuple[Mark, ...]) -> Path:
+    """Where a further `split` of the experiment `exp` has its data and its archives."""
+    return exp / SPLITS / label(split).removeprefix(".")
 
 
 def runs_of(config: Config, systems: Iterable[str]) -> list[Run]:

@@ -62,6 +62,11 @@ def holds(folder: Path, owner: str, key: str) -> bool:
     return old_key == key and all(_digest(folder / name) in digests for name, digests in known.items())
 
 
+def has_written(folder: Path, owner: str) -> bool:
+    """Whether `owner` has any file in the `folder`."""
+    return bool(_read_record(folder, owner)[1])
+
+
 def data_files(data: DataDir, folder: str = "") -> list[File]:
     """The lists of `data`, in Kaldi's order, with names that start at `folder`."""
     utterances = data.utterances

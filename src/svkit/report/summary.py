@@ -1,6 +1,7 @@
 """The files that a report leaves, and the short table that a terminal shows of them."""
 
 import csv
+import json
 import re
 from collections.abc import Sequence
 from pathlib import Path
@@ -29,6 +30,14 @@ REPORT_FILES = (
 def is_report_file(name: str) -> bool:
     """Whether a report could have written a file of this `name`, also for a paper of the user's own."""
     return name in REPORT_FILES or bool(re.fullmatch(r"det-[^/]+-figure\d+\.(png|pdf)|[^/]+-table\d+\.tex", name))
+
+
+def recorded_files(folder: Path) -> list[str]:
+    """The files that the report in a `folder` says it wrote."""
+    try:
+        return list(filter(is_report_file, json.loads((folder / RECORD).read_bytes())["files"]))
+    except (OSError, ValueError, KeyError, TypeError):
+        return []
 
 
 def read_results(path: Path) -> list[Row]:
