@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from svkit.backend.checks import require_result
 from svkit.backend.norm import LINKS, Development, LinkKind, NormChain
 from svkit.backend.scorers import Scorer, Seconds
 from svkit.engine.arguments import ENROLL, SAME, TEST, TRIALS, ReadsArchive, WritesArchive
@@ -30,6 +31,7 @@ from svkit.systems.describers import Arrays, Derived, Describer
 from svkit.systems.lineage import Lineage
 from svkit.systems.loading import FITTED, fitted
 from svkit.systems.matchers import Matcher, Rescored
+from svkit.systems.transforms import TRANSFORMS
 from svkit.systems.vector_matchers import VectorMatcher
 from svkit.training.inputs import NORM, load_norm
 
@@ -38,6 +40,7 @@ __all__ = [
     "FRONT_ENDS",
     "LINKS",
     "SCORERS",
+    "TRANSFORMS",
     "VECTOR_KINDS",
     "Comparison",
     "Derived",
@@ -69,7 +72,7 @@ def scorer(name: str) -> Callable[[PairFunction], PairFunction]:
             job: Job, _: NoSettings, enroll: Archive, test: Archive, trials: Path | None, scores: Writer, norm: Any
         ) -> str:
             models, chain = Models.open(enroll), load_norm(norm, enroll, test)
-            pairs = partial(_score_pairs, function, chain, models.terms(Scorer(chain)))
+            pairs = partial(_score_pairs, name, function, chain, models.terms(Scorer(chain)))
             scores.put("", result := score_vectors(job, pairs, models.labels, models.silent, enroll.path, test, trials))
             return result.summary()
 
@@ -83,7 +86,7 @@ def scorer(name: str) -> Callable[[PairFunction], PairFunction]:
 
         def load(made: Lineage) -> Matcher:
             sides = fitted(made.one("enroll")), fitted(made.one("test"))
-            return _PairMatcher(made, *sides, Scorer(load_norm(made.one("norm"))), function)
+            return _PairMatcher(made, *sides, Scorer(load_norm(made.one("norm"))), name, function)
 
         stage(
             NoSettings,
@@ -110,18 +113,22 @@ def vector_kind(name: str) -> Callable[[FrameFunction], FrameFunction]:
         def run(job: Job, _: NoSettings, feats: Archive, vectors: Writer) -> str:
             index = Features.open(feats)
             made = [row for rows in job.map(_describe, function, index.pools(), "extracting") for row in rows]
-            silent = np.zeros_like(next((row for row in made if row is not None), np.zeros(1)))
+            speech = _as_vectors(name, made) if made else np.zeros((0, 1))
+            matrix = np.zeros((len(index.labels), speech.shape[1]), np.float32)
+            matrix[index.frame_counts > 0] = speech
             vectors.origin["model"] = {"kind": name}
-            vectors.put("vectors", np.array([silent if row is None else row for row in made], np.float32))
+            vectors.put("vectors", matrix)
             write_vector_index(vectors, index.labels, index.frame_counts == 0, index.model2utt)
-            return f"{len(made):,} vectors of {len(silent):,} dimensions"
+            return f"{len(matrix):,} vectors of {matrix.shape[1]:,} dimensions"
 
         def wire(system: System, part: Part, per: str) -> Node:
             return system.node(f"extract-{name}", f"vectors/{name}{{}}/{part.name}.h5", feats=features(system, part))
 
         def load(made: Lineage) -> Describer:
             return Derived(
-                made, fitted(made.one("feats")), lambda frames: np.array([*map(function, frames)], np.float32)
+                made,
+                fitted(made.one("feats")),
+                lambda frames: _as_vectors(name, [function(own.copy()) for own in frames]),
             )
 
         stage(
@@ -138,14 +145,14 @@ def vector_kind(name: str) -> Callable[[FrameFunction], FrameFunction]:
 
 @dataclass(frozen=True, eq=False)
 class _PairMatcher(VectorMatcher):
+    name: str
     function: PairFunction
 
     def compare(self, models: Arrays, tests: Sequence[Arrays]) -> np.ndarray:
         shape = len(models["terms"]), len(tests)
         trials = np.indices(shape).reshape(2, -1)
-        return _score_pairs(
-            self.function, NormChain.fitted(), models["terms"], self.test_terms(tests), None, *trials
-        ).reshape(shape)
+        sides = NormChain.fitted(), models["terms"], self.test_terms(tests)
+        return _score_pairs(self.name, self.function, *sides, None, *trials).reshape(shape)
 
 
 def _named(run: Callable[..., Any], command: str, function: Callable[..., Any]) -> Callable[..., Any]:
@@ -155,6 +162,7 @@ def _named(run: Callable[..., Any], command: str, function: Callable[..., Any]) 
 
 
 def _score_pairs(
+    name: str,
     function: PairFunction,
     chain: NormChain,
     models: np.ndarray,
@@ -165,8 +173,15 @@ def _score_pairs(
 ) -> np.ndarray:
     tests, step = chain(tests), block_rows(models.shape[1])
     blocks = (slice(start, start + step) for start in range(0, len(rows), step))
-    return np.concatenate([function(models[rows[block]], tests[columns[block]]) for block in blocks])
+    found = ((function(models[rows[block]], tests[columns[block]]), len(rows[block])) for block in blocks)
+    return np.concatenate([require_result(own, f"scorer {name}", "a score for each row", size) for own, size in found])
 
 
-def _describe(function: FrameFunction, task: Pools) -> list[np.ndarray | None]:
-    return [function(frames) if len(frames) else None for frames in np.split(task.read(), task.offsets[1:-1])]
+def _describe(function: FrameFunction, task: Pools) -> list[np.ndarray]:
+    return [function(frames) for frames in np.split(task.read(), task.offsets[1:-1]) if len(frames)]
+
+
+def _as_vectors(name: str, results: list[np.ndarray]) -> np.ndarray:
+    source = f"kind of vector {name}"
+    size = len(require_result(results[0], source, "one vector", None))
+    return np.array([require_result(own, source, "one size for every utterance", size) for own in results], np.float32)

@@ -28,7 +28,7 @@ def require_speakers(values: ArrayLike, vectors: np.ndarray) -> np.ndarray:
 
 
 def require_result(values: Any, source: str, wanted: str, *shape: int | None) -> np.ndarray:
-    """The `values` that a plugin's function returned, as an array of finite numbers.
+    """The `values` that a plugin's function returned, as an array of numbers.
 
     Args:
         values: What it returned.
@@ -49,6 +49,4 @@ def require_result(values: Any, source: str, wanted: str, *shape: int | None) ->
     ):
         expected = ", ".join("N" if size is None else str(size) for size in shape) + "," * (len(shape) == 1)
         raise UserError(f"The {source} returned the shape {array.shape}. It must return {wanted}: ({expected}).")
-    if not np.isfinite(array.sum(dtype=np.float64)):
-        raise UserError(f"The {source} returned NaN or infinity. Check it for a division by zero.")
     return array

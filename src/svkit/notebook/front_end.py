@@ -18,7 +18,7 @@ from svkit.systems.lineage import Lineage
 from svkit.systems.loading import fitted, traced
 
 EXTRACT, TRANSFORM = "extract-features", "transform-features"
-TRAINED = ("train-feature-map", "train-hlda")
+TRAINED = {"train-feature-map": "enabled", "train-hlda": "enabled", "train-transform": "name"}
 
 
 class FrontEnd:
@@ -38,7 +38,7 @@ class FrontEnd:
         for name in settings.keys() - known:
             raise UserError(f"{EXTRACT} has no setting '{name}'. {suggestion(name, known)}")
         self.settings = from_values(FeatureSettings, chosen.values(EXTRACT, system) | settings)
-        if self.settings.vad == "mlp" or any(chosen.values(stage, system)["enabled"] for stage in TRAINED):
+        if self.settings.vad == "mlp" or any(chosen.values(stage, system)[key] for stage, key in TRAINED.items()):
             raise UserError(
                 "This front end has parts that must be trained. Run its experiment, and take it from the features: "
                 "svkit.load('exp/features/test.h5').front_end."

@@ -35,6 +35,7 @@ from svkit.systems.listeners import FrameListener, NetworkListener
 from svkit.systems.matchers import Calibrated, Matcher
 from svkit.systems.network_file import NetworkFile
 from svkit.systems.system import FittedSystem
+from svkit.systems.transforms import TRANSFORMS, Transforms
 from svkit.systems.vector_matchers import SvmMatcher, VectorMatcher
 from svkit.training.inputs import load_norm
 
@@ -111,13 +112,15 @@ def traced(archive: Archive, sides: set[str]) -> Lineage:
 
 
 def _plugins(lineage: Lineage) -> dict[str, str]:
-    """The present digest of each plugin that a run needs: for its stage, a link, or a network's front end."""
+    """The present digest of each plugin that a run needs: its stage, a link, a transform, a network's input."""
     entries: list[Any] = []
     if lineage.stage not in shipped_stages():
         entries += [ADDED_STAGES[lineage.stage].run, *([FITTED[lineage.stage]] if lineage.stage in FITTED else [])]
     for kept in (own for listed in lineage.inputs.values() for own in listed):
         if isinstance(kept, NetworkFile):
             entries.append(FRONT_ENDS[kept.network.front_end])
+        elif isinstance(kept, Archive) and kept.kind == "transform":
+            entries.append(TRANSFORMS[kept.settings["name"]])
         elif isinstance(kept, Archive) and kept.kind in ("norm", "plda"):
             entries += [LINKS[link.name] for link in load_norm(kept).links]
     return plugin_digests(entries)
@@ -165,8 +168,6 @@ def _features(made: Lineage) -> Describer:
 
 
 def _transformed(made: Lineage) -> Describer:
-    from svkit.systems.transforms import Transforms
-
     transforms = Transforms.of(settings_of(made), made.one)
 
     def transform(frames: list[np.ndarray]) -> list[np.ndarray]:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from svkit.backend.checks import require_result
 from svkit.engine.job import Job
 from svkit.errors import UserError
 from svkit.io.archive import Archive
@@ -78,6 +79,7 @@ class Matcher:
             tasks = [[tests[column] for column in part] for part in parts]
             found = job.map(self.compare, models if everyone else picked(models, rows), tasks, local=True)
             for part, own in zip(parts, found, strict=True):
+                require_result(own, f"matcher of {self.lineage.stage}", "models × tests", len(rows), len(part))
                 scores[np.s_[:, part] if everyone else np.ix_(rows, part)] = own
         return scores
 

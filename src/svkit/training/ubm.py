@@ -32,7 +32,7 @@ class UbmTraining:
 
 def start(job: Job, slices: Sequence[Slice], settings: UbmSettings) -> UbmTraining:
     """Grow a model on a random sample of the frames in `slices`."""
-    sample = _draw_sample(job, slices, em.sample_size(settings.gaussians), settings.seed)
+    sample = draw_sample(job, slices, em.sample_size(settings.gaussians), settings.seed)
     floor, rng = em.variance_floor(sample, settings.variance_floor), np.random.default_rng(settings.seed)
     return UbmTraining(em.grow(sample, settings.gaussians, floor, rng, partial(_sample_statistics, job)), floor)
 
@@ -65,11 +65,11 @@ def finish(
 def shortlist_sample(job: Job, slices: Sequence[Slice], gaussians: int, seed: int, most: int) -> np.ndarray | None:
     """Frames of the `slices` to learn shortlists from. None if the model is small, or needs more than `most`."""
     size = shortlist.sample_size(gaussians)
-    return _draw_sample(job, slices, size, seed) if gaussians >= shortlist.LEAST_GAUSSIANS and size <= most else None
+    return draw_sample(job, slices, size, seed) if gaussians >= shortlist.LEAST_GAUSSIANS and size <= most else None
 
 
-def _draw_sample(job: Job, slices: Sequence[Slice], size: int, seed: int) -> np.ndarray:
-    """`size` frames at random, or all if there are fewer."""
+def draw_sample(job: Job, slices: Sequence[Slice], size: int, seed: int) -> np.ndarray:
+    """`size` frames of the `slices`, which the `seed` chooses and the `job` reads; or all, if there are fewer."""
     bounds = np.cumsum([0, *(part.offsets[-1] for part in slices)])
     chosen = np.sort(np.random.default_rng([seed, 2]).choice(bounds[-1], min(size, bounds[-1]), replace=False))
     picks = np.split(chosen, np.searchsorted(chosen, bounds[1:-1]))

@@ -18,7 +18,14 @@ def features(system: System, part: Part) -> Node:
         return system.node("select-cohort", f"{part.name}{{}}.h5", beside=whole, background=whole, part=part.split)
     if system.takes_rows(part):
         return rows_of(system, features(system.whole, Part("background")), part)
-    return _transformed(system, part, "features", _hlda(system))
+    plain = _transformed(system, part, "features", _hlda(system))
+    if not system.setting("name", "train-transform"):
+        return plain
+    before = [_transformed(system, own, "features", _hlda(system)) for own in ubm_parts(system)]
+    model = system.node("train-transform", "models/transform{}.h5", feats=before)
+    return system.node(
+        "transform-features", f"transformed{{}}/{part.name}.h5", feats=plain, transform=model, normalize="none"
+    )
 
 
 def rows_of(system: System, whole: Node, part: Part) -> Node:

@@ -1,6 +1,6 @@
-"""Apply a feature map, a normalisation and HLDA, in that order.
+"""Apply a feature map, a normalisation, HLDA and a plugin's transform, in that order.
 
-Each is optional. The map and the projection must have been trained on frames like those that reach them here.
+Each is optional. Those that were trained must have been trained on frames like those that reach them here.
 
 Example:
   svk transform-features raw/test.h5 features/test.h5 --map map.h5 --normalize heq --hlda hlda.h5
@@ -36,21 +36,25 @@ class Settings:
     WritesArchive("out", "the transformed features", kind="features"),
     ReadsArchive("map", "A feature map, from train-feature-map.", option=True, kinds="feature-map"),
     ReadsArchive("hlda", "A projection, from train-hlda.", option=True, kinds="hlda", related=False),
+    ReadsArchive(
+        "transform", "A plugin's transform, from train-transform.", option=True, kinds="transform", related=False
+    ),
     heavy=True,
 )
-def run(job: Job, settings: Settings, feats: Archive, out: Writer, map: Archive | None, hlda: Archive | None) -> str:
-    if map:
+def run(job: Job, settings: Settings, feats: Archive, out: Writer, **given: Archive | None) -> str:
+    if map := given["map"]:
         _record(out, f"feature map {map.digest}")
     if settings.normalize != "none":
         sliding = settings.normalize.startswith(("sliding", "warp"))
         _record(out, settings.normalize + (f" over {settings.normalize_window}" if sliding else ""))
-    if hlda:
-        shared_origin([replace(feats, origin=out.origin), hlda])  # the frames as they reach it
-        _record(out, f"HLDA {hlda.digest}")
+    for label, model in (("HLDA", given["hlda"]), ("transform", given["transform"])):
+        if model:
+            shared_origin([replace(feats, origin=out.origin), model])  # the frames as they reach it
+            _record(out, f"{label} {model.digest}")
     if out.origin == feats.origin:
-        raise UserError("There is nothing to apply. Give --map, --normalize or --hlda.")
+        raise UserError("There is nothing to apply. Give --map, --normalize, --hlda or --transform.")
 
-    index, transforms = Features.open(feats), Transforms.of(settings, {"map": map, "hlda": hlda}.get)
+    index, transforms = Features.open(feats), Transforms.of(settings, given.get)
     batches = job.map(_transform, transforms, index.slices(whole=True), "transforming")
     counts = write_features(out, index.labels, index.model2utt, batches)
     return f"{counted(len(counts), 'utterance')}, {counted(counts.sum(), 'frame')}"
