@@ -46,6 +46,7 @@ def exp(tmp_path_factory):
 def test_results_are_split_by_session_and_dev_is_the_same_trials_everywhere(exp):
     (row,) = read_results(exp / "results.tsv")
     assert (row["same_session_eer"], row["other_session_eer"]) == pytest.approx([*map(eer_of_session, "12")])
+    assert "same-session EER" in (exp / "sweep.md").read_text(encoding="utf-8")
     said = svk("evaluate", exp / "a.h5", exp / "data/trials", "--by", "session", "--by", "group", "--json").stdout
     parts = {part["condition"]: part for part in json.loads(said)}
     assert (parts["session=same"]["targets"], parts["session=other"]["eer"]) == (24, row["other_session_eer"])

@@ -7,7 +7,17 @@ from typing import Any
 
 from svkit.errors import counted
 from svkit.evaluation.results import Row
-from svkit.report.tables import GROUP_NOTE, INTERVAL, Column, ReportTable, cautions, filled, first_cautions, names
+from svkit.report.tables import (
+    GROUP_NOTE,
+    INTERVAL,
+    SESSIONS,
+    Column,
+    ReportTable,
+    cautions,
+    filled,
+    first_cautions,
+    names,
+)
 
 ENDS = ("eval_eer_low", "eval_eer_high")
 SPLIT_COLUMNS = ("dev_eer", "dev_min_dcf", "eval_eer", *ENDS, "eval_min_dcf", "eval_hter")
@@ -53,7 +63,7 @@ def over_seeds(rows: Sequence[Row]) -> list[Row]:
     means: list[Row] = []
     for values, runs in grouped(rows, keys).items():
         row: Row = dict(zip(keys, values, strict=True)) | {"seeds": len(runs), "first_run": runs[0]["run"]}
-        for key in MEASURES:
+        for key in (*MEASURES, *(column.keys[0] for column in SESSIONS if column.keys[0] in rows[0])):
             row[key], row[f"{key}_sd"] = mean_and_spread(runs, key)
         row |= {key: mean_and_spread(runs, key)[0] for key in ENDS}
         means.append(row | first_cautions(runs))
@@ -78,6 +88,7 @@ def means_table(rows: Sequence[Row]) -> ReportTable:
         *names(setting_keys(rows)),
         Column("seeds", ("seeds",), "{:d}"),
         *_spread("EER %", "eer"),
+        *SESSIONS,
         *_spread("minDCF", "min_dcf", "{:.4f}"),
         *_spread("HTER %", "hter"),
         *_spread("dev EER %", "dev_eer"),
