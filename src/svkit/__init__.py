@@ -8,7 +8,7 @@ from importlib import import_module
 __version__ = "0.2.0"
 
 _MODULES = {
-    **dict.fromkeys(["UserError", "UnreadableAudio", "NoSpeech", "UnknownSpeaker"], "errors"),
+    **dict.fromkeys(["UserError", "UnreadableAudio", "NoSpeech", "SeveralVoices", "UnknownSpeaker"], "errors"),
     "Recognizer": "speakers.recognizer",
     **dict.fromkeys(["Calibration", "fit_calibration"], "backend.calibration"),
     "load": "notebook.archives",
@@ -30,6 +30,7 @@ __all__ = [
     "NoSpeech",
     "NormChain",
     "Recognizer",
+    "SeveralVoices",
     "UnknownSpeaker",
     "UnreadableAudio",
     "UserError",
@@ -46,7 +47,7 @@ if TYPE_CHECKING:
     from svkit.backend.calibration import Calibration, fit_calibration
     from svkit.backend.norm import NormChain
     from svkit.backend.plda import PLDA
-    from svkit.errors import NoSpeech, UnknownSpeaker, UnreadableAudio, UserError
+    from svkit.errors import NoSpeech, SeveralVoices, UnknownSpeaker, UnreadableAudio, UserError
     from svkit.gmm.model import GMM
     from svkit.notebook.archives import load
     from svkit.notebook.experiments import run_experiment

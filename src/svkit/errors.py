@@ -18,6 +18,10 @@ class NoSpeech(UserError):
     """A recording has no speech, or too little for a decision."""
 
 
+class SeveralVoices(UserError):
+    """One person's speech was needed, and several people speak."""
+
+
 class UnknownSpeaker(UserError):
     """Nobody is enrolled under a name. The message names no one else, so that a service can pass it on."""
 

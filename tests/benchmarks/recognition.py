@@ -131,7 +131,7 @@ def speakers(bundle, corpus):
     tests = [utterance.source for utterance in corpus_part(corpus, "test").utterances]
     recognizer = Recognizer(bundle)
     job, system = recognizer.job, recognizer.bundle.system
-    heard = list(hear(job, system, corpus_part(corpus, "enroll").utterances[:2], AudioOptions()))
+    heard = [own for (own,) in hear(job, system, corpus_part(corpus, "enroll").utterances[:2], AudioOptions())]
     models = system.enroll(job, [[own.described for own in heard]])
     with scratch() as folder:
         for count in (1, MANY):

@@ -13,10 +13,11 @@ import numpy as np
 
 from svkit.api import Recognizer
 from svkit.audio.utterances import AudioOptions
+from svkit.errors import SeveralVoices
 from svkit.lists.datadir import read_data_dir
 from svkit.speakers.decisions import default_thresholds
-from svkit.speakers.listening import hear
-from svkit.speakers.one_voice import other_voices
+from svkit.speakers.separating import foreground, hear_voices
+from svkit.speakers.shared_voice import shared_voice
 
 ENROLLED, DRAWS, CROWD = 30, 200, 1000
 MIXTURES = [(10, 0), (4, 0), (2, 0), (5, 5), (9, 1), (2, 2), (1, 1)]  # recordings of the speaker, and of another
@@ -27,8 +28,11 @@ def heard(recognizer, corpus, part, most=None):
     data = read_data_dir(Path(corpus) / "protocol" / part, Path(corpus))
     bundle, groups = recognizer.bundle, {name: own[:most] for name, own in data.speakers().items()}
     utterances = [utterance for own in groups.values() for utterance in own]
-    stream = hear(recognizer.job, bundle.system, utterances, AudioOptions())
-    found = {name: [next(stream).with_speech(bundle.least_seconds) for _ in own] for name, own in groups.items()}
+    stream = hear_voices(recognizer.job, bundle, utterances, AudioOptions())
+    found = {
+        name: [max(foreground(next(stream)), key=lambda voice: voice.seconds) for _ in own]
+        for name, own in groups.items()
+    }
     return {name: (data.spk2gender[name], [one for one in own if not one.error]) for name, own in found.items()}
 
 
@@ -70,14 +74,17 @@ def mixed_enrolments(recognizer, enrolled, tested):
         own = voices[name][1]
         return [own[row] for row in rng.permutation(len(own))[:count]]
 
-    cases = {}
+    refused = []
     for name, (gender, _) in voices.items():
         others = [other for other in voices if other != name and voices[other][0] == gender]
         for own, foreign in MIXTURES:
-            cases[f"{own}+{foreign} {name}"] = [], some(name, own) + some(rng.choice(others), foreign)
-    refused = other_voices(recognizer.job, recognizer.bundle, cases)
+            recordings = [[one] for one in some(name, own) + some(rng.choice(others), foreign)]
+            try:
+                shared_voice(recognizer.job, recognizer.bundle, name, recordings, [])
+            except SeveralVoices:
+                refused.append((own, foreign))
     for own, foreign in MIXTURES:
-        count = sum(case.startswith(f"{own}+{foreign} ") for case in refused)
+        count = refused.count((own, foreign))
         print(f"{own} recordings, and {foreign} of another speaker: {count} of {len(voices)} enrolments stopped")
 
 

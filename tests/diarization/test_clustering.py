@@ -3,16 +3,18 @@
 from itertools import product
 
 import numpy as np
+
+from svkit.backend.norm import unit_length
 import pytest
 from scipy.cluster.hierarchy import fcluster, linkage
 
-from svkit.diarization.clustering import NOISE_SECONDS, best_path, join, likeness, renumbered, split, unit
+from svkit.diarization.clustering import NOISE_SECONDS, best_path, join, likeness, renumbered, split
 
 
 @pytest.mark.parametrize("seed", range(5))
 def test_joining_is_average_linkage_and_a_weight_counts_as_copies(seed):
     rng = np.random.default_rng(seed)
-    vectors, weights = unit(rng.normal(size=(25, 6))), rng.integers(1, 4, 25)
+    vectors, weights = unit_length(rng.normal(size=(25, 6))), rng.integers(1, 4, 25)
     tree, first = linkage(vectors.repeat(weights, axis=0), "average", "cosine"), np.cumsum(weights) - 1
     alike = vectors @ vectors.T
     assert join(alike, weights, 0.3).tolist() == renumbered(fcluster(tree, 0.7, "distance")[first]).tolist()
@@ -32,7 +34,7 @@ def test_no_path_is_better_than_the_best(seed):
 def test_splitting_finds_groups_of_any_size_and_leaves_copies_alone():
     rng = np.random.default_rng(0)
     true = renumbered(rng.permutation(np.repeat(range(4), [60, 5, 20, 9])))
-    vectors = unit(rng.normal(size=(4, 30))[true] + rng.normal(0, 0.3, (len(true), 30)))
+    vectors = unit_length(rng.normal(size=(4, 30))[true] + rng.normal(0, 0.3, (len(true), 30)))
     assert renumbered(split(vectors, 4)).tolist() == true.tolist()
     assert not split(np.ones((7, 3)), 3).any()
 

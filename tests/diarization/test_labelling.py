@@ -52,14 +52,14 @@ def test_voices_that_sound_alike_are_apart_on_two_channels_and_one_voice_is_not(
 
 def test_turns_bridge_short_pauses_and_a_far_fainter_voice_is_marked():
     cells = cells_of([(10, -3, 100), (10, -3, 30), (10, 0, 300), (10, 0, 300), (50, -20, 0)])
-    first, second, radio = voices_of(cells, np.repeat([2, 0, 1], [20, 20, 50]), 3430)
+    first, second, radio = voices_of(cells, np.repeat([2, 0, 1], [20, 20, 50]), 34.3)
     assert first.turns == [Turn(0, 7.15)]
     assert second.turns == [Turn(7.15, 10.5), Turn(13.1, 16.5)]
     assert [(round(own.level), own.faint) for own in (first, second, radio)] == [(-3, False), (0, False), (-20, True)]
 
 
 def test_faint_speech_does_not_stand_for_a_voice_that_it_was_taken_for():
-    (voice,) = voices_of(cells_of([(5, 0, 40), (60, -20, 0)]), np.zeros(65, int), 2000)
+    (voice,) = voices_of(cells_of([(5, 0, 40), (60, -20, 0)]), np.zeros(65, int), 20)
     assert voice.cells.tolist() == list(range(5))
 
 

@@ -8,7 +8,6 @@ import pytest
 import soundfile
 
 from svkit import api
-from svkit.speakers.one_voice import two_groups
 from tests.support import svk
 
 
@@ -90,23 +89,16 @@ def test_an_enrolment_of_two_people_stops_unless_we_insist(bundle, takes):
     assert recognizer.enroll("a", other, add=True, insist=True).earlier == len(own)
 
 
-@pytest.mark.parametrize("seed", range(5))
-def test_two_groups_agrees_with_scipy(seed):
-    from scipy.cluster.hierarchy import fcluster, linkage
-    from scipy.spatial.distance import pdist, squareform
-
-    distances = pdist(np.random.default_rng(seed).normal(size=(9, 3)))
-    expected = fcluster(linkage(distances, "average"), 2, "maxclust")
-    assert np.array_equal(two_groups(-squareform(distances)), expected == np.bincount(expected).argmax())
-
-
 def test_no_speech_and_too_little_are_not_enrolled(bundle, takes):
     recognizer, (speech, rate) = api.Recognizer(bundle), soundfile.read(takes("enroll", "client01")[0])
     noise, loudest = np.random.default_rng(0).normal(0, 0.05, 3 * rate), int(np.abs(speech).argmax())
-    with pytest.raises(api.UserError, match="No speech was found in array 2"):
-        recognizer.enroll("a", [speech, noise], rate=rate)
+    with pytest.raises(api.NoSpeech, match="No speech was found in array 2"):
+        recognizer.enroll("a", [noise, noise], rate=rate)
     with pytest.raises(api.UserError, match="speech was found"):
         recognizer.enroll("a", speech[loudest - 1200 : loudest + 1200], rate=rate)
     with pytest.raises(api.UserError, match="cannot be named 'unknown'"):
         recognizer.enroll("unknown", speech, rate=rate)
     assert not recognizer.speakers()
+    with pytest.warns(UserWarning, match="left out for having too little speech: array 2"):
+        done = recognizer.enroll("a", [speech, noise], rate=rate)
+    assert (list(done.seconds), done.silent) == (["array 1"], ["array 2"])

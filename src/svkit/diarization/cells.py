@@ -1,7 +1,7 @@
 """Speech in cells of about 0.3 s, each of which is given to one voice. A frame is 10 ms."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -21,6 +21,7 @@ class Cells:
 
     starts: np.ndarray  # frames
     stops: np.ndarray
+    speech: np.ndarray  # how many of them are speech; the others are short pauses
     powers: np.ndarray
     channels: np.ndarray
 
@@ -36,7 +37,8 @@ class Cells:
         edges = [np.linspace(a, b, max(1, round((b - a) / CELL)) + 1).astype(int) for a, b in phrases(speech)]
         starts = np.concatenate([np.zeros(0, int), *(own[:-1] for own in edges)])
         stops = np.concatenate([np.zeros(0, int), *(own[1:] for own in edges)])
-        return cls(starts, stops, _means(powers, starts, stops), np.full(len(starts), channel))
+        spoken, power = _sums(speech, starts, stops), _sums(powers, starts, stops) / (stops - starts)
+        return cls(starts, stops, spoken, power, np.full(len(starts), channel))
 
     @classmethod
     def joined(cls, parts: Sequence[Self]) -> Self:
@@ -58,9 +60,19 @@ class Cells:
         """Whether each cell goes on from the one before, with no pause."""
         return np.r_[False, (self.starts[1:] == self.stops[:-1]) & (self.channels[1:] == self.channels[:-1])]
 
+    def frames(self) -> np.ndarray:
+        """The numbers of all their frames."""
+        return np.concatenate([np.zeros(0, int), *map(np.arange, self.starts, self.stops)])
+
+    def widened(self, margin: int) -> Self:
+        """Each with up to `margin` frames of the pauses beside it. Neighbours share a short pause evenly."""
+        pauses = np.where(np.diff(self.channels), 2 * margin, self.starts[1:] - self.stops[:-1]).clip(max=2 * margin)
+        before, after = np.r_[margin, pauses // 2], np.r_[pauses - pauses // 2, margin]
+        return replace(self, starts=(self.starts - before).clip(0), stops=self.stops + after)
+
     def is_crosstalk(self, powers: np.ndarray) -> np.ndarray:
         """Which cells only echo another channel. The `powers` are channels × frames."""
-        loudest = _means(powers.max(axis=0), self.starts, self.stops)
+        loudest = _sums(powers.max(axis=0), self.starts, self.stops) / (self.stops - self.starts)
         return np.asarray(decibels(self.powers) < decibels(loudest) - CROSSTALK_DB)
 
 
@@ -84,6 +96,6 @@ def decibels(powers: np.ndarray) -> np.ndarray:
     return np.asarray(10 * np.log10(powers + 1e-20))
 
 
-def _means(values: np.ndarray, starts: np.ndarray, stops: np.ndarray) -> np.ndarray:
+def _sums(values: np.ndarray, starts: np.ndarray, stops: np.ndarray) -> np.ndarray:
     totals = np.r_[0, np.cumsum(values, dtype=float)]
-    return np.asarray((totals.take(stops, mode="clip") - totals.take(starts, mode="clip")) / (stops - starts))
+    return np.asarray(totals.take(stops, mode="clip") - totals.take(starts, mode="clip"))

@@ -2,13 +2,10 @@
 
 import numpy as np
 
+from svkit.backend.norm import unit_length
+
 ROUNDS = 4  # of each power iteration and each two-means; the groups are refined later anyway
 NOISE_SECONDS = 1.5  # with so much speech, half of a vector's square is the voice and half is chance
-
-
-def unit(vectors: np.ndarray) -> np.ndarray:
-    """Each row at a length of 1. A row of zeros stays."""
-    return np.asarray(vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-12))
 
 
 def renumbered(labels: np.ndarray) -> np.ndarray:
@@ -40,7 +37,7 @@ def _halved(vectors: np.ndarray) -> tuple[float, np.ndarray]:
     centred = vectors - vectors.mean(axis=0)
     direction = centred[np.einsum("ij,ij->i", centred, centred).argmax()]
     for _ in range(ROUNDS):
-        direction = unit(centred @ direction @ centred)
+        direction = unit_length(centred @ direction @ centred)
     side = centred @ direction > 0
     for _ in range(ROUNDS):
         if side.all() or not side.any():
@@ -81,7 +78,7 @@ def likeness(vectors: np.ndarray, seconds: np.ndarray, noise: float = NOISE_SECO
     Little speech makes a noisy vector, which lowers its cosine with every other, whoever speaks. `noise` is as
     `NOISE_SECONDS`.
     """
-    scaled = unit(vectors) * np.sqrt(1 + noise / seconds, dtype=np.float32)[:, None]
+    scaled = unit_length(vectors) * np.sqrt(1 + noise / seconds, dtype=np.float32)[:, None]
     return np.asarray(scaled @ scaled.T)
 
 

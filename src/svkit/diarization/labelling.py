@@ -9,8 +9,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from svkit.backend.norm import unit_length
+
 from svkit.diarization.cells import Cells
-from svkit.diarization.clustering import best_path, join, likeness, renumbered, split, sums, unit
+from svkit.diarization.clustering import best_path, join, likeness, renumbered, split, sums
 
 GROUP_SECONDS, USUAL_GROUPS = 2.0, 16  # the first groups are this long, until their number grows with a square root
 CHANGE, CHANGE_AT_PAUSE = 0.1, 0.045  # what a change of voice costs, in cosine × seconds
@@ -38,7 +40,7 @@ def label_cells(evidence: Evidence, speakers: int | None = None) -> np.ndarray:
     total, seconds = cells.seconds.sum(), cells.seconds
     if len(cells) < 2 or speakers == 1 or (not speakers and total < 2 * evidence.least_seconds and _one_channel(cells)):
         return np.zeros(len(cells), int)
-    path = _Path(cells, unit(evidence.vectors) * seconds[:, None].astype(np.float32), fewest)
+    path = _Path(cells, unit_length(evidence.vectors) * seconds[:, None].astype(np.float32), fewest)
     count = max(2 * fewest, int(min(1 + total / GROUP_SECONDS, USUAL_GROUPS + np.sqrt(total))))
     labels = renumbered(split(path.smoothed(), count) + count * cells.channels)
     for _ in range(2):
@@ -78,13 +80,13 @@ class _Path:
         windows, follows = self.vectors.copy(), np.flatnonzero(self.cells.follows)
         windows[follows] += self.vectors[follows - 1]
         windows[follows - 1] += self.vectors[follows]
-        return unit(windows)
+        return unit_length(windows)
 
     def refined(self, labels: np.ndarray, dropped: np.ndarray | bool = False) -> np.ndarray:
         """Each cell goes to the group with the nearest mean, unless that takes too many changes."""
         if not labels.any():
             return labels
-        scores = self.vectors @ unit(sums(self.vectors, labels)).T
+        scores = self.vectors @ unit_length(sums(self.vectors, labels)).T
         if not _one_channel(self.cells):
             foreign = 1 - _channel_shares(self.cells, labels).T[renumbered(self.cells.channels)]
             scores -= OTHER_CHANNEL * self.cells.seconds[:, None] * foreign
@@ -109,7 +111,7 @@ def _one_channel(cells: Cells) -> bool:
 def _channel_shares(cells: Cells, labels: np.ndarray) -> np.ndarray:
     """Groups × channels, with rows of length 1."""
     channels = renumbered(cells.channels)
-    return unit(sums(channels[:, None] == np.arange(channels.max() + 1), labels))
+    return unit_length(sums(channels[:, None] == np.arange(channels.max() + 1), labels))
 
 
 def _apart(cells: Cells, labels: np.ndarray) -> np.ndarray:

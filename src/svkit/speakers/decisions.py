@@ -1,10 +1,11 @@
 """What a recognizer answers, and the threshold that it uses."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
+from svkit.diarization.voices import Turn
 from svkit.errors import UserError
 
 UNKNOWN, ERROR = "unknown", "error"  # what tables show in place of a speaker
@@ -19,7 +20,9 @@ class Verdict:
     llr: float  # the calibrated natural-log likelihood ratio
     accepted: bool
     scores: dict[str, float]  # each system's, before calibration
-    seconds: float = math.nan  # of speech in the recording
+    seconds: float = math.nan  # of speech in the voice
+    turns: list[Turn] = field(default_factory=list)  # when that voice speaks
+    voices: int = 1  # among how many it was chosen. The ratio allows for their number
 
     def __bool__(self) -> bool:
         return self.accepted
@@ -27,17 +30,29 @@ class Verdict:
 
 @dataclass(frozen=True)
 class Answer:
-    """On one recording. It is true only if a speaker is accepted."""
+    """On one recording, or on one of its voices. It is true only if a speaker is accepted."""
 
     recording: str  # its path, or its id in a data directory
     verdicts: list[Verdict]  # the likeliest first
     threshold: float  # NaN after an error
     error: str | None = None  # why there is no verdict
+    voices: list["Answer"] = field(default_factory=list)  # one for each voice, in the order in which they first speak
+    faint: bool = False  # of a voice: it is far fainter than the loudest, so nobody is accepted for it
 
     @property
     def speaker(self) -> str | None:
         """The likeliest speaker, if accepted."""
         return self.verdicts[0].speaker if self else None
+
+    @property
+    def speakers(self) -> list[str]:
+        """All who are accepted for one of the voices."""
+        return list(dict.fromkeys(own.speaker for own in self.voices if own.speaker))
+
+    @property
+    def turns(self) -> list[Turn]:
+        """When the voice of the likeliest speaker speaks."""
+        return self.verdicts[0].turns if self.verdicts else []
 
     def __bool__(self) -> bool:
         return bool(self.verdicts and self.verdicts[0])

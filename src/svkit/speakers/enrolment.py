@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import nullcontext
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import islice
 
 from svkit.audio.utterances import AudioOptions
+from svkit.diarization.voices import Turn
 from svkit.engine.job import Job
 from svkit.errors import NoSpeech, UserError
 from svkit.io.archive import Archive
@@ -13,8 +14,9 @@ from svkit.lists.datadir import Utterance
 from svkit.speakers.bundles import Bundle
 from svkit.speakers.decisions import ERROR, UNKNOWN
 from svkit.speakers.enrolled import Enrolled
-from svkit.speakers.listening import Heard, batches, described, hear, raise_errors
-from svkit.speakers.one_voice import other_voices
+from svkit.speakers.listening import Heard, batches, described, raise_errors
+from svkit.speakers.separating import foreground, hear_voices
+from svkit.speakers.shared_voice import shared_voice
 from svkit.speakers.speaker_files import fits, read_heard
 from svkit.speakers.store import SpeakerCache, another_bundles
 from svkit.systems.describers import Arrays
@@ -34,6 +36,8 @@ class Enrolment:
     repeated: list[str] = field(default_factory=list)  # recordings that the speaker had already, and that count once
     earlier: int = 0  # how many recordings the speaker had
     cause: UserError | None = None  # of the error
+    silent: list[str] = field(default_factory=list)  # recordings that were left out, having no speech or too little
+    turns: dict[str, list[Turn]] = field(default_factory=dict)  # what was taken of those with other voices too
 
     @property
     def error(self) -> str | None:
@@ -50,7 +54,7 @@ class Candidate:
     name: str
     earlier: list[Heard]
     new: list[Heard]
-    repeated: list[str]
+    outcome: Enrolment  # once it is stored
 
     @property
     def heard(self) -> list[Heard]:
@@ -94,9 +98,9 @@ class Enroller:
         }
         wanted = {name: own for name, own in speakers.items() if name not in done}
         recordings = [recording for own in wanted.values() for recording in own]
-        stream = hear(self.job, self.bundle.system, recordings, self.options, "listening")
+        stream = hear_voices(self.job, self.bundle, recordings, self.options, one_person=self.insist, label="listening")
         for name, own in wanted.items():
-            heard = [recording.with_speech(self.bundle.least_seconds) for recording in islice(stream, len(own))]
+            heard = list(islice(stream, len(own)))
             try:
                 yield self._candidate(name, heard)
             except UserError as error:
@@ -114,17 +118,33 @@ class Enroller:
             return None
         return f"'{name}' is enrolled already, in {path}. Give --add to add recordings, or --replace to start anew."
 
-    def _candidate(self, name: str, heard: list[Heard]) -> Candidate:
-        raise_errors(heard)
+    def _candidate(self, name: str, heard: list[list[Heard]]) -> Candidate:
+        """From the voices of each recording."""
+        spoken = [voices for voices in heard if not isinstance(voices[0].error, NoSpeech)]
+        raise_errors(voices[0] for voices in spoken or heard)
         earlier = self._earlier(name)
-        first = {own.digest: own for own in [*sorted(heard, key=lambda own: own.name, reverse=True), *earlier]}
-        new = [own for own in heard if first[own.digest] is own]
-        if (seconds := sum(own.seconds for own in first.values())) < LEAST_SECONDS:
+        by_name = sorted((voices[0] for voices in spoken), key=lambda own: own.name, reverse=True)
+        first = {own.digest: own for own in [*by_name, *earlier]}
+        fresh = [voices for voices in spoken if first[voices[0].digest] is voices[0]]
+        new = [voices[0] for voices in fresh]
+        if fresh and not self.insist:
+            new = shared_voice(self.job, self.bundle, name, list(map(foreground, fresh)), earlier)
+        if (seconds := sum(own.seconds for own in [*earlier, *new])) < LEAST_SECONDS:
             raise NoSpeech(
                 f"Only {seconds:.2f} s of speech was found for '{name}', and enrolling needs {LEAST_SECONDS:g} s. "
                 "Give more recordings, or longer ones."
             )
-        return Candidate(name, earlier, new, [own.name for own in heard if own not in new])
+        outcome = Enrolment(
+            name,
+            {own.name: own.seconds for own in new},
+            [voices[0].name for voices in spoken if voices not in fresh],
+            len(earlier),
+            silent=[voices[0].name for voices in heard if voices[0].error],
+            turns={
+                own.name: own.voice.turns for own, voices in zip(new, fresh, strict=True) if own.voice and voices[1:]
+            },
+        )
+        return Candidate(name, earlier, new, outcome)
 
     def _earlier(self, name: str) -> list[Heard]:
         if not self.add or not (path := self.cache.folder.file_of(name)).exists():
@@ -140,23 +160,11 @@ class Enroller:
         return heard
 
     def _enroll(self, batch: list[Candidate]) -> Iterator[Enrolment]:
-        changed = {own.name: own for own in batch if own.new}
-        checked = {} if self.insist else {name: (own.earlier, own.new) for name, own in changed.items()}
-        errors = other_voices(self.job, self.bundle, checked)
-        accepted = [own for name, own in changed.items() if name not in errors]
-        models = self.bundle.system.enroll(self.job, [described(own.heard) for own in accepted]) if accepted else {}
-        for row, own in enumerate(accepted):
-            if error := self._store(picked(models, [row]), own):
-                errors[own.name] = error
+        changed = [own for own in batch if own.new]
+        models = self.bundle.system.enroll(self.job, [described(own.heard) for own in changed]) if changed else {}
+        errors = {own.name: self._store(picked(models, [row]), own) for row, own in enumerate(changed)}
         for own in batch:
-            seconds = {recording.name: recording.seconds for recording in own.new}
-            yield Enrolment(
-                own.name,
-                seconds,
-                own.repeated,
-                len(own.earlier),
-                UserError(errors[own.name]) if own.name in errors else None,
-            )
+            yield replace(own.outcome, cause=UserError(error)) if (error := errors.get(own.name)) else own.outcome
 
     def _store(self, models: Arrays, candidate: Candidate) -> str | None:
         with nullcontext() if self.add else self.cache.folder.locked():

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import chain
+from itertools import chain, islice
 from typing import TypeVar
 
 import numpy as np
@@ -10,16 +10,19 @@ from xxhash import xxh3_128_hexdigest
 
 from svkit.audio.samples import Samples
 from svkit.audio.utterances import AudioOptions
+from svkit.diarization.voices import Voice
 from svkit.engine.job import Job
 from svkit.engine.settings import to_values
 from svkit.errors import NoSpeech, UserError
 from svkit.frontend.band import TELEPHONE_RATE, is_narrow
 from svkit.lists.datadir import Utterance
 from svkit.speakers.calibration import Speech
-from svkit.speakers.recordings import by_source, read_signals, source_by_source
+from svkit.speakers.channels import Channels
+from svkit.speakers.recordings import by_source, read_each, source_by_source
 from svkit.speakers.screening import finds_speech, screened
 from svkit.systems.describers import Arrays
 from svkit.systems.system import FittedSystem
+from svkit.threads import spread
 
 BATCH_SAMPLES = 1 << 23
 BATCH_RECORDINGS = 512
@@ -30,7 +33,7 @@ T = TypeVar("T")
 
 @dataclass(frozen=True, eq=False)
 class Heard:
-    """One recording. If it has an `error`, it has nothing else but its name."""
+    """One recording, or one of its voices. If it has an `error`, it has nothing else but its name."""
 
     name: str
     digest: str = ""  # of its samples
@@ -38,6 +41,7 @@ class Heard:
     narrow: bool = False  # it has only the telephone band, and the system listens to more
     described: Arrays = field(default_factory=dict)
     error: UserError | None = None
+    voice: Voice | None = None  # when it speaks, if the voices were told apart
 
     @property
     def size(self) -> int:
@@ -53,7 +57,8 @@ class Heard:
         return Heard(self.name, error=NoSpeech(f"{found} was found in {self.name}. {needed}"))
 
 
-Read = tuple[Heard, np.ndarray, int]  # before the system has seen it, with its samples and their rate
+Read = tuple[Heard, np.ndarray, int]  # with its samples and their rate, until it is described
+Separate = Callable[["Reader", Heard, Channels], list[Read]]  # from a recording to its voices
 
 
 @dataclass(frozen=True)
@@ -63,31 +68,44 @@ class Reader:
     options: AudioOptions
     system: FittedSystem
     screens: bool
+    separate: Separate | None
 
-    def read(self, group: list[Utterance]) -> list[Read]:
-        """The recordings of one source."""
-        found = zip(group, read_signals(group, self.options), strict=True)
-        return [
-            _refused(own.id, audio) if isinstance(audio, UserError) else self._prepare(own.id, *audio)
-            for own, audio in found
-        ]
+    def read(self, group: list[Utterance]) -> list[list[Read]]:
+        """The voices in each recording of one source."""
+        return list(spread(self._voices, zip(group, read_each(group, self.options, Channels.read), strict=True)))
 
-    def _prepare(self, name: str, signal: np.ndarray, rate: int) -> Read:
+    def ready(self, heard: Heard, signal: np.ndarray, rate: int) -> Read:
+        """What is `heard` in a `signal` at this `rate`, as the system can take it."""
+        signal, seconds = screened(signal, rate) if self.screens else (signal, 0.0)
+        return replace(heard, seconds=seconds), signal, rate
+
+    def _voices(self, found: tuple[Utterance, Channels | UserError]) -> list[Read]:
+        name, sound = found[0].id, found[1]
+        if isinstance(sound, UserError):
+            return _refused(name, sound)
+        signal, rate = sound.whole, sound.rate
         narrow = self.options.sample_rate > TELEPHONE_RATE and (rate <= TELEPHONE_RATE or is_narrow(signal, rate))
         for listener in self.system.listeners:
             if (narrow or rate < self.options.sample_rate) and (problem := listener.objection(signal, rate)):
                 needs = f"this bundle needs {listener.options.sample_rate} Hz"
                 remedy = "Give a wider recording, or use a bundle that was made for this band."
                 return _refused(name, UserError(f"{name} {problem}, and {needs}. {remedy}"))
-        digest = xxh3_128_hexdigest(np.ascontiguousarray(signal).data)
-        signal, seconds = screened(signal, rate) if self.screens else (signal, 0.0)
-        return Heard(name, digest, seconds, narrow), signal, rate
+        heard = Heard(name, xxh3_128_hexdigest(np.ascontiguousarray(signal).data), narrow=narrow)
+        try:
+            return self.separate(self, heard, sound) if self.separate else [self.ready(heard, signal, rate)]
+        except UserError as error:
+            return _refused(name, type(error)(f"{name}: {error}"))
 
 
 def hear(
-    job: Job, system: FittedSystem, recordings: Sequence[Utterance], options: AudioOptions, label: str = ""
-) -> Iterator[Heard]:
-    """Each recording in order, described.
+    job: Job,
+    system: FittedSystem,
+    recordings: Sequence[Utterance],
+    options: AudioOptions,
+    label: str = "",
+    separate: Separate | None = None,
+) -> Iterator[list[Heard]]:
+    """The voices of each recording in order, described.
 
     Args:
         job: Shares out the work.
@@ -95,18 +113,40 @@ def hear(
         recordings: What to read.
         options: The channel and the raw coding; the system gives the rate.
         label: Of a progress bar, which many recordings then get.
+        separate: Finds the voices. Without it, all of a recording is one.
     """
     screens = not all(finds_speech(to_values(listener.settings)) for listener in system.listeners)
-    reader = Reader(replace(options, sample_rate=system.rate), system, screens)
+    reader = Reader(replace(options, sample_rate=system.rate), system, screens, separate)
     shown = label if len(recordings) >= LEAST_FOR_PROGRESS else ""
     least, most = BATCH_SAMPLES // BATCH_RECORDINGS, -(-BATCH_SAMPLES // job.threads)  # each thread gets a recording
 
-    def heard(ordered: list[Utterance]) -> Iterator[Heard]:
+    def size(voices: list[Read]) -> int:
+        return min(max(least, sum(len(signal) for _, signal, _ in voices)), most)
+
+    def heard(ordered: list[Utterance]) -> Iterator[list[Heard]]:
         read = chain.from_iterable(job.map(Reader.read, reader, by_source(ordered), shown, local=True))
-        for batch in batches(read, lambda own: min(max(least, len(own[1])), most), BATCH_SAMPLES):
-            yield from _described(job, system, batch, measured=screens)
+        for batch in batches(read, size, BATCH_SAMPLES):
+            found = iter(describe(job, reader, list(chain.from_iterable(batch))))
+            yield from (list(islice(found, len(voices))) for voices in batch)
 
     return source_by_source(heard, recordings)
+
+
+def describe(job: Job, reader: Reader, batch: list[Read]) -> list[Heard]:
+    """A `batch` as the system of its `reader` describes it, on the threads of the `job`."""
+    system, waiting = reader.system, {row: own for row, own in enumerate(batch) if own[2]}
+    try:
+        found = system.describe(job, [own[1] for own in waiting.values()], [own[2] for own in waiting.values()])
+    except UserError as error:  # find whose fault it is
+        if len(batch) > 1:
+            halves = batch[: len(batch) // 2], batch[len(batch) // 2 :]
+            return [own for half in halves for own in describe(job, reader, half)]
+        return [Heard(own.name, error=type(error)(f"{own.name}: {error}")) for own, *_ in batch]
+    heard = [own for own, *_ in batch]
+    for row, own in zip(waiting, found, strict=True):
+        seconds = heard[row].seconds if reader.screens else system.seconds(own)
+        heard[row] = replace(heard[row], described=own, seconds=seconds)
+    return heard
 
 
 def speech_of(groups: Sequence[Sequence[Heard]]) -> Speech:
@@ -137,7 +177,9 @@ def score_signals(
     distinct = {id(signal): signal for signal in chain(*enrolments, tests)}
     sounds = [Samples(own if len(own) else np.zeros(1), rate, scaled=True) for own in distinct.values()]
     arrays = [Utterance("a signal", "", "", "", samples=own) for own in sounds]
-    heard = dict(zip(distinct, hear(job, system, arrays, AudioOptions(), "listening"), strict=True))
+    heard = dict(
+        zip(distinct, chain.from_iterable(hear(job, system, arrays, AudioOptions(), "listening")), strict=True)
+    )
     errors = [own.error for own in heard.values() if own.error]
     if errors and len(errors) == len(heard):  # a few count as having no speech
         raise errors[0]
@@ -174,18 +216,5 @@ def batches(items: Iterable[T], size: Callable[[T], int], limit: int) -> Iterato
         yield batch
 
 
-def _refused(name: str, error: UserError) -> Read:
-    return Heard(name, error=error), np.zeros(0), 0
-
-
-def _described(job: Job, system: FittedSystem, batch: list[Read], measured: bool) -> list[Heard]:
-    usable = [own for own in batch if not own[0].error]
-    try:
-        found = iter(system.describe(job, [signal for _, signal, _ in usable], [rate for *_, rate in usable]))
-    except UserError as error:  # find whose fault it is
-        if len(batch) > 1:
-            halves = batch[: len(batch) // 2], batch[len(batch) // 2 :]
-            return [own for half in halves for own in _described(job, system, half, measured)]
-        return [Heard(own.name, error=type(error)(f"{own.name}: {error}")) for own, *_ in batch]
-    heard = [own if own.error else replace(own, described=next(found)) for own, *_ in batch]
-    return [own if measured or own.error else replace(own, seconds=system.seconds(own.described)) for own in heard]
+def _refused(name: str, error: UserError) -> list[Read]:
+    return [(Heard(name, error=error), np.zeros(0), 0)]

@@ -1,6 +1,8 @@
 """A bundle and its speakers, loaded once, for any number of decisions."""
 
+import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Self
 
@@ -8,10 +10,11 @@ import numpy as np
 
 from svkit.audio.utterances import AudioOptions
 from svkit.blas import one_blas_thread
+from svkit.diarization.voices import times_of
 from svkit.engine.job import Job
 from svkit.engine.parallel import usable_cores
 from svkit.engine.settings import definitions
-from svkit.errors import UserError
+from svkit.errors import SeveralVoices, UserError, examples
 from svkit.extraction.settings import AudioSettings
 from svkit.io.archive import Archive
 from svkit.lists.datadir import Utterance
@@ -19,8 +22,9 @@ from svkit.networks.sources import DEFAULT
 from svkit.speakers.bundles import Bundle, note_folder
 from svkit.speakers.decisions import Answer, Verdict, checked_threshold, default_thresholds
 from svkit.speakers.enrolment import Enroller, Enrolment
-from svkit.speakers.listening import BATCH_RECORDINGS, Heard, batches, hear, raise_errors
+from svkit.speakers.listening import BATCH_RECORDINGS, Heard, batches, raise_errors
 from svkit.speakers.recordings import Audio, File, Finder
+from svkit.speakers.separating import foreground, hear_voices
 from svkit.speakers.speaker_files import Speaker
 from svkit.speakers.store import Enrolled, SpeakerCache, SpeakerFolder, default_folder, speaker_name
 from svkit.systems.system import FittedSystem
@@ -40,7 +44,8 @@ class Recognizer:
         bundle: The file from `svk bundle`. It is read whole, and may then change or go.
         speakers: The folder of enrolled speakers; by default, BUNDLE.speakers. What other programs enrol or remove
             there counts from the next call on.
-        channel: Of stereo audio: 'a', 'b' or 'mix'. By default, as in the bundle's experiment.
+        channel: Of stereo audio: 'a', 'b' or 'mix'. By default, it is the side that the bundle's experiment chose, if
+            any. Else channels with voices of their own are heard apart, and others are mixed.
         raw: 'alaw' or 'ulaw' reads files without a header as 8 kHz G.711.
         threads: For the work of one call; by default, all usable cores.
     """
@@ -82,16 +87,25 @@ class Recognizer:
         bundle = Bundle.with_shipped_calibration(FittedSystem.of_network(source, front_end))
         return cls(bundle, speakers, **options)  # type: ignore[arg-type]
 
-    def same(self, first: Audio, second: Audio, *, rate: int | None = None, threshold: float | None = None) -> Verdict:
+    def same(
+        self,
+        first: Audio,
+        second: Audio,
+        *,
+        rate: int | None = None,
+        threshold: float | None = None,
+        insist: bool = False,
+    ) -> Verdict:
         """Whether the `first` and the `second` recording are of one person. Their order does not matter.
 
         The verdict names the first as its speaker, and has the lesser seconds of speech. `rate` is that of arrays,
-        and `threshold` the ratio from which to accept, by default 0.
+        and `threshold` the ratio from which to accept, by default 0. A recording with several voices of like strength
+        raises `SeveralVoices`, unless you `insist` that it is of one person.
         """
         least = checked_threshold(threshold) or 0.0
         recordings = [self.finder.recording(audio, rate) for audio in (first, second)]
         with one_blas_thread():
-            raise_errors(pair := list(self._hear(recordings)))
+            raise_errors(pair := [_only_voice(voices) for voices in self._hear(recordings, insist)])
             ratios, scores = self.bundle.compare(self.job, [[own] for own in pair], pair)
         llr, both_ways = float(ratios[0, 1] + ratios[1, 0]) / 2, (scores[0, 1] + scores[1, 0]) / 2
         return Verdict(pair[0].name, llr, llr >= least, self._named(both_ways), min(own.seconds for own in pair))
@@ -114,7 +128,7 @@ class Recognizer:
             rate: That of arrays which come without one.
             add: Add the recordings to a speaker who is enrolled.
             replace: Start anew if the speaker is enrolled.
-            insist: Go on even if the recordings seem to be of several people.
+            insist: Take all the speech for one person's, even if it seems to be of several.
         """
         if add:
             self._speakers.folder.require(speaker_name(speaker))
@@ -149,6 +163,9 @@ class Recognizer:
         enroller = Enroller(self.job, self.bundle, cache, self._options, add, replace, insist)
         with one_blas_thread():
             done = enroller.enroll({name: found[text] for name, text in spellings.items()})
+        for own in done:
+            if own.silent:
+                self.finder.warn(f"'{own.speaker}': left out for having too little speech: {examples(own.silent)}")
         if self._file and any(done):
             note_folder(self._file, cache.folder.path)
         return done
@@ -202,8 +219,9 @@ class Recognizer:
         least, recording = checked_threshold(threshold), self.finder.recording(audio, rate)
         with one_blas_thread():
             enrolled = self._enrolled(name)
-            raise_errors(heard := list(self._hear([recording])))
-            return self._scored(enrolled, heard, least, top)[0]
+            (voices,) = self._hear([recording])
+            raise_errors(voices)
+            return self._scored(enrolled, [voices], least, top)[0]
 
     def _enrolled(self, name: str | None) -> Enrolled:
         return self._speakers.all() if name is None else self._speakers.one(name)
@@ -213,32 +231,45 @@ class Recognizer:
     ) -> Iterator[Answer]:
         enrolled = self._enrolled(name)
         smallest = BATCH_BYTES // max(1, min(BATCH_RECORDINGS, BATCH_TRIALS // len(enrolled.names)))
-        stream = batches(self._hear(recordings), lambda own: max(smallest, own.size), BATCH_BYTES)
+        stream = batches(
+            self._hear(recordings), lambda voices: sum(max(smallest, own.size) for own in voices), BATCH_BYTES
+        )
         while True:
             with one_blas_thread():  # not while the caller has its turn
                 if not (batch := next(stream, None)):
                     return
-                answers = iter(self._scored(enrolled, [own for own in batch if not own.error], threshold, top))
-            yield from (Answer(own.name, [], np.nan, str(own.error)) if own.error else next(answers) for own in batch)
+                answers = iter(self._scored(enrolled, [own for own in batch if not own[0].error], threshold, top))
+            for own, *_ in batch:
+                yield Answer(own.name, [], np.nan, str(own.error)) if own.error else next(answers)
 
-    def _scored(self, enrolled: Enrolled, tests: list[Heard], threshold: float | None, top: int | None) -> list[Answer]:
-        if not tests:
+    def _scored(
+        self, enrolled: Enrolled, recordings: list[list[Heard]], threshold: float | None, top: int | None
+    ) -> list[Answer]:
+        if not (tests := [own for voices in recordings for own in voices]):
             return []
         ratios, scores = self.bundle.ratios(self.job, enrolled.models, enrolled.speech, tests)
-        thresholds = default_thresholds(ratios).tolist() if threshold is None else [threshold] * len(tests)
+
+        def answer(columns: np.ndarray) -> Answer:
+            """Each speaker meets the likeliest of these voices. Each is one more chance for an impostor."""
+            best = columns[ratios[:, columns].argmax(axis=1)]
+            llrs = ratios[np.arange(len(ratios)), best] - math.log(len(columns))
+            least = float(default_thresholds(llrs[:, None])[0]) if threshold is None else threshold
+            faint, verdicts = not foreground([tests[columns[0]]]), []
+            for row in _likeliest(llrs, top):
+                own, llr, named = tests[best[row]], float(llrs[row]), self._named(scores[row, best[row]])
+                turns, accepted = own.voice.turns if own.voice else [], llr >= least and not faint
+                verdicts.append(Verdict(enrolled.names[row], llr, accepted, named, own.seconds, turns, len(columns)))
+            return Answer(tests[columns[0]].name, verdicts, least, faint=faint)
+
         answers = []
-        for test, (own, least) in enumerate(zip(tests, thresholds, strict=True)):
-            rows = _likeliest(ratios[:, test], top)
-            verdicts = [
-                Verdict(enrolled.names[row], llr, llr >= least, self._named(scores[row, test]), own.seconds)
-                for row, llr in zip(rows, ratios[rows, test].tolist(), strict=True)
-            ]
-            answers.append(Answer(own.name, verdicts, least))
+        for columns in np.split(np.arange(len(tests)), np.cumsum(list(map(len, recordings[:-1])), dtype=int)):
+            voices = list(map(answer, columns[:, None]))
+            whole = answer(columns[[not own.faint for own in voices]]) if voices[1:] else voices[0]
+            answers.append(replace(whole, voices=voices))
         return answers
 
-    def _hear(self, recordings: Sequence[Utterance]) -> Iterator[Heard]:
-        heard = hear(self.job, self.bundle.system, recordings, self._options)
-        return (own.with_speech(self.bundle.least_seconds) for own in heard)
+    def _hear(self, recordings: Sequence[Utterance], one_person: bool = False) -> Iterator[list[Heard]]:
+        return hear_voices(self.job, self.bundle, recordings, self._options, one_person=one_person)
 
     def _named(self, scores: np.ndarray) -> dict[str, float]:
         return dict(zip(self.bundle.system.names, scores.tolist(), strict=True))
@@ -248,6 +279,18 @@ class Recognizer:
         if not self._cache:
             raise UserError("This recognizer has no folder of speakers. Give it one, as speakers='my.speakers'.")
         return self._cache
+
+
+def _only_voice(voices: list[Heard]) -> Heard:
+    own, *others = foreground(voices)
+    if not others:
+        return own
+    problem = (
+        f"{own.name} has {times_of([one.voice for one in (own, *others)])}. Cut out one of them, or choose a side "
+        "with --channel. Or enrol a speaker and use `svk verify`, which tries every voice. If it is one person, "
+        "give --insist."
+    )
+    return Heard(own.name, error=SeveralVoices(problem))
 
 
 def _likeliest(ratios: np.ndarray, top: int | None) -> list[int]:
@@ -265,4 +308,4 @@ def _audio_options(front_end: AudioSettings, **given: str | None) -> AudioOption
     channel, raw = (
         str(getattr(front_end, key) if chosen[key] == "none" else chosen[key]) for key in ("channel", "raw")
     )
-    return AudioOptions(channel=channel, raw=raw)
+    return AudioOptions(channel=chosen["channel"] if channel == "mix" else channel, raw=raw)  # only the user mixes

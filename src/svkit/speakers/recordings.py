@@ -113,11 +113,19 @@ def source_by_source(work: Callable[[list[Utterance]], Iterable[T]], recordings:
 
 
 def read_signals(group: Sequence[Utterance], options: AudioOptions) -> Iterator[tuple[np.ndarray, int] | UserError]:
-    """For each recording of one source: its mono samples and their rate, or else what is wrong with it.
+    """As `read_each`, for the mono samples of each recording and their rate."""
+    return read_each(group, options, lambda own, at: (next(read_utterances([own], at)), at.sample_rate))
+
+
+def read_each(
+    group: Sequence[Utterance], options: AudioOptions, read: Callable[[Utterance, AudioOptions], T]
+) -> Iterator[T | UserError]:
+    """For each recording of one source: what `read` makes of it while it is open, or else what is wrong with it.
 
     Args:
         group: From `by_source`.
         options: Audio above their sample rate is brought down to it. A lower rate is left for the stages to judge.
+        read: Gets the recording, and the options with that rate.
     """
     first, done = group[0], 0
     try:
@@ -126,8 +134,7 @@ def read_signals(group: Sequence[Utterance], options: AudioOptions) -> Iterator[
             options = replace(options, sample_rate=min(options.sample_rate, sound.info.rate))
             for recording in group:
                 try:
-                    (signal,) = read_utterances([recording._replace(samples=sound)], options)
-                    yield signal, options.sample_rate
+                    yield read(recording._replace(samples=sound), options)
                 except UserError as error:
                     yield error
                 done += 1

@@ -92,8 +92,10 @@ class FittedSystem:
         return describer.embedder if is_cosine and isinstance(describer, NetworkListener) else None
 
     def described(self, vector: np.ndarray, seconds: float) -> Arrays:
-        """The description of a recording whose `vector` and `seconds` of speech are known."""
-        return self.describers[0].entry(Spoken(vector[None], seconds) if seconds else SILENT)
+        """The description of a recording whose `vector` and `seconds` of speech the only listener has given."""
+        signals, spoken = Signals([np.zeros(0)], [self.rate]), Spoken(vector[None], seconds) if seconds else SILENT
+        signals.once(self.listeners[0].lineage.key, lambda: [spoken])
+        return {key: value for own in self.describers for key, value in own.entry(own(signals)[0]).items()}
 
     def model_vectors(self, models: Arrays) -> tuple[np.ndarray, np.ndarray]:
         """For each of the `models`, the direction of the mean of its unit vectors; and the length of that mean."""

@@ -1,7 +1,7 @@
 """Enrol a speaker, or a whole folder of speakers, with a bundle.
 
-A recording with no speech or too little is refused, and so are recordings that seem to be of several people. With
---folder, a speaker who is refused does not stop the rest, and the exit status is 2.
+It takes the one voice that the recordings share, and refuses if that is not clear. A recording without speech is left
+out, with a warning. With --folder, a speaker who is refused does not stop the rest, and the exit status is 2.
 
 Example:
   svk enroll best.h5 speaker1 first.wav second.flac
@@ -37,7 +37,7 @@ if TYPE_CHECKING:
     SPEAKERS,
     Switch("add", "Add the recordings to an enrolled speaker. Those that it has already count once.", option=True),
     Switch("replace", "Replace an enrolled speaker of this name.", option=True),
-    Switch("insist", "Enrol even if the recordings seem to be of several people.", option=True),
+    Switch("insist", "Take all the speech for one person's, even if it seems to be of several.", option=True),
     AUDIO_ROOT,
     ALLOW_PIPES,
     threads=True,
@@ -59,7 +59,8 @@ def run(
     if not folder:
         done = recognizer.enroll(words[0], words[1:], rate=None, **choices)
         for recording, seconds in done.seconds.items():
-            job.note(f"{recording}: {seconds:.1f} s of speech")
+            times = examples(list(map(str, done.turns.get(recording, []))))
+            job.note(f"{recording}: {seconds:.1f} s of speech" + (f", from the voice at {times} s" if times else ""))
         return _summary(done)
     everyone = recognizer.enroll_all(folder, rate=None, **choices)
     for done in everyone:

@@ -1,7 +1,8 @@
 """Say whether two recordings are of one person.
 
 It needs no experiment: a pretrained network is downloaded once. It prints the log-likelihood ratio, and then `same`
-or `different`. The exit status is 0 for the same person, 1 for two, and 2 on an error.
+or `different`. The exit status is 0 for the same person, 1 for two, and 2 on an error. A recording with several voices
+of like strength is an error. A voice that is far fainter than the main one is left out.
 
 Example:
   svk same first.wav second.m4a
@@ -9,7 +10,7 @@ Example:
 
 from dataclasses import dataclass
 
-from svkit.engine.arguments import Argument, ReadsArchive
+from svkit.engine.arguments import Argument, ReadsArchive, Switch
 from svkit.engine.job import Job
 from svkit.engine.settings import setting
 from svkit.engine.stage import stage
@@ -34,17 +35,18 @@ class Settings(AudioSettings):
     Argument("a", "a recording"),
     Argument("b", "another"),
     ReadsArchive("bundle", "Use this bundle in place of the network.", "bundle", option=True),
+    Switch("insist", "Take each recording for one person's, even if it seems to have several voices.", option=True),
     JSON,
     threads=True,
 )
-def run(job: Job, settings: Settings, a: str, b: str, bundle: Archive | None, json: bool) -> str:
+def run(job: Job, settings: Settings, a: str, b: str, bundle: Archive | None, insist: bool, json: bool) -> str:
     from svkit.speakers.bundles import Bundle
     from svkit.systems.system import FittedSystem
 
     if bundle and settings.network != DEFAULT:
         raise UserError("A bundle brings its own system. Give --bundle or --network, not both.")
     system = bundle or Bundle.with_shipped_calibration(FittedSystem.of_network(settings.network, settings.front_end))
-    verdict = open_recognizer(job, settings, system).same(a, b, threshold=settings.threshold)
+    verdict = open_recognizer(job, settings, system).same(a, b, threshold=settings.threshold, insist=insist)
     if json:
         print_json(
             [{"llr": verdict.llr, "accepted": bool(verdict), "scores": verdict.scores, "seconds": verdict.seconds}]

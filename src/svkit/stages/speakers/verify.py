@@ -5,6 +5,9 @@ row starts with the recording and ends with its seconds of speech; one that cann
 Without --speaker, all the enrolled speakers are ranked. The exit status is 2 after any error, else 1 if any recording
 is accepted for nobody, else 0.
 
+If several people speak, the likeliest voice decides, and the ratio allows for their number. A voice that is far fainter
+than the main one never decides.
+
 Example:
   svk verify best.h5 call.wav --speaker speaker1
 """
@@ -16,7 +19,7 @@ from typing import Any
 from svkit.engine.arguments import ALLOW_PIPES, AUDIO_ROOT, Argument
 from svkit.engine.job import Job
 from svkit.engine.stage import stage
-from svkit.errors import UserError
+from svkit.errors import UserError, examples
 from svkit.io.archive import Archive
 from svkit.speakers.commands import (
     AUDIO,
@@ -64,6 +67,8 @@ def run(
             if answer.error:
                 raise UserError(answer.error)
             job.note(f"{answer.verdicts[0].seconds:.1f} s of speech; the threshold is {answer.threshold:.3g}")
+        if answer.voices[1:]:
+            job.note(_on_voices(answer))
         if json:
             entries += _entries(answer)
         else:
@@ -73,11 +78,18 @@ def run(
     warn_of_threshold(job, recognizer, thresholds)
 
 
+def _on_voices(answer: Answer) -> str:
+    best, faint = answer.verdicts[0], sum(own.faint for own in answer.voices)
+    said = f"{answer.recording} has {len(answer.voices)} voices" + (f", {faint} too faint to count" if faint else "")
+    allowed = f", and the ratio allows for {best.voices} voices" if best.voices > 1 else ""
+    return f"{said}. The one at {examples(list(map(str, best.turns)))} s is the likeliest for {best.speaker}{allowed}"
+
+
 def _entries(answer: Answer) -> list[dict[str, Any]]:
     common = {"recording": answer.recording, "threshold": answer.threshold}
     if answer.error:
         return [{"accepted": False, "error": answer.error} | common]
-    return [asdict(verdict) | common for verdict in answer.verdicts]
+    return [asdict(own) | {"turns": [turn._asdict() for turn in own.turns]} | common for own in answer.verdicts]
 
 
 def _print(answer: Answer, alone: bool) -> None:

@@ -1,0 +1,109 @@
+"""What a speaker network hears in a recording. One pass gives the vector of the whole, and that of each cell."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Self
+
+import numpy as np
+
+from svkit.diarization.cells import Cells
+from svkit.diarization.clustering import likeness
+from svkit.diarization.labelling import Evidence, sample_of
+from svkit.frontend.band import is_narrow
+from svkit.frontend.speech import FRAMES_A_SECOND
+from svkit.networks.embedder import Embedder, SpokenFrames
+from svkit.networks.front_ends import RATE
+from svkit.networks.network import Network
+from svkit.networks.pieces import pieces
+from svkit.threads import spread
+
+# A likeness is about 1 for one voice. Two voices are told from one by their place between that and strangers' likeness.
+STRANGERS, STRANGERS_BY_TELEPHONE = 0.2, 0.5
+ONE_VOICE, CLEARLY = 0.4, 0.2  # that place; and the further likeness that overrules two channels
+SURE, LEAST_SECONDS = 0.9, 1.2
+
+
+@dataclass(frozen=True)
+class Scan:
+    """The cells of a recording, with the frames from which any of them can be heard again."""
+
+    network: Network
+    cells: Cells
+    vectors: np.ndarray
+    frames: list[np.ndarray]  # of each cell, with the pauses beside it
+    vector: np.ndarray  # of all of one channel, as the embedder gives it
+    length: float  # in seconds
+    narrow: bool  # it has only the telephone band
+
+    @classmethod
+    def of(
+        cls, embedder: Embedder, streams: Iterable[tuple[int, Iterable[np.ndarray]]], powers: np.ndarray | None
+    ) -> Self:
+        """The `embedder`'s scan of a recording, which is never held whole.
+
+        The `streams` give each channel with its blocks at 16 kHz. With the `powers` of `Sides`, crosstalk is left out.
+        """
+        scans = [cls._of_channel(embedder, *stream) for stream in streams]
+        if powers is None:
+            return scans[0]
+        cells = Cells.joined([scan.cells for scan in scans])
+        own, frames = np.flatnonzero(~cells.is_crosstalk(powers)), [rows for scan in scans for rows in scan.frames]
+        return replace(
+            scans[0],
+            cells=cells[own],
+            vectors=np.concatenate([scan.vectors for scan in scans])[own],
+            frames=[frames[row] for row in own],
+            narrow=any(scan.narrow for scan in scans),
+        )
+
+    @classmethod
+    def _of_channel(cls, embedder: Embedder, channel: int, blocks: Iterable[np.ndarray]) -> Self:
+        network, parts, frames, lengths, narrow = embedder.network, [], [], [0], []
+        spans = np.zeros((0, 2), int)  # of the cells that have no vector yet, among the frames still to come
+
+        def spoken_frames() -> Iterator[np.ndarray]:
+            nonlocal spans, held
+            for spoken, is_telephone in spread(partial(_spoken, embedder), network.signal_pieces(blocks)):
+                cells, offset = Cells.cut(spoken.speech, spoken.powers, channel), sum(lengths)
+                lengths.append(len(spoken.speech))
+                if len(cells):
+                    rows = spoken.times.searchsorted(np.c_[cells.starts, cells.stops])
+                    spans = np.r_[spans, held + rows.clip(max=[len(spoken.times) - 1, len(spoken.times)])]
+                    held += len(spoken.frames)
+                    frames.extend(np.split(spoken.frames.astype(np.float16), (rows[:-1, 1] + rows[1:, 0]) // 2))
+                    parts.append(replace(cells, starts=cells.starts + offset, stops=cells.stops + offset))
+                    narrow.extend([is_telephone] * len(cells))
+                    yield spoken.frames
+
+        def with_spans() -> Iterator[tuple[np.ndarray, np.ndarray]]:
+            nonlocal spans, held
+            for piece in pieces(spoken_frames(), network.family.piece_frames):
+                own, spans = spans[spans[:, 0] < len(piece)], spans[spans[:, 0] >= len(piece)] - len(piece)
+                held -= len(piece)
+                yield piece, own
+
+        held, total, vectors = 0, np.zeros(network.dimension), [np.zeros((0, network.dimension), np.float32)]
+        for length, (whole, own) in spread(lambda job: (len(job[0]), network.embed_spans(*job)), with_spans()):
+            total += length * whole.astype(float)
+            vectors.append(own)
+        vector = (total / max(1, sum(map(len, frames)))).astype(np.float32)
+        cells, seconds = Cells.joined(parts), sum(lengths) / FRAMES_A_SECOND
+        return cls(network, cells, np.concatenate(vectors), frames, vector, seconds, 2 * sum(narrow) > len(narrow))
+
+    def embed(self, rows: np.ndarray) -> np.ndarray:
+        """The vector of these `rows` of the cells, heard without the others."""
+        return self.network.embed_frames(self.frames[row].astype(np.float32) for row in rows)[0]
+
+    def evidence(self) -> Evidence:
+        return Evidence(self.cells, self.vectors, SURE, LEAST_SECONDS, self._judge)
+
+    def _judge(self, groups: list[np.ndarray]) -> np.ndarray:
+        samples, strangers = list(map(sample_of, groups)), STRANGERS_BY_TELEPHONE if self.narrow else STRANGERS
+        seconds = np.array([self.cells.seconds[rows].sum() for rows in samples])
+        alike = likeness(np.array(list(spread(self.embed, samples))), seconds)
+        return (alike - strangers - ONE_VOICE * (1 - strangers)) / CLEARLY
+
+
+def _spoken(embedder: Embedder, signal: np.ndarray) -> tuple[SpokenFrames, bool]:
+    return embedder.spoken(signal), is_narrow(signal, RATE)
