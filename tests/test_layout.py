@@ -25,7 +25,7 @@ BELOW = {
     "corpora": FILES,
     "engine": FILES,
     "networks": {"frontend"},
-    "diarization": {"frontend", "gmm"},
+    "diarization": {"frontend", "backend", "gmm"},
     "extraction": LIBRARY,
     "training": {"extraction", *LIBRARY},
     "scoring": {"extraction", "training", *LIBRARY},

@@ -8,7 +8,7 @@ from pathlib import Path
 from svkit.blas import one_blas_thread
 from svkit.engine.catalogue import load_stage
 from svkit.engine.job import Job
-from svkit.errors import NoSpeech, UnknownSpeaker, UnreadableAudio, UserError
+from svkit.errors import NoSpeech, SeveralVoices, UnknownSpeaker, UnreadableAudio, UserError
 from svkit.io.archive import Archive
 from svkit.speakers.decisions import Answer, Verdict
 from svkit.speakers.enrolment import Enrolment
@@ -21,6 +21,7 @@ __all__ = [
     "Enrolment",
     "NoSpeech",
     "Recognizer",
+    "SeveralVoices",
     "Speaker",
     "UnknownSpeaker",
     "UnreadableAudio",

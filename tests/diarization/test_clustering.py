@@ -3,11 +3,10 @@
 from itertools import product
 
 import numpy as np
-
-from svkit.backend.norm import unit_length
 import pytest
 from scipy.cluster.hierarchy import fcluster, linkage
 
+from svkit.backend.norm import unit_length
 from svkit.diarization.clustering import NOISE_SECONDS, best_path, join, likeness, renumbered, split
 
 

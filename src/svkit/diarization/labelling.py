@@ -10,7 +10,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from svkit.backend.norm import unit_length
-
 from svkit.diarization.cells import Cells
 from svkit.diarization.clustering import best_path, join, likeness, renumbered, split, sums
 

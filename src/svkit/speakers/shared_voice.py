@@ -17,6 +17,7 @@ from svkit.speakers.listening import Heard
 from svkit.speakers.separating import TWO_PEOPLE
 
 MOST_COMPARED = 24  # recordings in the first round, whose cost grows with the square of their number
+LIMIT = -3.2  # the ratio against the speaker below which a recording is of another
 SHOWN = 12
 INSIST = "If all is of one person, give --insist."
 
@@ -40,7 +41,7 @@ def shared_voice(
     for row in rest:
         own = np.fromiter(ratios, float, len(recordings[row]))
         found[row] = recordings[row][own.argmax()]
-        if own.max() < (TWO_PEOPLE if len(own) == 1 else -TWO_PEOPLE):  # to choose among voices takes evidence
+        if own.max() < (LIMIT if len(own) == 1 else 0):  # to choose among voices takes evidence
             odd[found[row].name] = own.max()
     if odd:
         others = "those enrolled before" if earlier else examples([own.name for own in known], SHOWN)
@@ -55,20 +56,17 @@ def shared_voice(
 def _agreeing(job: Job, bundle: Bundle, name: str, recordings: Sequence[Sequence[Heard]]) -> dict[int, Heard]:
     """The voice that most of the recordings have, by the row of each that has it."""
     order = sorted(range(len(recordings)), key=lambda row: (recordings[row][0].name, recordings[row][0].digest))
-    sample = sorted(order, key=lambda row: len(recordings[row]) > 1)[:MOST_COMPARED]
+    alone = [row for row in order if len(recordings[row]) == 1]  # no other voice than theirs can be in them all
+    sample = (alone or order)[:: -(-len(alone or order) // MOST_COMPARED)]
     rows = np.array([row for row in sample for _ in recordings[row]])
     voices = [own for row in sample for own in recordings[row]]
     if len(voices) == 1:
-        return {0: voices[0]}
+        return {sample[0]: voices[0]}
     ratios = bundle.compare(job, [[own] for own in voices], voices)[0]
     alike = np.where(rows[:, None] == rows, -np.inf, (ratios + ratios.T) / 2)
-    labels = join(alike, np.ones(len(rows)), 0.0)
-    alone = np.bincount(labels, [len(recordings[row]) == 1 for row in rows])
-    # A voice with a recording to itself is the only one that all can share. Others need firm evidence.
-    if not alone.any():
-        labels = join(alike, np.ones(len(rows)), -TWO_PEOPLE)
-    sizes = alone if alone.any() else np.bincount(labels)
-    if not alone.any() and (sizes == sizes.max()).sum() > 1:
+    labels = join(alike, np.ones(len(rows)), 0 if alone else -TWO_PEOPLE)
+    sizes = np.bincount(labels)
+    if not alone and (sizes == sizes.max()).sum() > 1:
         first = recordings[sample[0]]
         raise SeveralVoices(
             f"It is not clear which voice is '{name}'. {first[0].name} has {times_of([own.voice for own in first])}"
