@@ -2,12 +2,13 @@
 
 import threading
 import weakref
+from contextlib import suppress
 from itertools import count
 
 import numpy as np
 import pytest
 
-from svkit.engine.parallel import thread_map
+from svkit.engine.parallel import thread_map, thread_pool
 from svkit.threads import Stopped, spread
 
 
@@ -46,6 +47,16 @@ def test_a_busy_pool_holds_only_a_few_items():
 def test_a_failed_part_fails_its_task(threads):
     with pytest.raises(ZeroDivisionError):
         list(thread_map(lambda *_: list(spread(lambda value: 1 / (value - 7), range(20))), None, [0], threads))
+
+
+def test_ctrl_c_does_not_wait_for_a_call_that_is_under_way():
+    started, released = threading.Event(), threading.Event()
+    with suppress(KeyboardInterrupt), thread_pool(1) as pool:
+        call = pool.submit(lambda: started.set() or released.wait(60))
+        started.wait()
+        raise KeyboardInterrupt
+    assert call.running()
+    released.set()
 
 
 def test_an_endless_task_ends_when_nobody_waits_for_it():

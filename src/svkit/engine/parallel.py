@@ -3,7 +3,7 @@
 import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import nullcontext
+from contextlib import contextmanager, nullcontext
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from svkit.threads import Crew
@@ -35,6 +35,21 @@ def in_order(submit: Callable[[Task], Any], tasks: Iterable[Task], window: int) 
             future.cancel()
 
 
+@contextmanager
+def thread_pool(threads: int) -> Iterator["Executor"]:
+    """After Ctrl-C or `kill`, nobody waits for its threads, since one call of a large network can take seconds."""
+    from concurrent.futures import ThreadPoolExecutor
+
+    pool, interrupted = ThreadPoolExecutor(threads), False
+    try:
+        yield pool
+    except BaseException as error:
+        interrupted = not isinstance(error, Exception | GeneratorExit)
+        raise
+    finally:
+        pool.shutdown(wait=not interrupted, cancel_futures=True)
+
+
 def thread_map(
     function: Callable[[Shared, Task], Result],
     shared: Shared,
@@ -51,9 +66,7 @@ def thread_map(
         crew = Crew(None, threads, check)
         yield from (crew.run(function, shared, task) for task in tasks)
         return
-    from concurrent.futures import ThreadPoolExecutor
-
-    with nullcontext(pool) if pool else ThreadPoolExecutor(threads) as workers:
+    with nullcontext(pool) if pool else thread_pool(threads) as workers:
         crew = Crew(workers, threads, check)
         try:
             yield from in_order(lambda task: workers.submit(crew.run, function, shared, task), tasks, 2 * threads)

@@ -1,9 +1,9 @@
 """Running commands in one process: independent ones side by side, and those of one stage with shared work."""
 
 import ctypes
-from collections.abc import Callable, Iterator, Mapping
-from concurrent.futures import FIRST_COMPLETED, Executor, Future, ThreadPoolExecutor, wait
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from collections.abc import Callable, Mapping
+from concurrent.futures import FIRST_COMPLETED, Future, wait
+from contextlib import AbstractContextManager, nullcontext
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -12,6 +12,7 @@ from svkit.atomic import remove_leftovers
 from svkit.blas import one_blas_thread
 from svkit.engine.command import Command, place
 from svkit.engine.job import Job
+from svkit.engine.parallel import thread_pool
 from svkit.experiment.display import Display
 
 if TYPE_CHECKING:
@@ -39,8 +40,8 @@ def run_together(jobs: Mapping[Command, Job], display: Display, done: Callable[[
         one_blas_thread(),
         _cluster(jobs) as workers,
         display.counting(len(jobs)),
-        _threads(threads) as pool,
-        _threads(MOST_AT_ONCE) as stages,
+        thread_pool(threads) as pool,
+        thread_pool(MOST_AT_ONCE) as stages,
     ):
         for job in jobs.values():
             job.pool, job.workers = pool, workers
@@ -93,16 +94,6 @@ def _take_batch(waiting: dict[Command, set[Command]], finished: set[Command]) ->
 def _make(batch: dict[Command, Job], display: Display) -> None:
     with display.logged(batch):
         next(iter(batch)).stage.make([(job, command.settings, command.given) for command, job in batch.items()])
-
-
-@contextmanager
-def _threads(count: int) -> Iterator[Executor]:
-    """Nobody waits for them at the end, so that a long task cannot delay Ctrl-C."""
-    pool = ThreadPoolExecutor(count)
-    try:
-        yield pool
-    finally:
-        pool.shutdown(wait=False, cancel_futures=True)
 
 
 def _cluster(jobs: Mapping[Command, Job]) -> AbstractContextManager["Cluster | None"]:
