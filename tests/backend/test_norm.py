@@ -7,7 +7,8 @@ from scipy.spatial.distance import cdist
 from sklearn.covariance import ledoit_wolf
 
 from svkit.backend.covariance import within_speaker_contrasts, within_speaker_covariance
-from svkit.backend.distance import prepare, similarities
+from svkit.backend.distance import paired_dots
+from svkit.backend.scorers import DistanceScorer
 from svkit.backend.norm import NormChain, parse_chain
 from svkit.errors import UserError
 
@@ -68,4 +69,6 @@ def test_similarities_match_scipy(metric, pairs):
     models, tests = rng.normal(size=(20, 6)), rng.normal(size=(30, 6))
     rows = rng.integers(20, size=pairs), rng.integers(30, size=pairs)
     expected = (metric != "euclidean") - cdist(models, tests, metric)[rows]
-    np.testing.assert_allclose(similarities(metric, prepare(metric, models), prepare(metric, tests), *rows), expected)
+    scorer = DistanceScorer(metric=metric)
+    terms = scorer.model_terms(scorer.normalise(models), np.ones(20)), scorer.test_terms(scorer.normalise(tests))
+    np.testing.assert_allclose(scorer.from_dots(paired_dots(*terms, *rows)), expected)

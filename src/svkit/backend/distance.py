@@ -37,17 +37,6 @@ def prepare(metric: str, vectors: np.ndarray) -> np.ndarray:
     return unit_length(vectors) if metric == "cosine" else vectors
 
 
-def similarities(
-    metric: str, models: np.ndarray, tests: np.ndarray, model_rows: np.ndarray, test_rows: np.ndarray
-) -> np.ndarray:
-    """Equation 15, or for the `metric` euclidean, minus the distance.
-
-    `models` and `tests` come from `prepare`. A trial is a place in `model_rows` and in `test_rows`.
-    """
-    require_choice(metric, "metric", METRICS)
-    return from_dots(metric, paired_dots(as_models(metric, models), as_tests(metric, tests), model_rows, test_rows))
-
-
 def as_models(metric: str, vectors: np.ndarray) -> np.ndarray:
     """The prepared `vectors`; for the `metric` euclidean [2m, −‖m‖², −1], since −‖m − t‖² is then a dot product."""
     if metric != "euclidean":

@@ -1,6 +1,6 @@
 """From a recording's samples to its frames or its vector."""
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import islice, repeat
 from typing import Any, NamedTuple
@@ -112,13 +112,13 @@ class Listener(Describer):
 
 @dataclass(frozen=True, eq=False)
 class Derived(Describer):
-    """A `function` of what the describer `source` makes. It takes a list of matrices, and returns as many.
+    """A `function` of what the describer `source` makes. It takes a list of matrices, and returns one result for each.
 
     If it `pools`, a speaker's recordings are joined before the function sees them.
     """
 
     source: Describer
-    function: Callable[[list[np.ndarray]], Sequence[np.ndarray]]
+    function: Callable[[list[np.ndarray]], Iterable[np.ndarray]]
     pools: bool = False
 
     def describe(self, signals: Signals) -> list[Spoken]:
