@@ -30,9 +30,9 @@ from svkit.scoring.vector_trials import Models, score_vectors
 from svkit.systems.describers import Arrays, Derived, Describer
 from svkit.systems.lineage import Lineage
 from svkit.systems.loading import FITTED, fitted
-from svkit.systems.matchers import Matcher, Rescored
+from svkit.systems.matchers import Matcher, VectorMatcher
+from svkit.systems.rescored import Rescored
 from svkit.systems.transforms import TRANSFORMS
-from svkit.systems.vector_matchers import VectorMatcher
 from svkit.training.inputs import NORM, load_norm
 
 __all__ = [

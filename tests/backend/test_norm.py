@@ -8,8 +8,8 @@ from sklearn.covariance import ledoit_wolf
 
 from svkit.backend.covariance import within_speaker_contrasts, within_speaker_covariance
 from svkit.backend.distance import paired_dots
-from svkit.backend.scorers import DistanceScorer
 from svkit.backend.norm import NormChain, parse_chain
+from svkit.backend.scorers import DistanceScorer
 from svkit.errors import UserError
 
 

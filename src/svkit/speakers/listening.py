@@ -12,14 +12,13 @@ from svkit.audio.samples import Samples
 from svkit.audio.utterances import AudioOptions
 from svkit.diarization.voices import Voice
 from svkit.engine.job import Job
-from svkit.engine.settings import to_values
 from svkit.errors import NoSpeech, UserError
 from svkit.frontend.band import TELEPHONE_RATE, is_narrow
 from svkit.lists.datadir import Utterance
 from svkit.speakers.calibration import Speech
 from svkit.speakers.channels import Channels
 from svkit.speakers.recordings import by_source, read_each, source_by_source
-from svkit.speakers.screening import finds_speech, screened
+from svkit.speakers.screening import screened
 from svkit.systems.describers import Arrays
 from svkit.systems.system import FittedSystem
 from svkit.threads import spread
@@ -115,7 +114,7 @@ def hear(
         label: Of a progress bar, which many recordings then get.
         separate: Finds the voices. Without it, all of a recording is one.
     """
-    screens = not all(finds_speech(to_values(listener.settings)) for listener in system.listeners)
+    screens = not all(listener.finds_speech for listener in system.listeners)
     reader = Reader(replace(options, sample_rate=system.rate), system, screens, separate)
     shown = label if len(recordings) >= LEAST_FOR_PROGRESS else ""
     least, most = BATCH_SAMPLES // BATCH_RECORDINGS, -(-BATCH_SAMPLES // job.threads)  # each thread gets a recording

@@ -4,8 +4,6 @@ Their models expect that front end, so plain speech must reach it untouched, wit
 taken out. A frame here is 10 ms.
 """
 
-from typing import Any
-
 import numpy as np
 
 from svkit.frontend.pauses import frame_powers, with_pauses
@@ -13,11 +11,6 @@ from svkit.frontend.speech import FRAMES_A_SECOND, find_speech, samples_of
 
 LEAST_OFFSET = 0.1  # of the speech's amplitude
 LONGEST_PAUSE, KEPT_PAUSE = 450, 50  # frames; of a longer pause, this much stays beside the speech
-
-
-def finds_speech(front_end: dict[str, Any]) -> bool:
-    """Whether the settings of this `front_end` choose the detector that knows speech from other sounds."""
-    return front_end.get("vad") == "speech" or (front_end.get("vad") == "mlp" and bool(front_end.get("vad-screen")))
 
 
 def screened(signal: np.ndarray, rate: int) -> tuple[np.ndarray, float]:

@@ -19,8 +19,7 @@ from svkit.speakers.cepstral_evidence import cepstral_evidence
 from svkit.speakers.channels import Channels
 from svkit.speakers.listening import Heard, Read, Reader, describe, hear
 from svkit.speakers.network_evidence import Scan
-from svkit.systems.describers import Signals
-from svkit.systems.listeners import NetworkListener
+from svkit.systems.describers import NetworkListener, Signals
 
 TWO_PEOPLE = -2.3  # the ratio below which two parts of a recording, or of an enrolment, are not of one person
 

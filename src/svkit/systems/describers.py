@@ -3,17 +3,22 @@
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import islice, repeat
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from svkit.audio.samples import Samples
 from svkit.audio.utterances import AudioOptions, read_utterances
 from svkit.backend.scorers import USUAL_SECONDS
+from svkit.frontend.band import is_narrow
 from svkit.io.archive import Archive
 from svkit.io.features import Features
 from svkit.lists.datadir import Utterance
+from svkit.networks.embedder import Embedder
 from svkit.systems.lineage import Lineage
+
+if TYPE_CHECKING:
+    from svkit.frontend.extractor import Extractor
 
 Arrays = dict[str, np.ndarray]
 Groups = Sequence[Sequence[Arrays]]  # the described recordings of each speaker
@@ -105,9 +110,45 @@ class Listener(Describer):
         options: AudioOptions = self.settings.audio_options()
         return options
 
+    @property
+    def finds_speech(self) -> bool:
+        """Whether it has the detector that knows speech from other sounds."""
+        return bool(self.settings.vad == "speech" or (self.settings.vad == "mlp" and self.settings.vad_screen))
+
     def objection(self, signal: np.ndarray, rate: int) -> str | None:
         """Why a `signal` at this `rate` has too narrow a band, if it has."""
         return None
+
+
+@dataclass(frozen=True, eq=False)
+class FrameListener(Listener):
+    extractor: "Extractor"
+
+    def describe(self, signals: Signals) -> list[Spoken]:
+        from svkit.frontend.screen import speech_of
+
+        options, speech = self.options, None
+        samples = signals.at(options)
+        if self.extractor.screen:  # all the front ends at this rate share one search for the speech
+            speech = signals.once(("speech", options), lambda: speech_of(samples, options.sample_rate))
+        batch = self.extractor(samples, speech)
+        frames = np.split(batch.frames.astype(np.float32, copy=False), batch.offsets[1:-1])
+        return [Spoken(own, len(own) * self.settings.shift_ms / 1000) for own in frames]
+
+    def objection(self, signal: np.ndarray, rate: int) -> str | None:
+        if rate < self.settings.sample_rate:
+            return f"has a rate of {rate} Hz"
+        needed = self.extractor.needed_hz
+        return "was resampled up from a much lower rate" if needed and is_narrow(signal, rate, needed) else None
+
+
+@dataclass(frozen=True, eq=False)
+class NetworkListener(Listener):
+    embedder: Embedder
+
+    def describe(self, signals: Signals) -> list[Spoken]:
+        found = map(self.embedder, signals.at(self.options))
+        return [Spoken(vector[None], seconds) if seconds else SILENT for vector, seconds in found]
 
 
 @dataclass(frozen=True, eq=False)

@@ -28,15 +28,13 @@ from svkit.io.clients import Clients
 from svkit.io.writer import Provenance, archive_in_memory
 from svkit.networks.front_ends import FRONT_ENDS
 from svkit.registry import Registry
-from svkit.systems import normalised
-from svkit.systems.describers import Derived, Describer, end_to_end
-from svkit.systems.lineage import Kept, Lineage, plugin_digests, read_lineages
-from svkit.systems.listeners import FrameListener, NetworkListener
-from svkit.systems.matchers import Calibrated, Matcher
-from svkit.systems.network_file import NetworkFile
+from svkit.systems.describers import Derived, Describer, FrameListener, NetworkListener, end_to_end
+from svkit.systems.lineage import Kept, Lineage, NetworkFile, plugin_digests, read_lineages
+from svkit.systems.matchers import Matcher, VectorMatcher
+from svkit.systems.rescored import Calibrated, by_scores, by_vectors
+from svkit.systems.svm_matcher import SvmMatcher
 from svkit.systems.system import FittedSystem
 from svkit.systems.transforms import TRANSFORMS, Transforms
-from svkit.systems.vector_matchers import SvmMatcher, VectorMatcher
 from svkit.training.inputs import load_norm
 
 if TYPE_CHECKING:
@@ -83,7 +81,7 @@ def settings_of(lineage: Lineage) -> Any:
 def traced(archive: Archive, sides: set[str]) -> Lineage:
     """The lineage of an `archive`, followed back to the audio on these `sides` of the trials."""
     if archive.stage in SELECTIONS:
-        return traced(*archive.parents(SELECTIONS[archive.stage]), sides)  # type: ignore[call-arg]
+        return traced(archive.parents(SELECTIONS[archive.stage])[0], sides)
     _require_known(archive.stage, archive.path)
     stage, reached = load_stage(archive.stage), set[str]()
     inputs: dict[str, list[Lineage | Kept]] = {}
@@ -251,8 +249,8 @@ def _normalised_scores(made: Lineage) -> Matcher:
     raw, settings = fitted(made.one("scores")), settings_of(made)
     top = Top(settings.top, settings.top_share)
     if made.one("z_scores") or made.one("t_scores"):
-        return normalised.by_scores(made, raw, top)
-    return normalised.by_vectors(made, raw, top, settings.cohort_per)
+        return by_scores(made, raw, top)
+    return by_vectors(made, raw, top, settings.cohort_per)
 
 
 def _calibrated(made: Lineage) -> Matcher:

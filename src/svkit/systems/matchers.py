@@ -6,10 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from svkit.backend.checks import require_result
+from svkit.backend.norm import unit_length
+from svkit.backend.scorers import DistanceScorer, Scorer, Seconds, run_means
 from svkit.engine.job import Job
-from svkit.errors import UserError
+from svkit.errors import NoSpeech, UserError
 from svkit.io.archive import Archive
 from svkit.io.features import whole_runs
+from svkit.io.vectors import Vectors
 from svkit.systems.describers import Arrays, Describer, Groups, Spoken
 from svkit.systems.lineage import Lineage
 
@@ -84,49 +87,46 @@ class Matcher:
         return scores
 
 
-class Rescored(Matcher):
-    """A `function` of the scores of one or more other matchers, its `parts`. Each gives it models × tests."""
+@dataclass(frozen=True, eq=False)
+class VectorMatcher(Matcher):
+    """A model is a row of `terms`, whose dot product with a test's terms gives the score.
 
-    def __init__(self, lineage: Lineage, function: Callable[..., np.ndarray], *parts: Matcher) -> None:
-        super().__init__(lineage, parts[0].enrolled, parts[0].tested)
-        self.function, self.parts = function, parts
+    It also has the `agreement` of its vectors: the length of their mean, when each has unit length.
+    """
 
-    def enroll(self, job: Job, groups: Groups) -> Arrays:
-        return self._together(job, [part.enroll(job, groups) for part in self.parts])
+    scorer: Scorer
+
+    def train(self, job: Job, speakers: list[list[Spoken]]) -> Arrays:
+        vectors, seconds = as_matrix([own for recordings in speakers for own in recordings])
+        return self._models(vectors, np.array([len(recordings) for recordings in speakers]), seconds)
 
     def stored(self, job: Job, find: Find) -> Arrays:
-        return self._together(job, [part.stored(job, find) for part in self.parts])
+        vectors = Vectors.open(find(self.enrolled.lineage))
+        runs = vectors.models()
+        models = self._models(vectors.read()[runs.rows], runs.sizes, vectors.seconds(runs.rows))
+        return models | stored_seconds(runs.labels.seconds, runs.sizes == 0)
 
     def compare(self, models: Arrays, tests: Sequence[Arrays]) -> np.ndarray:
-        return np.asarray(self.function(*self._of_parts(models, tests)))
+        terms = models["terms"]
+        return self.scorer.from_dots(terms @ self.test_terms(tests).astype(terms.dtype).T)
 
-    @property
-    def sources(self) -> list[Lineage]:
-        return [source for part in self.parts for source in part.sources]
+    def test_terms(self, tests: Sequence[Arrays]) -> np.ndarray:
+        """A row for each of the described `tests`, which all have speech."""
+        return self.scorer.test_terms(self.scorer.normalise(*as_matrix(list(map(self.tested.of, tests)))))
 
-    @property
-    def leaves(self) -> list[Matcher]:
-        return [leaf for part in self.parts for leaf in part.leaves]
-
-    @property
-    def most_tests(self) -> int:
-        return min(part.most_tests for part in self.parts)
-
-    def _together(self, job: Job, models: list[Arrays]) -> Arrays:
-        return nested({str(number): own for number, own in enumerate(models)}) | {"seconds": models[0]["seconds"]}
-
-    def _of_parts(self, models: Arrays, tests: Sequence[Arrays]) -> list[np.ndarray]:
-        return [part.compare(within(models, str(number)), tests) for number, part in enumerate(self.parts)]
+    def _models(self, vectors: np.ndarray, sizes: np.ndarray, seconds: Seconds) -> Arrays:
+        terms = self.scorer.model_terms(self.scorer.pool(vectors, sizes, seconds), sizes)
+        is_cosine = isinstance(self.scorer, DistanceScorer) and self.scorer.metric == "cosine"  # its terms are small
+        agreement = np.linalg.norm(run_means(unit_length(vectors), sizes), axis=1)
+        return {"terms": terms.astype(np.float32) if is_cosine else terms, "agreement": agreement}
 
 
-class Calibrated(Rescored):
-    """Its function is a `Calibration`, which also takes the seconds of speech on each side."""
-
-    def compare(self, models: Arrays, tests: Sequence[Arrays]) -> np.ndarray:
-        scores = np.stack(self._of_parts(models, tests), axis=-1)
-        sides = np.meshgrid(models["seconds"], [self.tested.of(test).seconds for test in tests], indexing="ij")
-        seconds = np.stack(sides, axis=-1).reshape(-1, 2) if models["seconds"].min() > 0 else None
-        return self.function(scores.reshape(-1, len(self.parts)), seconds).reshape(scores.shape[:2])
+def as_matrix(recordings: list[Spoken]) -> tuple[np.ndarray, np.ndarray]:
+    """The vectors of some `recordings`, and their seconds."""
+    if not recordings:
+        raise NoSpeech("No speech was found to enrol from. Give a recording of someone speaking.")
+    vectors = np.concatenate([own.rows for own in recordings], dtype=np.float64)
+    return vectors, np.array([own.seconds for own in recordings])
 
 
 def stored_seconds(seconds: np.ndarray | None, silent: np.ndarray) -> Arrays:

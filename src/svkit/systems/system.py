@@ -15,12 +15,9 @@ from svkit.io.features import runs
 from svkit.io.writer import digest_of
 from svkit.networks.embedder import Embedder
 from svkit.networks.front_ends import FRONT_ENDS
-from svkit.systems.describers import SILENT, Arrays, Describer, Groups, Listener, Signals, Spoken
-from svkit.systems.lineage import Lineage, plugin_digests
-from svkit.systems.listeners import NetworkListener
-from svkit.systems.matchers import Matcher, nested, within
-from svkit.systems.network_file import NetworkFile
-from svkit.systems.vector_matchers import VectorMatcher
+from svkit.systems.describers import SILENT, Arrays, Describer, Groups, Listener, NetworkListener, Signals, Spoken
+from svkit.systems.lineage import Lineage, NetworkFile, plugin_digests
+from svkit.systems.matchers import Matcher, VectorMatcher, nested, within
 
 TASK_SECONDS = 20  # a front end is quicker on several short recordings together; a network takes each alone
 

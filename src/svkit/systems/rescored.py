@@ -1,4 +1,4 @@
-"""A matcher whose scores are normalised against a cohort: Z-, T- or S-norm."""
+"""Matchers that change the scores of others: by any function, by a calibration, or against a cohort."""
 
 from collections.abc import Callable, Sequence
 from functools import cache
@@ -10,15 +10,59 @@ from svkit.engine.job import Job
 from svkit.errors import UserError
 from svkit.io.archive import Archive
 from svkit.scoring.score_norm import MODEL, TEST, Cohorts
-from svkit.systems.describers import Arrays, spoken_in
+from svkit.systems.describers import Arrays, Groups, spoken_in
 from svkit.systems.lineage import Lineage
-from svkit.systems.matchers import Matcher, Rescored, picked, within
-from svkit.systems.vector_matchers import VectorMatcher
+from svkit.systems.matchers import Find, Matcher, VectorMatcher, nested, picked, within
 
 SPEECH_KINDS = ("features", "vectors", "clients", "svms", "sequence-svms")
 
 OfModels = Callable[[Job, Arrays], CohortMoments]
 OfTests = Callable[[Sequence[Arrays]], CohortMoments]
+
+
+class Rescored(Matcher):
+    """A `function` of the scores of one or more other matchers, its `parts`. Each gives it models × tests."""
+
+    def __init__(self, lineage: Lineage, function: Callable[..., np.ndarray], *parts: Matcher) -> None:
+        super().__init__(lineage, parts[0].enrolled, parts[0].tested)
+        self.function, self.parts = function, parts
+
+    def enroll(self, job: Job, groups: Groups) -> Arrays:
+        return self._together(job, [part.enroll(job, groups) for part in self.parts])
+
+    def stored(self, job: Job, find: Find) -> Arrays:
+        return self._together(job, [part.stored(job, find) for part in self.parts])
+
+    def compare(self, models: Arrays, tests: Sequence[Arrays]) -> np.ndarray:
+        return np.asarray(self.function(*self._of_parts(models, tests)))
+
+    @property
+    def sources(self) -> list[Lineage]:
+        return [source for part in self.parts for source in part.sources]
+
+    @property
+    def leaves(self) -> list[Matcher]:
+        return [leaf for part in self.parts for leaf in part.leaves]
+
+    @property
+    def most_tests(self) -> int:
+        return min(part.most_tests for part in self.parts)
+
+    def _together(self, job: Job, models: list[Arrays]) -> Arrays:
+        return nested({str(number): own for number, own in enumerate(models)}) | {"seconds": models[0]["seconds"]}
+
+    def _of_parts(self, models: Arrays, tests: Sequence[Arrays]) -> list[np.ndarray]:
+        return [part.compare(within(models, str(number)), tests) for number, part in enumerate(self.parts)]
+
+
+class Calibrated(Rescored):
+    """Its function is a `Calibration`, which also takes the seconds of speech on each side."""
+
+    def compare(self, models: Arrays, tests: Sequence[Arrays]) -> np.ndarray:
+        scores = np.stack(self._of_parts(models, tests), axis=-1)
+        sides = np.meshgrid(models["seconds"], [self.tested.of(test).seconds for test in tests], indexing="ij")
+        seconds = np.stack(sides, axis=-1).reshape(-1, 2) if models["seconds"].min() > 0 else None
+        return self.function(scores.reshape(-1, len(self.parts)), seconds).reshape(scores.shape[:2])
 
 
 class Normalised(Rescored):
