@@ -159,7 +159,7 @@ def _separator(lines: list[str], ending: str) -> str | None:
     marked, spaced = ([_split(line, own) for line in lines] for own in (mark, None))
     if _usual_width(marked) == 1:
         return None
-    is_loose = any(mark in (field[0], field[-1]) for row in spaced for field in row)  # as in 'a, b'
+    is_loose = any(re.search(rf'{mark}["\s]|["\s]{mark}|{mark}$', line) for line in lines)  # as in 'a, b'
     if ending in (".csv", ".tsv") or _usual_width(spaced) == 1 or is_loose:
         return mark
     return mark if _regularity(marked) > _regularity(spaced) else None

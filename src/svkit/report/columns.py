@@ -3,5 +3,7 @@
 from svkit.engine.arguments import Argument
 
 COLUMNS = Argument(
-    "columns", "The role of each column of the text file, such as model,test,-,score, if it is unclear.", option=True
+    "columns",
+    "For an unclear text file: its layout's name, or each column's role, as in model,test,-,score.",
+    option=True,
 )

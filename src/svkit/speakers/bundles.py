@@ -163,11 +163,13 @@ def refuse_to_void(bundle: Path, system: FittedSystem) -> None:
         old = Bundle.read(Archive.open(bundle, "bundle")).system
     except UserError:  # it may only lack its plugin, so take all its speakers to fit
         old = None
+
+    def if_lost(speaker: Archive, _: str) -> str | None:
+        return speaker.settings["speaker"] if not fits(speaker, system) and (not old or fits(speaker, old)) else None
+
     for folder in _folders(bundle):
-        archives = SpeakerFolder(folder).archives()
-        if lost := [
-            own.settings["speaker"] for own in archives if not fits(own, system) and (not old or fits(own, old))
-        ]:
+        speakers = SpeakerFolder(folder)
+        if lost := sorted(speakers.read_all(speakers.stamps(), if_lost, lambda _: None)):
             raise UserError(
                 f"The new bundle has other models than {bundle}, so {counted(len(lost), 'speaker')} in {folder} would "
                 f"no longer work: {examples(lost)}. Give it another name. Or give --force, and enrol them again."

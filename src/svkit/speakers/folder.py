@@ -89,7 +89,7 @@ class SpeakerFolder:
                 ) from None
         return None
 
-    def read_all(self, stamps: Sequence[str], reader: Callable[[Archive, str], T], warn: Warn) -> list[T]:
+    def read_all(self, stamps: Sequence[str], reader: Callable[[Archive, str], T | None], warn: Warn) -> list[T]:
         """The same for the files with these `stamps`. Any that fail are left out, and `warn` is told."""
         found, problems = [], []
         for stamp in stamps:
@@ -120,9 +120,6 @@ class SpeakerFolder:
         if new > MOST_UNINDEXED and not self.indexed(None, 1).models:
             self.index(listed)
         return sorted(listed.speakers(), key=lambda speaker: speaker.name)
-
-    def archives(self) -> list[Archive]:
-        return self.read_all(self.stamps(), lambda archive, _: archive, lambda _: None)
 
     def indexed(self, system: str | None, most: int | None = None) -> Enrolled:
         """What the index has; `system` and `most` are as in `read_index`. Some rows may be out of date."""
