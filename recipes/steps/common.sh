@@ -20,7 +20,6 @@ export SVK_RECIPE_PID=$$ # the folder's lock is this script's, from its first co
 data=           # the data directories and `trials`; by default, $exp/data
 audio_root=     # where relative paths in wav.scp start
 own_split=false # the recipe splits the speakers itself, so any overlap with training is an error
-corpus_note=    # a sentence about the corpus, for the tables, the plots and the report
 
 # use_corpus DIR: work on the data directories in DIR, or in DIR/protocol.
 use_corpus() {
@@ -48,7 +47,7 @@ plan() {
   if $strict || $own_split; then flags+=(--strict); fi
   if $force; then flags+=(--force); fi
   if $dry_run; then flags+=(--dry-run); fi
-  SVK_RECIPE_AUDIO_ROOT=$audio_root "$root/bin/svk" plan "$data" "$@" ${corpus_note:+--note "$corpus_note"} "${flags[@]}"
+  SVK_RECIPE_AUDIO_ROOT=$audio_root "$root/bin/svk" plan "$data" "$@" "${flags[@]}"
 }
 
 # in_range N: whether --stage and --stop-stage include step N.

@@ -147,12 +147,12 @@ def test_a_step_of_ones_own_is_used_once_in_each_run(finished, mine):
     mine.edit(UBM_LINE, f'{UBM_LINE}\n  "{sys.executable}" -c "{program}" "$models/ubm.h5"')
     assert "a step of your own" in mine.run("--dry-run")
     assert not mine.open("models/ubm.h5").edited
-    for _ in range(2):
-        mine.run("--stage", 2, "--stop-stage", 6)
+    for last in (2, 6):
+        mine.run("--stage", 2, "--stop-stage", last)
         assert mine.open("models/ubm.h5").read("ubm/means") == pytest.approx(
             finished.open("models/ubm.h5").read("ubm/means") + 1
         )
-        assert mine.open("scores/gmm-lr.h5").digest != finished.open("scores/gmm-lr.h5").digest
+    assert mine.open("scores/gmm-lr.h5").digest != finished.open("scores/gmm-lr.h5").digest
 
 
 @pytest.mark.slow

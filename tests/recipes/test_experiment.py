@@ -132,10 +132,23 @@ def digests(exp):
     return {str(path.relative_to(exp)): Archive.open(path).digest for path in exp.rglob("*.h5")}
 
 
+@pytest.mark.slow
 def test_the_script_of_single_stages_rebuilds_the_same_archives(first, tmp_path):
-    subprocess.run([first.exp / "commands.sh", "a new one"], cwd=tmp_path, check=True, capture_output=True)
-    assert digests(tmp_path / "a new one") == digests(first.exp)
-    assert (tmp_path / "a new one/results.tsv").read_text() == (first.exp / "results.tsv").read_text()
+    subprocess.run([first.exp / "commands.sh", "it's new"], cwd=tmp_path, check=True, capture_output=True)
+    assert digests(tmp_path / "it's new") == digests(first.exp)
+    assert (tmp_path / "it's new/results.tsv").read_text() == (first.exp / "results.tsv").read_text()
+
+
+@pytest.mark.slow
+def test_the_edited_script_of_a_copy_works_on_the_copy(first, copy):
+    before, script = digests(first.exp), copy.exp / "commands.sh"
+    own_step = 'cp "$exp"/models/ubm.h5 "$exp"/seen.h5'
+    text = re.sub(r"(?m)^svk train-ubm.*", rf"\g<0> --gaussians 4\n{own_step}", script.read_text())
+    script.write_text(text.partition("# 4")[0])
+    subprocess.run([script], check=True, capture_output=True)
+    assert Archive.open(copy.exp / "seen.h5").settings["gaussians"] == 4
+    assert Archive.open(copy.exp / "models/anchors.h5").parents("ubm")
+    assert digests(first.exp) == before
 
 
 def test_a_dry_run_says_why_and_changes_nothing(copy):

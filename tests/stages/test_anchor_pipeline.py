@@ -50,7 +50,7 @@ def test_targets_score_higher_and_silence_is_marked(work):
 
 
 def test_the_meandev_svm_after_vze_is_the_distance_classifier(work):
-    assert "1 model without speech: c05" in run(work, "train-svm E.h5 B.h5 svms.h5 --norm vze.h5 --negatives meandev")
+    assert "no speech in 1 model: c05" in run(work, "train-svm E.h5 B.h5 svms.h5 --norm vze.h5 --negatives meandev")
     run(work, "score-svm svms.h5 T.h5 all svm.h5")
     np.testing.assert_allclose(scores(work, "svm.h5").scores, 2 * scores(work, "dm.h5").scores - 1, atol=1e-6)
 

@@ -253,7 +253,7 @@ def test_one_frame_and_no_speech(empty, capsys, method):
     tests = TESTS | {"c00-05": SILENCE, "c00-06": TESTS["c00-06"][:1]}
     prepare(empty, enroll, background, tests, f"--gaussians 500 --method {method}")
     warnings = capsys.readouterr().err
-    assert "1 model without speech: d01" in warnings
+    assert "no speech in 1 model: d01" in warnings
     assert ("5 models with too little speech for 500 Gaussians" in warnings) == (method == "em")
     run("train-gmm-svm em.h5 enroll.h5 background.h5 w.h5", "score-gmm em.h5 test.h5 all gmm.h5 --weights w.h5")
     silent = np.add.outer(np.arange(6) == 5, np.arange(12) == 0)

@@ -10,7 +10,8 @@ T = TypeVar("T")
 class Console:
     """Where a stage says what it does."""
 
-    def note(self, stage: str, message: str) -> None:
+    def note(self, stage: str, message: str, topic: str = "") -> None:
+        """Show what a `stage` says. In an experiment, only the first `message` on each `topic` is shown."""
         print(f"svk {stage}: {message}", file=sys.stderr)
 
     def check(self) -> None:

@@ -1,6 +1,6 @@
 """What a running stage may ask of its surroundings."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from svkit.engine.console import Console
 from svkit.engine.parallel import Result, Shared, Task, thread_map, usable_cores
+from svkit.errors import counted, examples
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
@@ -59,8 +60,16 @@ class Job:
         if not self.quiet:
             self.console.note(self.stage, message)
 
-    def warn(self, message: str) -> None:
-        self.note(f"warning: {message}")
+    def warn(self, message: str, topic: str = "") -> None:
+        """An experiment shows a `message` once, and of those with the same `topic` only the first."""
+        if not self.quiet:
+            self.console.note(self.stage, f"warning: {message}", topic or message)
+
+    def warn_no_speech(self, ids: Collection[str], noun: str = "utterance", source: object = "") -> None:
+        """Name the `ids`, if there are any. `noun` is what they are, and `source` the file that they come from."""
+        if len(ids):
+            text = f"no speech in {counted(len(ids), noun)}: {examples(ids, 10)}"
+            self.warn(f"{source}: {text}" if source else text, topic=text.partition(": ")[2])
 
     def _connected(self) -> "Cluster":
         from svkit.engine.cluster import connect

@@ -2,6 +2,7 @@
 
 import logging
 import shlex
+import signal
 import socket
 import sys
 import tempfile
@@ -10,7 +11,6 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self
-from unittest import mock
 
 import yaml
 
@@ -19,16 +19,13 @@ from svkit.engine.settings import Setting
 from svkit.engine.yamlfile import YamlValue
 from svkit.errors import UserError
 
+NO_DASK = "A cluster needs Dask. Install svkit's `cluster` extra; in a checkout: bin/setup cluster"
 try:
     import distributed
-
-    # On import it takes over Ctrl-C, which would then exit with 0, and which fails on any but the main thread.
-    with mock.patch("signal.signal"):
-        import dask_jobqueue
 except ImportError:
-    raise UserError("A cluster needs Dask. Install svkit's `cluster` extra; in a checkout: bin/setup cluster") from None
+    raise UserError(NO_DASK) from None
 
-from svkit.engine.queues import QUEUES, WORKER_TLS, Jobs, job_options
+from svkit.engine.queues import QUEUES, WORKER_TLS, Jobs, job_options  # noqa: E402
 
 LOOPBACK = "127.0.0.1"
 TLS = {"ca": "tls_ca_file", "cert": "tls_client_cert", "key": "tls_client_key"}
@@ -134,7 +131,7 @@ def _start_jobs(wanted: ClusterFile, jobs: Jobs) -> Any:
     options: dict[str, Any] = {"cores": wanted.threads, "processes": 1, "memory": "4GB", **wanted.job}
     options.setdefault("python", shlex.quote(sys.executable))
     options["worker_extra_args"] = worker_arguments + options.get("worker_extra_args", [])
-    queue = getattr(dask_jobqueue, jobs.queue.cluster)
+    queue = _jobqueue_class(jobs.queue.cluster)
     try:
         return queue(
             job_cls=jobs.watched(queue.job_cls),
@@ -145,6 +142,18 @@ def _start_jobs(wanted: ClusterFile, jobs: Jobs) -> Any:
         )
     except (TypeError, ValueError, RuntimeError) as error:
         raise UserError(f"{wanted.path}: dask-jobqueue could not start the cluster: {error}") from None
+
+
+def _jobqueue_class(name: str) -> Any:
+    """On import, dask-jobqueue takes over Ctrl-C, which would then exit with 0."""
+    ours = signal.getsignal(signal.SIGINT)
+    try:
+        import dask_jobqueue
+    except ImportError:
+        raise UserError(NO_DASK) from None
+    if signal.getsignal(signal.SIGINT) is not ours:
+        signal.signal(signal.SIGINT, ours)
+    return getattr(dask_jobqueue, name)
 
 
 def _stored_keys(folder: Path) -> distributed.Security:

@@ -51,14 +51,13 @@ class Display:
         if self.bars:
             self.bars.advance(self.bars.task_ids[0])
 
-    def say(self, line: str) -> None:
-        """Show a `line`. Many systems meet the same silent utterance, so each warning is shown once."""
-        warning = line.partition(": warning: ")[2]
-        if warning and not self._is_new(warning):
+    def say(self, line: str, topic: str = "") -> None:
+        """Show a `line`. A warning has a `topic`, and many systems meet the same, so each topic is shown once."""
+        if topic and not self._is_new(" ".join(topic.split())):
             return
         if not self.bars:
             sys.stderr.write(f"{line}\n")
-        elif warning:
+        elif topic:
             self.bars.console.out(line, highlight=False)
 
     def run(self, command: Command, job: Job) -> None:
@@ -85,17 +84,17 @@ class Display:
             for log in logs:
                 log.close(outcome)
 
-    def _is_new(self, warning: str) -> bool:
+    def _is_new(self, topic: str) -> bool:
         """The lines of a recipe are many processes, which share a file of what they have said."""
         said = self.folder.path / WARNINGS if self.folder and recipe_folder() else None
         if said and said.exists():
             self._warned.update(said.read_text(encoding="utf-8").splitlines())
-        if warning in self._warned:
+        if topic in self._warned:
             return False
-        self._warned.add(warning)
+        self._warned.add(topic)
         if said:
             with said.open("a", encoding="utf-8") as file:
-                file.write(f"{warning}\n")
+                file.write(f"{topic}\n")
         return True
 
 
@@ -123,10 +122,10 @@ class StageLog(Console):
         if self.display.bars and self.task is not None:
             self.display.bars.remove_task(self.task)
 
-    def note(self, stage: str, message: str) -> None:
+    def note(self, stage: str, message: str, topic: str = "") -> None:
         self.lines.append(f"svk {stage}: {message}")
         self.write(self.lines[-1])
-        self.display.say(self.lines[-1])
+        self.display.say(self.lines[-1], topic)
 
     def check(self) -> None:
         if self.display.stopping.is_set():

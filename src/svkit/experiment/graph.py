@@ -50,6 +50,7 @@ Input = Node | Path | str  # a path is a data directory, a trial list or an impo
 @dataclass
 class Graph:
     nodes: dict[str, Node] = field(default_factory=dict)  # by their paths, inputs first
+    wideband: dict[tuple[str, ...], bool] = field(default_factory=dict)  # of the corpora that have been heard
     _first: dict[str, Node] = field(default_factory=dict)  # by their keys
 
     def add(

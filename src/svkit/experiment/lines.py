@@ -56,6 +56,7 @@ def _for_other_splits(plan: Plan, line: Line) -> Iterator[Line]:
 class Past:
     """The line that last wrote an archive."""
 
+    name: str  # of the archive
     stage: str
     system: str | None
     flags: dict[str, Any]
@@ -116,9 +117,7 @@ class Script:
         self._checked.add(place(path))
         in_recipe = recipe_folder() is not None
         if in_recipe and past.started == self.plan.started:
-            if path.exists() and (archive := Archive.open(path)).edited and path.stat().st_mtime_ns > past.started:
-                past.edit = archive.digest
-                self._save(path, past)
+            self._note_edit(path, past)
             return
         command = self._command(past)
         for earlier in command.inputs:
@@ -134,6 +133,13 @@ class Script:
         if in_recipe:
             past.started = self.plan.started
             self._save(path, past)
+
+    def note_edits(self) -> None:
+        """At the end of a recipe: which archives its own steps have changed in place."""
+        for file in self._records.glob("*.json") if recipe_folder() else ():
+            path = self.plan.folder.path / json.loads(file.read_bytes())["name"]
+            if past := self._past(path):
+                self._note_edit(path, past)
 
     def history(self, paths: Iterable[Path]) -> list[Command]:
         """The commands that made the archives at these `paths` and their inputs, inputs first."""
@@ -151,6 +157,12 @@ class Script:
 
     def forget(self, path: Path) -> None:
         self._file(path).unlink(missing_ok=True)
+
+    def _note_edit(self, path: Path, past: Past) -> None:
+        changed_now = past.started == self.plan.started and path.exists() and path.stat().st_mtime_ns > past.started
+        if changed_now and (archive := Archive.open(path)).edited:
+            past.edit = archive.digest
+            self._save(path, past)
 
     def _reason(self, command: Command, force: bool) -> str:
         if not command.archive.exists():
@@ -179,8 +191,8 @@ class Script:
             archive, own_config = Archive.open(command.archive), line.job.config not in (None, self.plan.config_path)
             system, flags = (None, command.values) if own_config else (line.job.system, line.flags)
             given = dict(command.with_paths(self.plan.folder.name_of).given)
-            made = vars(Provenance.of(archive))
-            past = Past(command.stage.name, system, flags, given, made, archive.recorded, self.plan.started)
+            name, made = self.plan.folder.name_of(command.archive), vars(Provenance.of(archive))
+            past = Past(name, command.stage.name, system, flags, given, made, archive.recorded, self.plan.started)
             self._save(command.archive, past)
 
     def _command(self, past: Past) -> Command:
@@ -200,5 +212,9 @@ class Script:
         with replacing(self._file(path)) as temporary:
             temporary.write_text(json.dumps(vars(past)))
 
+    @property
+    def _records(self) -> Path:
+        return self.plan.folder.path / "state" / "lines"
+
     def _file(self, path: Path) -> Path:
-        return self.plan.folder.path / "state" / "lines" / f"{digest_of(self.plan.folder.name_of(path))}.json"
+        return self._records / f"{digest_of(self.plan.folder.name_of(path))}.json"

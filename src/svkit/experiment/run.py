@@ -53,12 +53,13 @@ class Runner:
     def run(self, only: str | None = None) -> str:
         """Make what the systems need, or `only` one stage's archives and their inputs. Returns the report's table."""
         try:
+            self.agenda.script.note_edits()
             self._write_files()
             for command in check_commands(self.agenda, self.design):
                 self._check(command)
             self.agenda.take(self.design.graph, self._wanted(only))
             for remark in self.agenda.remarks:
-                self.display.say(f"svk run: warning: {remark}")
+                self.display.say(f"svk run: warning: {remark}", remark)
             if self.agenda.pending:
                 self._make_pending()
             return "" if only else self._report()
@@ -111,7 +112,8 @@ class Runner:
         blocks = [list(self.folder.record("prepared")), *([] for _ in TITLES[1:])]
         blocks[1] += [check.text(exp) for check in check_commands(agenda, self.design)]
         nodes, steps = self.design.graph.needed(self.design.outputs, agenda.is_given), dict[Path, int]()
-        for command in agenda.script.history([*(node.path for node in nodes), *exp.glob(f"{HELD_OUT}/scores/*.h5")]):
+        scripted = agenda.script.history([*(node.path for node in nodes), *exp.glob(f"{HELD_OUT}/scores/*.h5")])
+        for command in scripted:
             step = max([step_of(command.stage), *(steps.get(path, 0) for path in command.inputs)])
             blocks[steps.setdefault(place(command.archive), step)].append(command.text(exp))
         for node in (node for node in nodes if not agenda.is_given(node)):
@@ -121,8 +123,9 @@ class Runner:
             self.folder.write(RUNS, table)
             blocks[RESULTS].append(f"cat >\"$exp\"/{RUNS} <<'RUNS'\n{table}RUNS")
         blocks[RESULTS].append(report_command(self.plan, self.design).text(exp))
+        stages = {command.stage.name for command in scripted} | {node.stage.name for node in nodes}
         titles = (f"{number}: {title}" for number, title in enumerate(TITLES))
-        if kept := self.folder.write(SCRIPT, script(exp, zip(titles, blocks, strict=True))):
+        if kept := self.folder.write(SCRIPT, script(exp, zip(titles, blocks, strict=True), stages)):
             self.display.say(f"svk run: warning: your own {SCRIPT} is now {kept}.")
 
     def _check(self, command: Command) -> None:
@@ -142,7 +145,7 @@ class Runner:
             record.update(digest=digest, warnings=[line for line in lines if ": warning: " in line])
         else:
             for line in record["warnings"]:
-                self.display.say(line)
+                self.display.say(line, line.partition(": warning: ")[2])
 
     def _report(self) -> str:
         command, record = report_command(self.plan, self.design), self.folder.record("report")

@@ -5,7 +5,7 @@ import numpy as np
 from svkit.backend.norm import NormChain
 from svkit.engine.arguments import ReadsArchive
 from svkit.engine.job import Job
-from svkit.errors import UserError, counted, examples
+from svkit.errors import UserError
 from svkit.io.archive import Archive
 from svkit.io.vectors import Vectors
 from svkit.lists.labels import Labels
@@ -25,8 +25,7 @@ def warn_silent(job: Job, ids: np.ndarray, silent: np.ndarray, noun: str, source
     """
     if silent.all():
         raise UserError(f"{source}: no {noun} has any speech. Check the audio and the speech detector.")
-    if silent.any():
-        job.warn(f"{source}: {counted(int(silent.sum()), noun)} without speech: {examples(ids[silent])}")
+    job.warn_no_speech(ids[silent], noun, source)
 
 
 def load_norm(holder: Archive | None, *vectors: Archive) -> NormChain:

@@ -54,7 +54,7 @@ def test_features_go_out_and_come_back(tmp_path, written, read):
     svk("export", archive, tmp_path / written)
     data = save_speakers(tmp_path / "data", speech)
     result = svk("import", "features", tmp_path / read, tmp_path / "back.h5", "--data", data, "--origin", "mfcc")
-    assert "without speech: s00-00" in result.stderr
+    assert "no speech in 1 utterance: s00-00" in result.stderr
     back = Archive.open(tmp_path / "back.h5")
     assert Features.open(back).frame_counts.tolist() == [0, 20_000, 20_000, 20_000]
     np.testing.assert_array_equal(back.read("frames"), Archive.open(archive).read("frames"))

@@ -6,7 +6,15 @@ from svkit.engine.config import words
 from svkit.errors import UserError
 from svkit.experiment.graph import Node
 from svkit.experiment.system import SCORERS, Comparison, Part, System
-from svkit.experiment.wiring import mixture_scorers, vector_scorers  # noqa: F401 (it fills SCORERS)
+from svkit.experiment.wiring import mixture_scorers, vector_scorers
+
+# An SVM scores its own negatives too low, so for these kinds of normalisation the cohort is held out of them.
+# For T-norm, train-svm holds each of the cohort's speakers out by itself.
+HOLDS_COHORT_OUT: dict[object, str] = {
+    vector_scorers.svm: "zs",
+    mixture_scorers.gmm_svm: "zts",
+    mixture_scorers.sequence_svm: "zts",
+}
 
 
 def scores(system: System) -> Node:
@@ -33,7 +41,7 @@ def _normalised(system: System, task: Comparison, kind: str) -> Node:
     scorer, folder = SCORERS[system.setting("scorer")], f"score-norm/{system.name}"
     cohort, negatives = _cohort(system, task.negatives, kind)
     raw = replace(task, negatives=negatives, path=f"{folder}/raw.h5")
-    if system.setting("scorer") in vector_scorers.NAMES:
+    if scorer in vector_scorers.SCORE_COHORTS:
         scored = scorer(system, raw)
         inputs = vector_scorers.cohort_vectors(system, scored, cohort, negatives, kind)
         return system.node("normalize-scores", task.path, scores=scored, **inputs)
@@ -47,10 +55,9 @@ def _normalised(system: System, task: Comparison, kind: str) -> Node:
 
 
 def _cohort(system: System, background: Part, kind: str) -> tuple[Part, Part]:
-    """The cohort and the negatives. An SVM scores its own negatives too low, so its cohort is held out of them."""
+    """The cohort and the negatives."""
     if system.has("cohort"):
         return Part("cohort"), background
-    scorer = system.setting("scorer")
-    if scorer.endswith("svm") and (scorer, kind) != ("svm", "t"):  # train-svm holds each cohort speaker out by itself
+    if kind in HOLDS_COHORT_OUT.get(SCORERS[system.setting("scorer")], ""):
         return replace(background, split="cohort"), replace(background, split="rest")
     return background, background

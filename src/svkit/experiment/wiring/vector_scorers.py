@@ -7,8 +7,6 @@ from svkit.experiment.graph import Input, Node
 from svkit.experiment.system import SCORERS, Comparison, Part, System
 from svkit.experiment.wiring.vectors import enrolment_vectors, vectors
 
-NAMES = ("svm", "distance", "plda")
-
 
 def norm(system: System, negatives: Part) -> Node:
     """The `system`'s normalisation chain, learnt from the vectors of the `negatives`."""
@@ -42,6 +40,9 @@ def plda(system: System, task: Comparison) -> Node:
     development, chain = vectors(system, task.negatives), norm(system, task.negatives)
     model = system.node("train-plda", f"models/{system.name}/plda.h5", vectors=development, norm=chain)
     return system.node("score-plda", task.path, plda=model, **_sides(system, task))
+
+
+SCORE_COHORTS = (svm, distance, plda)  # for these, normalize-scores scores the cohort itself
 
 
 def cohort_vectors(system: System, raw: Node, cohort: Part, negatives: Part, kind: str) -> dict[str, Any]:

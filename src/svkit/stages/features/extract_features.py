@@ -85,5 +85,4 @@ def _report_unused(job: Job, settings: Settings, ids: np.ndarray, counts: np.nda
             raise UserError(f"{problem} Lower the setting sample-rate.")
         outcome = "They get no frames" if settings.narrow_band == "drop" else "Expect more errors in their trials"
         job.warn(f"{problem} {outcome}, unless you lower the setting sample-rate.")
-    if len(silent := ids[(counts == 0) & ~(narrow & (settings.narrow_band == "drop"))]):
-        job.warn(f"no speech in {counted(len(silent), 'utterance')}: {examples(silent, 10)}")
+    job.warn_no_speech(ids[(counts == 0) & ~(narrow & (settings.narrow_band == "drop"))])

@@ -47,8 +47,7 @@ def run(
     write_vector_index(vectors, labels, seconds == 0, data.model_pairs())
     vectors.put("network", from_anywhere(settings.network))
     vectors.origin["model"] = embedder.identity()
-    if len(silent := labels.ids[seconds == 0]):
-        job.warn(f"no speech in {counted(len(silent), 'utterance')}: {examples(silent, 10)}")
+    job.warn_no_speech(labels.ids[seconds == 0])
     narrow = (survey.rates > 0) & (survey.rates <= TELEPHONE_RATE)
     if narrow.any() and (survey.rates >= options.sample_rate).any():
         job.warn(

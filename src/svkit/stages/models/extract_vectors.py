@@ -14,7 +14,7 @@ from svkit.engine.arguments import SAME, ReadsArchive, WritesArchive
 from svkit.engine.job import Job
 from svkit.engine.settings import setting
 from svkit.engine.stage import stage
-from svkit.errors import counted, examples
+from svkit.errors import counted
 from svkit.extraction.vectors import extract, load_extractor, pools_for_statistics
 from svkit.io.archive import Archive
 from svkit.io.features import Features
@@ -43,8 +43,7 @@ def run(job: Job, settings: Settings, model: Archive, feats: Archive, vectors: W
     models = features.models() if settings.per == "model" else None
     labels = models.labels if models else features.labels
     no_speech = (models.totals(features.frame_counts) if models else features.frame_counts) == 0
-    if no_speech.any():
-        job.warn(f"{counted(int(no_speech.sum()), settings.per)} without speech: {examples(labels.ids[no_speech])}")
+    job.warn_no_speech(labels.ids[no_speech], settings.per)
 
     extractor, choices = load_extractor(model, settings.top, settings.relevance)
     tasks = features.pools(models) if model.kind == "anchors" else pools_for_statistics(features, model, models)
