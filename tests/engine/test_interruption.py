@@ -42,6 +42,13 @@ def test_a_long_task_is_left_behind_and_leaves_no_file(tmp_path, command):
     assert sorted(path.name for path in tmp_path.iterdir()) == ["begun", "lines", "slow.py"]
 
 
+def test_a_signal_that_arrives_in_a_finaliser_is_not_lost(tmp_path):
+    (tmp_path / "mine.py").write_text(
+        "import signal, time\nclass Brief:\n  def __del__(self): signal.raise_signal(15)\nBrief()\ntime.sleep(30)"
+    )
+    svk("--plugin", tmp_path / "mine.py", "list-systems", status=143)
+
+
 def test_a_line_that_cannot_run_with_others_is_named(tmp_path):
     assert "-:2: No closing quotation" in svk("together", "-", input="\nsvk info 'a", status=2).stderr
     assert "`svk info` makes no archive" in svk("together", "-", input="svk info a.h5", status=2).stderr

@@ -5,6 +5,7 @@ import gc
 import os
 import signal
 import sys
+import threading
 from contextlib import suppress
 from typing import NoReturn
 
@@ -30,6 +31,7 @@ def main() -> NoReturn:
     gc.set_threshold(200_000)
     atexit.register(gc.freeze)
     signal.signal(signal.SIGTERM, _terminate)
+    sys.unraisablehook = _repeat_lost_signal
     try:
         end_with_recipe()
         from svkit.cli.group import root_command  # only now, since it loads BLAS
@@ -57,6 +59,15 @@ def main() -> NoReturn:
 def _terminate(*_: object) -> NoReturn:
     signal.signal(signal.SIGTERM, signal.SIG_IGN)  # a second one must not cut the tidying short
     raise Terminated
+
+
+def _repeat_lost_signal(lost: "sys.UnraisableHookArgs") -> None:
+    """Python drops an exception that is raised in a finaliser, and h5py runs many of those."""
+    if cause := {KeyboardInterrupt: signal.SIGINT, Terminated: signal.SIGTERM}.get(lost.exc_type):
+        signal.signal(signal.SIGTERM, _terminate)
+        threading.Timer(0.01, os.kill, [os.getpid(), cause]).start()
+    else:
+        sys.__unraisablehook__(lost)
 
 
 def _leave(cause: signal.Signals) -> NoReturn:

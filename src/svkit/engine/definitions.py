@@ -109,6 +109,6 @@ def _imports(node: ast.AST, package: str) -> list[tuple[str, str]]:
     if isinstance(node, ast.Import):
         return [(alias.asname or alias.name.partition(".")[0], alias.name) for alias in node.names]
     if isinstance(node, ast.ImportFrom):
-        base = ".".join(filter(None, [node.level and package.rsplit(".", node.level - 1)[0], node.module]))
+        base = ".".join(filter(None, [package.rsplit(".", node.level - 1)[0] if node.level else "", node.module]))
         return [(alias.asname or alias.name, f"{base}.{alias.name}".removesuffix(".*")) for alias in node.names]
     return []

@@ -54,6 +54,6 @@ def _is_wideband(data: list[DataDir], options: AudioOptions) -> bool:
             return False
         lengths = survey.seconds.clip(max=HEARD_SECONDS).tolist()
         heard += [u._replace(end=u.start + length) for u, length in zip(sample.utterances, lengths, strict=True)]
-    if not band.is_wideband(read_utterances(heard, options)):
+    if not (heard and band.is_wideband(read_utterances(heard, options))):
         return False
     return all(check_audio(own, options, allow_pipes=True).rates.min() >= WIDE_RATE for own in data)
