@@ -1,7 +1,6 @@
-"""The cost of decisions: a bundle against its recipe's stages, many speakers against one, and `svk same`.
+"""The cost of decisions: a bundle against its recipe's stages, an enrolment, and `svk same`.
 
     python -m tests.benchmarks.recognition bulk EXP SYSTEM...    a finished experiment, with its audio in place
-    python -m tests.benchmarks.recognition speakers BUNDLE CORPUS
     python -m tests.benchmarks.recognition enroll BUNDLE CORPUS [OLD-SVK OLD-BUNDLE]
     python -m tests.benchmarks.recognition same NETWORK A B
 
@@ -13,8 +12,6 @@ import sys
 from pathlib import Path
 
 from tests.benchmarks.harness import PYTHON, SVK, measure, scratch
-
-MANY = 1000
 
 BARE = """
 import os, sys
@@ -120,31 +117,6 @@ def corpus_part(corpus, part):
     return read_data_dir(Path(corpus) / "protocol" / part, Path(corpus))
 
 
-def speakers(bundle, corpus):
-    """The speakers are copies of one model under other names, which cost as much as real ones."""
-    from svkit.api import Recognizer
-    from svkit.audio.utterances import AudioOptions
-    from svkit.speakers.listening import hear
-    from svkit.speakers.speaker_files import write_speaker
-    from svkit.speakers.store import SpeakerFolder
-
-    tests = [utterance.source for utterance in corpus_part(corpus, "test").utterances]
-    recognizer = Recognizer(bundle)
-    job, system = recognizer.job, recognizer.bundle.system
-    heard = [own for (own,) in hear(job, system, corpus_part(corpus, "enroll").utterances[:2], AudioOptions())]
-    models = system.enroll(job, [[own.described for own in heard]])
-    with scratch() as folder:
-        for count in (1, MANY):
-            for name in (f"s{number}" for number in range(count)):
-                write_speaker(SpeakerFolder(folder / str(count)).file_of(name), system, name, models, heard)
-        for files in (1, 300):
-            one, many = (
-                measure(svk("identify", bundle, *tests[:files], "--speakers", folder / str(count)), repeats=3)
-                for count in (1, MANY)
-            )
-            row(f"`identify` of {files} among {MANY:,} speakers", many, "among one", one)
-
-
 def enroll(bundle, corpus, old_svk=None, old_bundle=None):
     files = shlex.join(own.source for own in next(iter(corpus_part(corpus, "enroll").speakers().values())))
     versions = {"now": (SVK, bundle)} | ({"before": (old_svk, old_bundle)} if old_svk else {})
@@ -161,4 +133,4 @@ def same(network, first, second):
 
 
 if __name__ == "__main__":
-    {own.__name__: own for own in (bulk, stages, speakers, enroll, same)}[sys.argv[1]](*sys.argv[2:])
+    {own.__name__: own for own in (bulk, stages, enroll, same)}[sys.argv[1]](*sys.argv[2:])

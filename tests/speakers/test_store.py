@@ -156,7 +156,8 @@ def test_a_folder_that_all_can_read_gets_files_that_they_cannot(bundle, place, a
 def test_names_in_any_script(bundle, audio):
     names = ["Ann\xa0Lee", "山田\u3000太郎", "علی\u200cرضا", "👩\u200d🔬", "\u200fדוד"]
     recognizer = api.Recognizer(bundle)
-    assert all(recognizer.enroll_all(dict.fromkeys(names, audio)))
+    done = recognizer.enroll_all(dict.fromkeys(["a\tb", *names, "Bo Li", "Bo\xa0Li"], audio))
+    assert list(map(bool, done)) == [False, *[True] * 5, False, False]
     assert [speaker.name for speaker in recognizer.speakers()] == sorted(names)
     assert [recognizer.verify(audio, typed).speaker for typed in ("Ann Lee", "דוד")] == [names[0], names[4]]
     for name in ("", " \u200b", "a\tb", "a\nb", "x" * 256, 36):

@@ -21,9 +21,10 @@ from svkit.io.writer import Writer
 from svkit.lists.datadir import Utterance
 from svkit.speakers.calibration import BundleCalibration, Speech
 from svkit.speakers.calibration_shipped import ShippedCalibration, read_calibration
+from svkit.speakers.enrolled import Enrolled
+from svkit.speakers.folder import SpeakerFolder, default_folder
 from svkit.speakers.listening import Heard, described, score_signals, speech_of
 from svkit.speakers.speaker_files import fits
-from svkit.speakers.store import Enrolled, SpeakerFolder, default_folder
 from svkit.systems.describers import Arrays
 from svkit.systems.lineage import write_lineages
 from svkit.systems.system import FittedSystem

@@ -9,7 +9,7 @@ import os
 import re
 import shutil
 import warnings
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TypeVar
@@ -219,6 +219,20 @@ def speaker_name(text: str) -> str:
     if len(name) > MAX_ID or kinds <= {"Cf", "Zs"} or kinds & {"Cc", "Cs", "Zl", "Zp"}:
         raise UserError(f"A speaker's name has 1 to {MAX_ID} characters and no tab or line end, unlike {text[:80]!r}.")
     return name
+
+
+def speaker_names(texts: Iterable[str]) -> dict[str, str | UserError]:
+    """The name that each of the `texts` spells, or what is wrong with it. Two that spell one name are both wrong."""
+    names: dict[str, str | UserError] = {}
+    first: dict[str, str] = {}
+    for text in texts:
+        try:
+            names[text] = name = speaker_name(text)
+            if (other := first.setdefault(name_key(name), text)) != text:
+                names[text] = names[other] = UserError(f"{other!a} and {text!a} are one name. Rename one of them.")
+        except UserError as error:
+            names[text] = error
+    return names
 
 
 def name_key(name: str) -> str:

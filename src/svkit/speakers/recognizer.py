@@ -21,12 +21,14 @@ from svkit.lists.datadir import Utterance
 from svkit.networks.sources import DEFAULT
 from svkit.speakers.bundles import Bundle, note_folder
 from svkit.speakers.decisions import Answer, Verdict, checked_threshold, default_thresholds
+from svkit.speakers.enrolled import Enrolled
 from svkit.speakers.enrolment import Enroller, Enrolment
+from svkit.speakers.folder import SpeakerFolder, default_folder, speaker_name, speaker_names
 from svkit.speakers.listening import BATCH_RECORDINGS, Heard, batches, raise_errors
 from svkit.speakers.recordings import Audio, File, Finder
 from svkit.speakers.separating import foreground, hear_voices
 from svkit.speakers.speaker_files import Speaker
-from svkit.speakers.store import Enrolled, SpeakerCache, SpeakerFolder, default_folder, speaker_name
+from svkit.speakers.store import SpeakerCache
 from svkit.systems.system import FittedSystem
 
 BATCH_BYTES = 1 << 26
@@ -38,7 +40,8 @@ Several = Audio | Iterable[Audio]  # a path among them may also be a folder or a
 class Recognizer:
     """Enrols speakers and decides on recordings. Threads may share it. A mistake in the input raises `UserError`.
 
-    A recording is a path, a pair (array, rate), or an array with the call's `rate`. Floats have a full scale of 1.
+    A recording is a path, the bytes of a file, an open file, a pair (array, rate), or an array with the call's `rate`.
+    Floats have a full scale of 1.
 
     Args:
         bundle: The file from `svk bundle`. It is read whole, and may then change or go.
@@ -130,8 +133,9 @@ class Recognizer:
             replace: Start anew if the speaker is enrolled.
             insist: Take all the speech for one person's, even if it seems to be of several.
         """
+        speaker = speaker_name(speaker)
         if add:
-            self._speakers.folder.require(speaker_name(speaker))
+            self._speakers.folder.require(speaker)
         (done,) = self.enroll_all({speaker: audio}, rate=rate, add=add, replace=replace, insist=insist)
         if done.cause:
             raise done.cause
@@ -155,14 +159,11 @@ class Recognizer:
             found = {name: self.finder.recordings(audio, rate) for name, audio in speakers.items()}
         else:
             found = self.finder.speakers(Path(speakers))
-        spellings: dict[str, str] = {}
-        for text in found:
-            if (other := spellings.setdefault(speaker_name(text), text)) != text:
-                raise UserError(f"{other!a} and {text!a} are one name. Rename one of these speakers.")
-        cache = self._speakers
+        names, cache = speaker_names(found), self._speakers
         enroller = Enroller(self.job, self.bundle, cache, self._options, add, replace, insist)
         with one_blas_thread():
-            done = enroller.enroll({name: found[text] for name, text in spellings.items()})
+            made = iter(enroller.enroll({name: found[text] for text, name in names.items() if isinstance(name, str)}))
+        done = [next(made) if isinstance(name, str) else Enrolment(text, cause=name) for text, name in names.items()]
         for own in done:
             if own.silent:
                 self.finder.warn(f"'{own.speaker}': left out for having too little speech: {examples(own.silent)}")
@@ -172,7 +173,7 @@ class Recognizer:
 
     def speakers(self) -> list[Speaker]:
         """The enrolled speakers, sorted by name."""
-        return self._speakers.folder.speakers()
+        return self._speakers.folder.speakers(self.finder.warn)
 
     def remove(self, *speakers: str) -> None:
         """Delete all that is stored about the `speakers` with these names."""
@@ -224,7 +225,7 @@ class Recognizer:
             return self._scored(enrolled, [voices], least, top)[0]
 
     def _enrolled(self, name: str | None) -> Enrolled:
-        return self._speakers.all() if name is None else self._speakers.one(name)
+        return self._speakers.all(self.finder.warn) if name is None else self._speakers.one(name)
 
     def _answers(
         self, recordings: Sequence[Utterance], name: str | None, threshold: float | None, top: int | None

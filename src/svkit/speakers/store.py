@@ -11,8 +11,6 @@ from svkit.errors import UnknownSpeaker, UserError
 from svkit.io.archive import Archive
 from svkit.speakers.enrolled import NOBODY, Enrolled
 from svkit.speakers.folder import DIGEST, MOST_UNINDEXED, SpeakerFolder, Warn, file_in, name_key
-from svkit.speakers.folder import default_folder as default_folder
-from svkit.speakers.folder import speaker_name as speaker_name
 from svkit.speakers.listening import Heard
 from svkit.speakers.speaker_files import read_models, read_speaker, write_speaker
 from svkit.systems.describers import Arrays
