@@ -124,8 +124,21 @@ def test_reading_goes_on_while_speakers_come_and_go(bundle, place):
     assert not traces(place, "person00")
 
 
+def zeroed_heap(content):
+    """HDF5 itself never returns from such a file."""
+    start = content.index(b"GCOL") + 16
+    return content[:start] + bytes(512) + content[start + 512 :]
+
+
 @pytest.mark.parametrize(
-    "damage", [lambda b: b"", lambda b: b"text", lambda b: b[: len(b) // 2], lambda b: b[:900] + bytes(len(b) - 900)]
+    "damage",
+    [
+        zeroed_heap,
+        lambda b: b"",
+        lambda b: b"text",
+        lambda b: b[: len(b) // 2],
+        lambda b: b[:900] + bytes(len(b) - 900),
+    ],
 )
 def test_a_damaged_file_harms_only_its_speaker(bundle, place, audio, damage):
     own, recognizer = next(place.glob("person03-*")), api.Recognizer(bundle)

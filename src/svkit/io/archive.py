@@ -3,6 +3,8 @@
 import io
 import json
 import os
+import re
+import struct
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -24,6 +26,7 @@ FORMAT_VERSION = 1
 CLOCK_TICK_NS = 20_000_000  # two changes of a file within this time may leave it the same times
 SIGNATURE = b"\x89HDF\r\n\x1a\n"
 LEAST_NOTED_BYTES = 1 << 22  # a smaller archive is simply read whole, to see whether it was edited
+HEAP_BYTES = 1 << 21  # at the end of a file, in which its heaps are looked for
 NO_INPUTS = ("bundle", "speaker", "speaker-index", "checkpoint", "statistics")  # no up-to-date check rests on these
 
 T = TypeVar("T")
@@ -208,8 +211,23 @@ def _present_digest(file: h5py.File, path: Path, version: str) -> str:
     return digest
 
 
+def _check_heaps(path: Path) -> None:
+    """HDF5 keeps the text of attributes in heaps with no checksum, and loops for ever where a part of one is zeroed."""
+    with path.open("rb") as file:
+        file.seek(max(file.seek(0, os.SEEK_END) - HEAP_BYTES, 0))  # the attributes are written last
+        tail = file.read()
+    for heap in re.finditer(rb"GCOL\x01\0\0\0(.{8})", tail, re.DOTALL):
+        place, end = heap.end(), min(heap.start() + int.from_bytes(heap[1], "little"), len(tail))
+        while place + 16 <= end:
+            number, size = struct.unpack_from("<H6xQ", tail, place)
+            if not (number or size):
+                raise ValueError("its attributes are garbled")
+            place += 16 + size + -size % 8 if number else size
+
+
 def _attributes(path: Path, version: str) -> dict[str, Any]:
     with hdf5_file(path) as file:
+        _check_heaps(path)
         attributes = dict(file.attrs)
         if "format_version" not in attributes:
             raise UserError(f"{path} is HDF5, but not an svkit archive. See `svk import --help`.")

@@ -40,6 +40,7 @@ def test_a_nist_submission_takes_its_threshold_from_other_trials(tmp_path):
     svk(*command, "--dev-scores", tmp_path / "dev", "--dev-trials", tmp_path / "key")
     expected = "1conv4w n 1conv4w m T2 T1-ozzr a f 1.5\n1conv4w n 1conv4w m T2 T2-ozzq b t 2.5\n"
     assert (tmp_path / "out").read_text() == expected
+    assert "with a decimal point" in svk(*command, "--threshold", "1,5", status=2).stderr
     svk(*command, "--threshold", "-1")
     assert (tmp_path / "out").read_text() == expected.replace(" f ", " t ")
     assert "Give either --threshold" in svk(*command, status=2).stderr
