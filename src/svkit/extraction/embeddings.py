@@ -20,11 +20,15 @@ Embed = Callable[[Iterable[np.ndarray]], tuple[np.ndarray, float]]  # as `Embedd
 
 
 @dataclass(frozen=True)
-class EmbeddingSettings(AudioSettings):
+class NetworkSettings(AudioSettings):
     network: str = setting(
         DEFAULT, f"An ONNX file, OWNER/REPOSITORY:FILE on the Hugging Face hub, or one of {', '.join(KNOWN)}."
     )
     front_end: str = setting("auto", FRONT_END_HELP)
+
+
+@dataclass(frozen=True)
+class EmbeddingSettings(NetworkSettings):
     precision: str = setting(
         "fast", "`exact` runs the file as it is; `fast` runs a quicker form of it.", choices=PRECISIONS
     )

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cache, partial
 from typing import Self
 
 import numpy as np
@@ -16,12 +16,16 @@ from svkit.networks.embedder import Embedder, SpokenFrames
 from svkit.networks.front_ends import RATE
 from svkit.networks.network import Network
 from svkit.networks.pieces import pieces
+from svkit.speakers.calibration import Speech
+from svkit.speakers.calibration_shipped import ShippedCalibration
 from svkit.threads import spread
 
-# A likeness is about 1 for one voice. Two voices are told from one by their place between that and strangers' likeness.
-STRANGERS, STRANGERS_BY_TELEPHONE = 0.2, 0.5
-ONE_VOICE, CLEARLY = 0.4, 0.2  # that place; and the further likeness that overrules two channels
-SURE, LEAST_SECONDS = 0.9, 1.2
+# The likeness from which two groups are one voice, in wideband and by telephone. It is about 1 for one voice. The
+# default network's vectors first lose what strangers of their kind share; in other networks' that is still there.
+ONE_VOICE, ONE_VOICE_UNPLACED = (0.42, 0.5), (0.54, 0.72)
+CLEARLY = 0.2  # the further likeness that overrules two channels
+NOISE_SECONDS = 2.2  # more than the usual, since a group was chosen for being unlike the others
+SURE, LEAST_SECONDS = 0.9, 1.5
 
 
 @dataclass(frozen=True)
@@ -99,10 +103,16 @@ class Scan:
         return Evidence(self.cells, self.vectors, SURE, LEAST_SECONDS, self._judge)
 
     def _judge(self, groups: list[np.ndarray]) -> np.ndarray:
-        samples, strangers = list(map(sample_of, groups)), STRANGERS_BY_TELEPHONE if self.narrow else STRANGERS
+        samples, least = list(map(sample_of, groups)), ONE_VOICE_UNPLACED
         seconds = np.array([self.cells.seconds[rows].sum() for rows in samples])
-        alike = likeness(np.array(list(spread(self.embed, samples))), seconds)
-        return (alike - strangers - ONE_VOICE * (1 - strangers)) / CLEARLY
+        vectors = np.array(list(spread(self.embed, samples)))
+        if _shipped().fits(self.network):
+            speech = Speech(seconds, np.ones(len(groups), int), np.full(len(groups), self.narrow))
+            vectors, least = _shipped().place(vectors, speech).own, ONE_VOICE
+        return (likeness(vectors, seconds, NOISE_SECONDS) - least[self.narrow]) / CLEARLY
+
+
+_shipped = cache(ShippedCalibration.read)
 
 
 def _spoken(embedder: Embedder, signal: np.ndarray) -> tuple[SpokenFrames, bool]:

@@ -19,24 +19,22 @@ from svkit.engine.job import Job
 from svkit.engine.settings import setting
 from svkit.engine.stage import stage
 from svkit.errors import UserError, counted
-from svkit.extraction.settings import AudioSettings
+from svkit.extraction.embeddings import NetworkSettings
 from svkit.lists.datadir import DataDir, Utterance
 from svkit.lists.prepared import data_files, write_files
 from svkit.lists.rttm import Turns, rttm_names, rttm_text
-from svkit.networks.front_ends import FRONT_END_HELP, RATE
-from svkit.networks.sources import DEFAULT
+from svkit.networks.embedder import Embedder
+from svkit.networks.front_ends import RATE
+from svkit.networks.network import Network
 from svkit.report.result_options import image_format, save
 from svkit.speakers.commands import AUDIO, FAILED
 
 if TYPE_CHECKING:
     from svkit.diarization.voices import Voice
-    from svkit.networks.embedder import Embedder
 
 
 @dataclass(frozen=True)
-class Settings(AudioSettings):
-    network: str = setting(DEFAULT, "The network's name or file, as for extract-embeddings.")
-    front_end: str = setting("auto", FRONT_END_HELP)
+class Settings(NetworkSettings):
     num_speakers: int = setting(0, "The number of speakers in each recording; 0 finds it.", minimum=0, maximum=100)
 
 
@@ -58,8 +56,6 @@ def run(
     audio_root: Path | None,
     allow_pipes: bool,
 ) -> str:
-    from svkit.networks.embedder import Embedder
-    from svkit.networks.network import Network
     from svkit.speakers.recordings import Finder
 
     format_ = timeline and image_format(timeline)
@@ -89,7 +85,7 @@ def run(
     return f"{counted(speakers, 'speaker')} in {counted(len(turns), 'recording')}"
 
 
-def _voices(shared: "tuple[Embedder, Settings]", recording: Utterance) -> "list[Voice] | UserError":
+def _voices(shared: tuple[Embedder, Settings], recording: Utterance) -> "list[Voice] | UserError":
     """A recording is read in blocks, so it may be of any length."""
     from svkit.diarization.labelling import label_cells
     from svkit.diarization.voices import voices_of
