@@ -83,7 +83,12 @@ class Lineage:
     def key(self) -> str:
         """What it computes, whichever clients and trials the experiment had. Enrolled speakers are stored by it."""
         settings = {name: value for name, value in self.settings.items() if name not in NOT_IN_KEY}
-        return digest_of([self.stage, settings, _input_keys(self), *self.plugins])
+        return digest_of([self.stage, settings, self.input_keys, *self.plugins])
+
+    @property
+    def input_keys(self) -> dict[str, list[str]]:
+        """By argument: the key of each lineage, and the digest of each kept input."""
+        return {argument: list(map(_key, listed)) for argument, listed in self.inputs.items()}
 
     def one(self, argument: str) -> Any:
         """The lineage or the archive that the stage had as this `argument`; None if it had none."""
@@ -109,7 +114,7 @@ def write_lineages(bundle: Writer, outputs: list[Lineage]) -> None:
             steps[key] = {
                 "stage": own.stage,
                 "settings": own.settings,
-                "inputs": _input_keys(own),
+                "inputs": own.input_keys,
                 "plugins": own.plugins,
             }
         else:
@@ -140,7 +145,3 @@ def read_lineages(bundle: Archive) -> list[Lineage]:
 
 def _key(own: Lineage | Kept) -> str:
     return own.key if isinstance(own, Lineage) else own.digest
-
-
-def _input_keys(lineage: Lineage) -> dict[str, list[str]]:
-    return {argument: list(map(_key, listed)) for argument, listed in lineage.inputs.items()}

@@ -12,6 +12,7 @@ import numpy as np
 
 from svkit.backend.sequence_svm import SequenceSvm, Whitening
 from svkit.engine.job import Job
+from svkit.errors import UserError
 from svkit.extraction.vectors import utterances_per_task
 from svkit.frontend.batch import Batch
 from svkit.gmm.bank import Bank, mean_log_ratios
@@ -125,7 +126,8 @@ class SequenceMatcher(Matcher):
 
     def stored(self, job: Job, find: Find) -> Arrays:
         archive = find(*self.sources)
-        svms = StoredSvms.open(archive)
+        if (svms := StoredSvms.open(archive)).settings != self.settings:
+            raise UserError(f"{archive.path}: the cohort's SVMs have other settings than the speakers'. Use the same.")
         return self.mixtures.stored(archive) | stacked([self._row(svms.read(row)) for row in range(len(svms.lifts))])
 
     def compare(self, models: Arrays, tests: Sequence[Arrays]) -> np.ndarray:

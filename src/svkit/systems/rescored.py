@@ -14,8 +14,6 @@ from svkit.systems.describers import Arrays, Groups, spoken_in
 from svkit.systems.lineage import Lineage
 from svkit.systems.matchers import Find, Matcher, VectorMatcher, nested, picked, within
 
-SPEECH_KINDS = ("features", "vectors", "clients", "svms", "sequence-svms")
-
 OfModels = Callable[[Job, Arrays], CohortMoments]
 OfTests = Callable[[Sequence[Arrays]], CohortMoments]
 
@@ -106,15 +104,15 @@ def by_vectors(lineage: Lineage, raw: VectorMatcher, top: Top, per: str) -> Norm
 
 def by_scores(lineage: Lineage, raw: Matcher, top: Top) -> Normalised:
     """`raw` as the `lineage` normalised it with --z-scores or --t-scores, by its `top` cohort scores."""
-    z_scores, t_scores = lineage.one("z_scores"), lineage.one("t_scores")
+    cohorts = {name: _cohort_of(own, raw.lineage) for name in ("z_scores", "t_scores") if (own := lineage.one(name))}
 
     @cache
     def recordings() -> list[Arrays]:
-        return [raw.tested.entry(own) for own in spoken_in(_cohort_of(z_scores)) if len(own.rows)]
+        return [raw.tested.entry(own) for own in spoken_in(cohorts["z_scores"]) if len(own.rows)]
 
     @cache
     def impostors() -> Arrays:
-        models = raw.stored(Job("enroll", quiet=True), lambda _: _cohort_of(t_scores))
+        models = raw.stored(Job("enroll", quiet=True), lambda _: cohorts["t_scores"])
         return picked(models, np.flatnonzero(models["seconds"]))
 
     def of_models(job: Job, models: Arrays) -> CohortMoments:
@@ -123,7 +121,9 @@ def by_scores(lineage: Lineage, raw: Matcher, top: Top) -> Normalised:
     def of_tests(tests: Sequence[Arrays]) -> CohortMoments:
         return _moments(raw.compare(impostors(), tests).T, top)
 
-    return Normalised(lineage, raw, z_scores and of_models, t_scores and of_tests)
+    return Normalised(
+        lineage, raw, of_models if "z_scores" in cohorts else None, of_tests if "t_scores" in cohorts else None
+    )
 
 
 def _moments(scores: np.ndarray, top: Top) -> CohortMoments:
@@ -131,8 +131,14 @@ def _moments(scores: np.ndarray, top: Top) -> CohortMoments:
     return cohort_moments(scores.ravel(), np.repeat(np.arange(len(scores)), scores.shape[1]), len(scores), top)
 
 
-def _cohort_of(scores: Lineage) -> Archive:
-    """The archive that stood in for one side of the trials."""
-    inputs = [own for listed in scores.inputs.values() for own in listed]
-    kept = [own for own in inputs if isinstance(own, Archive) and own.kind in SPEECH_KINDS]
-    return kept[0] if kept else _cohort_of(scores.one("scores"))
+def _cohort_of(scores: Lineage, raw: Lineage) -> Archive:
+    """The archive that stood in for one side of the trials, where the `scores` are otherwise made as the `raw` ones."""
+    keys, raw_keys = scores.input_keys, raw.input_keys
+    differing = [argument for argument in keys | raw_keys if keys.get(argument) != raw_keys.get(argument)]
+    if len(differing) != 1 or not isinstance(own_side := raw.one(differing[0]), Lineage):
+        raise UserError(
+            f"The cohort was scored by `svk {scores.stage}` with other inputs than the trials: {', '.join(differing)}. "
+            "Score both with the same models."
+        )
+    cohort = scores.one(differing[0])
+    return cohort if isinstance(cohort, Archive) else _cohort_of(cohort, own_side)

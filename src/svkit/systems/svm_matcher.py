@@ -5,7 +5,9 @@ from functools import cached_property
 
 import numpy as np
 
+from svkit.backend.norm import NormChain
 from svkit.engine.job import Job
+from svkit.errors import UserError
 from svkit.io.archive import Archive
 from svkit.systems.describers import Arrays, Spoken
 from svkit.systems.lineage import Lineage
@@ -28,6 +30,10 @@ class SvmMatcher(VectorMatcher):
 
     def stored(self, job: Job, find: Find) -> Arrays:
         svms: Archive = find(self.training)
+        if svms.find("norm/mean") is not None and not svms.get(NormChain, "norm").equals(self.scorer.norm):
+            raise UserError(
+                f"{svms.path}: the cohort's SVMs have another chain than the speakers'. Use the same --norm."
+            )
         terms = np.column_stack([svms.read("weights"), svms.read("biases")])
         return {"terms": terms} | stored_seconds(svms.find("seconds"), svms.read("no_speech"))
 

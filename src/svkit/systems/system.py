@@ -19,6 +19,7 @@ from svkit.systems.describers import SILENT, Arrays, Describer, Groups, Listener
 from svkit.systems.lineage import Lineage, NetworkFile, plugin_digests
 from svkit.systems.matchers import Matcher, VectorMatcher, nested, within
 
+COSINE = {"metric": "cosine", "average": "normalised"}  # as the makers of networks score
 TASK_SECONDS = 20  # a front end is quicker on several short recordings together; a network takes each alone
 
 
@@ -45,13 +46,14 @@ class FittedSystem:
             source: The network's name, its place on the hub, or its file.
             front_end: Who made it, if its file does not say.
         """
-        file, choices = NetworkFile.read(source, front_end), {"metric": "cosine", "average": "normalised"}
+        file = NetworkFile.read(source, front_end)
         settings = EmbeddingSettings(network=Path(source).name, front_end=file.network.front_end, channel="mix")
         plugins = tuple(plugin_digests([FRONT_ENDS[settings.front_end]]).values())
         vectors = Lineage("extract-embeddings", to_values(settings), {"network": [file]}, plugins)
-        scores = Lineage("score-distance", choices, {"enroll": [vectors], "test": [vectors]})
+        scores = Lineage("score-distance", COSINE, {"enroll": [vectors], "test": [vectors]})
         listener = NetworkListener(vectors, settings, settings.embedder(file.network))
-        return cls([VectorMatcher(scores, listener, listener, DistanceScorer(**choices))], ["cosine"])  # type: ignore[arg-type]
+        scorer = DistanceScorer(metric=COSINE["metric"], average=COSINE["average"])
+        return cls([VectorMatcher(scores, listener, listener, scorer)], ["cosine"])
 
     def describe(self, job: Job, signals: Sequence[np.ndarray], rate: int | Sequence[int]) -> list[Arrays]:
         """A description of each recording, which serves both for enrolling and as a test.
@@ -85,7 +87,7 @@ class FittedSystem:
         matcher, (describer, *others) = self.matchers[0], self.describers
         if len(self.matchers) > 1 or others or type(matcher) is not VectorMatcher or matcher.lineage.one("norm"):
             return None
-        is_cosine = matcher.lineage.settings == {"metric": "cosine", "average": "normalised"}
+        is_cosine = matcher.lineage.settings == COSINE
         return describer.embedder if is_cosine and isinstance(describer, NetworkListener) else None
 
     def described(self, vector: np.ndarray, seconds: float) -> Arrays:
