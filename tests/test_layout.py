@@ -5,6 +5,7 @@ import graphlib
 import re
 import subprocess
 import sys
+from collections import defaultdict
 
 import pytest
 
@@ -58,6 +59,15 @@ def test_imports_point_one_way(package):
 @pytest.mark.parametrize("package", ["gmm", "diarization", *sorted(MATHEMATICS)])
 def test_the_mathematics_knows_nothing_of_click_or_hdf5(package):
     assert not {name[0] for _, name in imports(package)} & {"click", "h5py", "yaml"}
+
+
+def test_each_name_of_a_type_means_one_thing():
+    """A stage's own `Settings` are the exception."""
+    homes = defaultdict(list)
+    for path in (ROOT / "src").rglob("*.py"):
+        for name in re.findall(r"^(?:class )?([A-Z][a-z]\w*)(?:[(:]| = )", path.read_text(encoding="utf-8"), re.M):
+            homes[name].append(path.name)
+    assert not {name: files for name, files in homes.items() if len(files) > 1 and name not in ("Settings", "Example")}
 
 
 def test_no_stage_imports_another():
