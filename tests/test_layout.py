@@ -5,7 +5,6 @@ import graphlib
 import re
 import subprocess
 import sys
-from collections import defaultdict
 
 import pytest
 
@@ -61,13 +60,11 @@ def test_the_mathematics_knows_nothing_of_click_or_hdf5(package):
     assert not {name[0] for _, name in imports(package)} & {"click", "h5py", "yaml"}
 
 
-def test_each_name_of_a_type_means_one_thing():
-    """A stage's own `Settings` are the exception."""
-    homes = defaultdict(list)
-    for path in (ROOT / "src").rglob("*.py"):
-        for name in re.findall(r"^(?:class )?([A-Z][a-z]\w*)(?:[(:]| = )", path.read_text(encoding="utf-8"), re.M):
-            homes[name].append(path.name)
-    assert not {name: files for name, files in homes.items() if len(files) > 1 and name not in ("Settings", "Example")}
+def test_the_name_of_a_class_means_one_thing():
+    """No other class or alias has it. Each stage's own `Settings` are the exception."""
+    source = "\n".join(path.read_text(encoding="utf-8") for path in (ROOT / "src").rglob("*.py"))
+    classes, aliases = (re.findall(pattern, source, re.M) for pattern in (r"^class (\w+)", r"^(\w+) = "))
+    assert {name for name in classes if (classes + aliases).count(name) > 1} == {"Settings"}
 
 
 def test_no_stage_imports_another():
