@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from concurrent.futures import Executor, Future
 
 Item = TypeVar("Item")
-Result = TypeVar("Result")
+Outcome = TypeVar("Outcome")
 
 
 class Stopped(BaseException):
@@ -28,7 +28,7 @@ class Crew:
     abandoned: bool = False
     tasks: list[None] = field(default_factory=list)  # an entry for each that is running
 
-    def run(self, function: Callable[..., Result], *arguments: Any) -> Result:
+    def run(self, function: Callable[..., Outcome], *arguments: Any) -> Outcome:
         """Call a `function` as a task of this crew, in which `spread` has the crew's threads."""
         token = _crew.set(self)
         self.tasks.append(None)
@@ -55,7 +55,7 @@ def attended(items: Iterable[Item]) -> Iterator[Item]:
     return crew.attend(items) if (crew := _crew.get()) else iter(items)
 
 
-def spread(function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+def spread(function: Callable[[Item], Outcome], items: Iterable[Item]) -> Iterator[Outcome]:
     """As `map`, but within a task of `Job.map` the idle threads help. Only a few of the `items` are held at a time."""
     crew, items = _crew.get(), attended(items)
     first = deque(islice(items, 2))

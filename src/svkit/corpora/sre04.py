@@ -10,7 +10,7 @@ from svkit.errors import UserError, counted, examples
 from svkit.lists.datadir import HELD_OUT, DataDir
 
 TRAINING_LIST = "1side.trn"
-Labels = dict[str, tuple[str, str]]  # the speaker and gender of each stem
+KeyLabels = dict[str, tuple[str, str]]  # the speaker and gender of each stem
 
 
 def development_set(tree: Tree, key: Path, speakers: Path | None, warn: Warn) -> DataDir:
@@ -53,7 +53,7 @@ def protocol(development: DataDir, gender: str, share: float, seed: int) -> Prot
     return Protocol({"background": development} | parts, {f"{HELD_OUT}/trials": trials})
 
 
-def _training_labels(tree: Tree, speakers: Path, warn: Warn) -> Labels:
+def _training_labels(tree: Tree, speakers: Path, warn: Warn) -> KeyLabels:
     """A model's id is no speaker's: one person has several models."""
     lists = tree.require(TRAINING_LIST, package="SRE 2004 (LDC2006S44)")
     models = (row for path in lists for row in read_rows(path, "model stem.sph"))

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from svkit.corpora.protocol import Protocol, Warn, data_dir, recording
 from svkit.corpora.search import Tree
-from svkit.corpora.tables import Row, read_rows
+from svkit.corpora.tables import TableRow, read_rows
 from svkit.errors import UserError, counted, examples
 
 TRAINING_LIST, TRIAL_LIST = "1conv4w.trn", "1conv4w-1conv4w.ndx"
@@ -129,7 +129,7 @@ def _without_exclusions(pairs: list[Pair], keys: Keys) -> list[Pair]:
     return [(m, s) for m, s in pairs if m not in models and not barred & {(m, s.stem), (EVERY_MODEL, s.stem)}]
 
 
-def _side(row: Row, name: str, channel: str) -> FileSide:
+def _side(row: TableRow, name: str, channel: str) -> FileSide:
     if channel not in ("a", "b"):
         raise row.malformed()
     return FileSide(Path(name).stem, channel)

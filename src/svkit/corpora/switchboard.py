@@ -9,7 +9,7 @@ from svkit.audio.utterances import probe
 from svkit.corpora.protocol import Protocol, Warn, data_dir, recording
 from svkit.corpora.sampling import in_turns, shuffled
 from svkit.corpora.search import Tree
-from svkit.corpora.tables import Row, read_rows
+from svkit.corpora.tables import TableRow, read_rows
 from svkit.errors import UserError, counted, examples
 from svkit.lists.datadir import GENDERS, DataDir, Utterance
 
@@ -106,7 +106,7 @@ def _usable_sides(tree: Tree, warn: Warn) -> list[CallSide]:
 def _switchboard_1(tree: Tree) -> Iterator[CallSide]:
     """Its tables were exported with and without a header, so a row counts if it starts with a number."""
 
-    def rows(names: tuple[str, ...], layout: str) -> list[Row]:
+    def rows(names: tuple[str, ...], layout: str) -> list[TableRow]:
         every = (row for path in tree.named(*names) for row in read_rows(path, layout, ","))
         found = [row for row in every if row.fields[0][:1].isdecimal()]
         if odd := next((row for row in found if not row.fields[0].isdecimal()), None):  # saved by a spreadsheet
@@ -155,13 +155,13 @@ def _cellular(tree: Tree) -> Iterator[CallSide]:
             yield from _call(row, row[1], 2, 4)
 
 
-def _has_genders(rows: list[Row], column: int) -> bool:
+def _has_genders(rows: list[TableRow], column: int) -> bool:
     """Whether most rows have a gender in this column and in the next."""
     found = [sum(field in GENDERS for field in row.fields[column - 1 : column + 1]) for row in rows]
     return 2 * found.count(2) > len(rows)
 
 
-def _call(row: Row, name: str, speakers: int, genders: int) -> Iterator[CallSide]:
+def _call(row: TableRow, name: str, speakers: int, genders: int) -> Iterator[CallSide]:
     """Side A's speaker and gender are in those columns, and side B's in the next."""
     if len(row.fields) <= genders:
         raise row.malformed()

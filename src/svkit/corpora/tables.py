@@ -13,7 +13,7 @@ REFORMATTED = re.compile(r"\d+(?:(?:[.,]\d+)+|(?:\.\d+)?e\+\d+)")  # 7001.0, 7,0
 
 
 @dataclass(slots=True)
-class Row:
+class TableRow:
     fields: list[str]
     path: Path
     number: int
@@ -39,7 +39,7 @@ class Row:
         return UserError(f"{self.path}:{self.number}: {message}")
 
 
-def read_rows(path: Path, layout: str, separator: str | None = None, comment: str = "#") -> Iterator[Row]:
+def read_rows(path: Path, layout: str, separator: str | None = None, comment: str = "#") -> Iterator[TableRow]:
     """The rows at `path`, in lower case, because the files of one corpus differ in it, and without quotes.
 
     A line is split at the `separator`, and ends at the `comment` mark. `layout` names its fields in messages.
@@ -47,4 +47,4 @@ def read_rows(path: Path, layout: str, separator: str | None = None, comment: st
     for number, line in read_lines(path):
         fields = [field.strip(' \t"') for field in line.partition(comment)[0].lower().split(separator)]
         if any(fields):
-            yield Row(fields, path, number, layout)
+            yield TableRow(fields, path, number, layout)

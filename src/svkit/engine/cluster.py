@@ -12,7 +12,7 @@ from typing import Any
 
 from svkit import __version__
 from svkit.engine.launch import ClusterFile, Scheduler, running_scheduler  # first: it says so when Dask is missing
-from svkit.engine.parallel import Result, Shared, Task, in_order
+from svkit.engine.parallel import Outcome, Shared, Task, in_order
 from svkit.errors import UserError
 from svkit.registry import load_plugins
 
@@ -47,8 +47,8 @@ class Cluster:
         self._expected_threads = expected_threads  # queued workers may join in mid-pass
 
     def map(
-        self, function: Callable[[Shared, Task], Result], shared: Shared, tasks: Sequence[Task]
-    ) -> Iterator[Result]:
+        self, function: Callable[[Shared, Task], Outcome], shared: Shared, tasks: Sequence[Task]
+    ) -> Iterator[Outcome]:
         client, name = self._client, f"svkit-{uuid.uuid4().hex}"
 
         def submit(task: Task) -> Watched:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from svkit.engine.console import Console
-from svkit.engine.parallel import Result, Shared, Task, thread_map, usable_cores
+from svkit.engine.parallel import Outcome, Shared, Task, thread_map, usable_cores
 from svkit.errors import counted, examples
 
 if TYPE_CHECKING:
@@ -38,13 +38,13 @@ class Job:
 
     def map(
         self,
-        function: Callable[[Shared, Task], Result],
+        function: Callable[[Shared, Task], Outcome],
         shared: Shared,
         tasks: Sequence[Task],
         label: str = "",
         *,
         local: bool = False,
-    ) -> Iterator[Result]:
+    ) -> Iterator[Outcome]:
         """`function(shared, task)` for each task, in order, on threads or on the cluster.
 
         The function is a module's own, and all three can be pickled. `shared` (a model) is sent to each

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 Shared = TypeVar("Shared")
 Task = TypeVar("Task")
-Result = TypeVar("Result")
+Outcome = TypeVar("Outcome")
 
 
 def usable_cores() -> int:
@@ -51,13 +51,13 @@ def thread_pool(threads: int) -> Iterator["Executor"]:
 
 
 def thread_map(
-    function: Callable[[Shared, Task], Result],
+    function: Callable[[Shared, Task], Outcome],
     shared: Shared,
     tasks: Iterable[Task],
     threads: int,
     pool: "Executor | None" = None,
     check: Callable[[], None] = lambda: None,
-) -> Iterator[Result]:
+) -> Iterator[Outcome]:
     """`function(shared, task)` for each of the `tasks`, in order, on the `pool` or on so many new `threads`.
 
     A task that uses `threads.spread` ends early if `check` raises, or if nobody reads the results any more.
@@ -72,3 +72,15 @@ def thread_map(
             yield from in_order(lambda task: workers.submit(crew.run, function, shared, task), tasks, 2 * threads)
         finally:
             crew.abandoned = True
+
+
+def batches(items: Iterable[Task], size: Callable[[Task], int], limit: int) -> Iterator[list[Task]]:
+    """The `items` in order, in lists that end once the sum of their `size` reaches the `limit`."""
+    batch, total = [], 0
+    for item in items:
+        batch.append(item)
+        if (total := total + size(item)) >= limit:
+            yield batch
+            batch, total = [], 0
+    if batch:
+        yield batch

@@ -36,8 +36,8 @@ from svkit.io.digests import digest_of
 from svkit.io.writer import Provenance, adopt_archive, create_archive
 from svkit.registry import Registry
 
-Run = Callable[..., str | None]
-Call = tuple[Job, Any, Mapping[str, Any]]  # with the settings and the arguments
+StageFunction = Callable[..., str | None]
+Call = tuple[Job, Any, Mapping[str, Any]]  # one run of a stage, with its settings and its arguments
 Together = Callable[[list[Any]], list[str]]
 Describe = Callable[[Argument, Any], Entry | None]
 
@@ -46,7 +46,7 @@ SHIPPED = "svkit.stages."
 
 @dataclass(frozen=True)
 class Stage:
-    run: Run
+    run: StageFunction
     settings: type
     arguments: tuple[Argument, ...]
     version: int
@@ -204,7 +204,7 @@ def stage(
     heavy: bool = False,
     threads: bool = False,
     together: Together | None = None,
-) -> Callable[[Run], Stage]:
+) -> Callable[[StageFunction], Stage]:
     """Make `run(job, settings, **arguments)` a stage. It returns its summary.
 
     Its docstring, or else its module's, is its help. `settings` is a frozen dataclass whose fields come from
@@ -216,7 +216,7 @@ def stage(
     arguments) of all the runs that are ready, and returns their summaries. Each must get the same bits as from `run`.
     """
 
-    def declare(run: Run) -> Stage:
+    def declare(run: StageFunction) -> Stage:
         declared = Stage(run, settings, arguments, version, heavy, threads, together)
         return declared if run.__module__.startswith(SHIPPED) else ADDED_STAGES.add(declared.name)(declared)
 

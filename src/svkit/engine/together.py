@@ -2,16 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Sequence
-from typing import Any
 
-from svkit.engine.job import Job
-
-Run = tuple[Job, Any, dict[str, Any]]  # with its settings and its arguments
+from svkit.engine.stage import Call
 
 
 def in_groups(
-    key: Callable[..., Hashable], run_group: Callable[[list[Run]], list[str]]
-) -> Callable[[Sequence[Run]], list[str]]:
+    key: Callable[..., Hashable], run_group: Callable[[list[Call]], list[str]]
+) -> Callable[[Sequence[Call]], list[str]]:
     """A stage's function `together`.
 
     Args:
@@ -19,7 +16,7 @@ def in_groups(
         run_group: Does such runs, and returns their summaries.
     """
 
-    def together(runs: Sequence[Run]) -> list[str]:
+    def together(runs: Sequence[Call]) -> list[str]:
         groups = defaultdict(list)
         summaries: dict[int, str] = {}
         for place, (_, settings, arguments) in enumerate(runs):

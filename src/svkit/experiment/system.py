@@ -178,8 +178,8 @@ class System:
         return self._values[section]
 
 
-Scorer = Callable[[System, Comparison], Node]
+ScorerWiring = Callable[[System, Comparison], Node]
 VectorKind = Callable[[System, Part, str], Input]  # the text is `utterance` or `model`: what gets a vector
 
-SCORERS: Registry[Scorer] = Registry("scorer", __name__)
+SCORERS: Registry[ScorerWiring] = Registry("scorer", __name__)
 VECTOR_KINDS: Registry[VectorKind] = Registry("kind of vector", __name__)

@@ -12,6 +12,7 @@ from svkit.audio.folders import as_data_dir
 from svkit.audio.utterances import AudioOptions, Survey, read_utterances
 from svkit.engine.arguments import ReadsData
 from svkit.engine.job import Job
+from svkit.engine.parallel import batches
 from svkit.frontend.band import is_narrow
 from svkit.io.features import runs
 from svkit.lists.datadir import DataDir, Utterance
@@ -90,8 +91,8 @@ def extract_all(
     """
     order, bounds = plan_tasks(utterances, survey)
     tasks = [[utterances[row] for row in order[start:stop].tolist()] for start, stop in bounds]
-    batches = job.map(extract, front_ends, tasks, "extracting")
-    return batches if (np.diff(order) > 0).all() else _reordered(batches, order, scratch)
+    made = job.map(extract, front_ends, tasks, "extracting")
+    return made if (np.diff(order) > 0).all() else _reordered(made, order, scratch)
 
 
 def plan_tasks(utterances: list[Utterance], survey: Survey) -> tuple[np.ndarray, list[tuple[int, int]]]:
@@ -113,27 +114,16 @@ def plan_tasks(utterances: list[Utterance], survey: Survey) -> tuple[np.ndarray,
 def extract(front_ends: FrontEnds, utterances: list[Utterance]) -> list[Extracted]:
     """One task of `extract_all`."""
     signals = read_utterances(utterances, front_ends.options)
-    parts = map(front_ends, _groups(signals, 2 * TASK_SECONDS * front_ends.options.sample_rate))
+    # A task can be far longer than planned: a command's output, or every segment of one recording.
+    parts = map(front_ends, batches(signals, len, int(2 * TASK_SECONDS * front_ends.options.sample_rate)))
     return [Extracted.joined(own) for own in zip(*parts, strict=True)]
 
 
-def _groups(signals: Iterable[np.ndarray], samples: float) -> Iterator[list[np.ndarray]]:
-    """A task can be far longer than planned: a command's output, or every segment of one recording."""
-    group, held = [], 0
-    for signal in signals:
-        group.append(signal)
-        if (held := held + len(signal)) >= samples:
-            yield group
-            group, held = [], 0
-    if group:
-        yield group
-
-
-def _reordered(batches: Iterable[list[Extracted]], order: np.ndarray, scratch: Path) -> Iterator[list[Extracted]]:
+def _reordered(made: Iterable[list[Extracted]], order: np.ndarray, scratch: Path) -> Iterator[list[Extracted]]:
     """Back into the order of the ids, through a file."""
     with tempfile.TemporaryFile(dir=scratch) as file:
         places = []
-        for batch in batches:
+        for batch in made:
             ends = [np.cumsum(own.counts) for own in batch]
             for row in range(len(batch[0].counts)):
                 places.append((file.tell(), [(own.counts[row], own.narrow[row]) for own in batch]))

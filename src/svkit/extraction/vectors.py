@@ -10,13 +10,13 @@ from svkit.io.archive import Archive
 from svkit.io.features import Features, Pools
 from svkit.lists.labels import Groups
 
-Extractor = Callable[[np.ndarray, np.ndarray], np.ndarray]  # frames and offsets in, a row per pool out
+VectorFunction = Callable[[np.ndarray, np.ndarray], np.ndarray]  # frames and offsets in, a row per pool out
 STATISTICS_VALUES = 1 << 21  # held by one task
 VECTOR_VALUES = 1 << 23
 HELD_VALUES = 1 << 24
 
 
-def load_extractor(model: Archive, top: int, relevance: float) -> tuple[Extractor, dict[str, float]]:
+def load_extractor(model: Archive, top: int, relevance: float) -> tuple[VectorFunction, dict[str, float]]:
     """The extractor, and the settings that it uses, on which vectors must agree to be compared.
 
     Args:
@@ -40,7 +40,7 @@ def load_extractor(model: Archive, top: int, relevance: float) -> tuple[Extracto
     return model.get(IvectorSpace), {}
 
 
-def extract(extractor: Extractor, pools: Pools) -> np.ndarray:
+def extract(extractor: VectorFunction, pools: Pools) -> np.ndarray:
     """The vectors of one task's `pools`."""
     return extractor(pools.read(), pools.offsets).astype(np.float32)
 

@@ -6,7 +6,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from svkit.engine.together import Run
+from svkit.engine.stage import Call
 from svkit.gmm.model import GMM
 from svkit.io.clients import Clients
 from svkit.io.features import Features, Slice, whole_runs
@@ -62,7 +62,7 @@ def _trial_tasks(
 
 
 def write_scores(
-    runs: list[Run],
+    runs: list[Call],
     scorer: Callable[[Shared, TrialTask], np.ndarray],
     shared: Shared,
     clients: Sequence[Clients],

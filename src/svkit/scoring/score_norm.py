@@ -50,7 +50,7 @@ def stored_moments(raw: Scores, side: str, archive: Archive, top: Top) -> Cohort
 
 
 @dataclass(frozen=True)
-class Members:
+class CohortMembers:
     """A cohort's members as normalised vectors, and how many utterances are behind each."""
 
     vectors: np.ndarray
@@ -80,7 +80,7 @@ class Cohorts:
     scorer: Scorer
     archives: dict[str, Archive]
     per: str
-    _members: dict[str, Members] = field(default_factory=dict)
+    _members: dict[str, CohortMembers] = field(default_factory=dict)
 
     @cached_property
     def for_models(self) -> Cohort:
@@ -100,10 +100,10 @@ class Cohorts:
             )
         return Cohort.of(terms, self.scorer.precision)
 
-    def _read(self, archive: Archive) -> Members:
+    def _read(self, archive: Archive) -> CohortMembers:
         if archive.digest not in self._members:
             per = "model" if self.per == "auto" and MODEL not in self.archives else self.per
-            self._members[archive.digest] = Members.read(self.scorer, archive, per)
+            self._members[archive.digest] = CohortMembers.read(self.scorer, archive, per)
         return self._members[archive.digest]
 
 

@@ -27,11 +27,16 @@ from svkit.speakers.experiment_audio import ExperimentAudio
 MOST_SPEAKERS = 64
 
 # From enrolments, tests and their sample rate: enrolments × tests × systems, and the speech found on each side.
-Scorer = Callable[[list[list[np.ndarray]], list[np.ndarray], int], tuple[np.ndarray, Speech, Speech]]
+ScoreSignals = Callable[[list[list[np.ndarray]], list[np.ndarray], int], tuple[np.ndarray, Speech, Speech]]
 
 
 def calibrate_bundle(
-    job: Job, scores: Archive, score: Scorer, rate: int, audio: ExperimentAudio | None, speakers: int = MOST_SPEAKERS
+    job: Job,
+    scores: Archive,
+    score: ScoreSignals,
+    rate: int,
+    audio: ExperimentAudio | None,
+    speakers: int = MOST_SPEAKERS,
 ) -> BundleCalibration:
     """The calibration of an experiment's system, on trials cut from its clients' recordings.
 
@@ -70,7 +75,12 @@ def calibrate_bundle(
 
 
 def calibrate_on(
-    job: Job, utterances: Sequence[Utterance], options: AudioOptions, score: Scorer, *, speakers: int = MOST_SPEAKERS
+    job: Job,
+    utterances: Sequence[Utterance],
+    options: AudioOptions,
+    score: ScoreSignals,
+    *,
+    speakers: int = MOST_SPEAKERS,
 ) -> BundleCalibration:
     """The calibration of one system, on trials cut from any labelled speech.
 
@@ -89,7 +99,7 @@ def calibrate_on(
 def fit_cuts(
     cuts: Cuts,
     voices: Sequence[SpeakerAudio],
-    score: Scorer,
+    score: ScoreSignals,
     rate: int,
     source: str,
     weights: np.ndarray | None = None,

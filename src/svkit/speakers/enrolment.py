@@ -8,13 +8,14 @@ from itertools import islice
 from svkit.audio.utterances import AudioOptions
 from svkit.diarization.voices import Turn
 from svkit.engine.job import Job
+from svkit.engine.parallel import batches
 from svkit.errors import NoSpeech, UserError
 from svkit.io.archive import Archive
 from svkit.lists.datadir import Utterance
 from svkit.speakers.bundles import Bundle
 from svkit.speakers.decisions import ERROR, UNKNOWN
 from svkit.speakers.enrolled import Enrolled
-from svkit.speakers.listening import Heard, batches, described, raise_errors
+from svkit.speakers.listening import Heard, described, raise_errors
 from svkit.speakers.separating import foreground, hear_voices
 from svkit.speakers.shared_voice import shared_voice
 from svkit.speakers.speaker_files import fits, read_heard

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import chain, islice
-from typing import TypeVar
 
 import numpy as np
 from xxhash import xxh3_128_hexdigest
@@ -12,6 +11,7 @@ from svkit.audio.samples import Samples
 from svkit.audio.utterances import AudioOptions
 from svkit.diarization.voices import Voice
 from svkit.engine.job import Job
+from svkit.engine.parallel import batches
 from svkit.errors import NoSpeech, UserError
 from svkit.frontend.band import TELEPHONE_RATE, is_narrow
 from svkit.lists.datadir import Utterance
@@ -26,8 +26,6 @@ from svkit.threads import spread
 BATCH_SAMPLES = 1 << 23
 BATCH_RECORDINGS = 512
 LEAST_FOR_PROGRESS = 50  # recordings
-
-T = TypeVar("T")
 
 
 @dataclass(frozen=True, eq=False)
@@ -201,18 +199,6 @@ def raise_errors(recordings: Iterable[Heard]) -> None:
     """Stop if any of the `recordings` has an error, and name them all."""
     if errors := [own.error for own in recordings if own.error]:
         raise type(errors[0])("\n".join(map(str, errors)))
-
-
-def batches(items: Iterable[T], size: Callable[[T], int], limit: int) -> Iterator[list[T]]:
-    """The `items` in order, in lists that end once the sum of their `size` reaches the `limit`."""
-    batch, total = [], 0
-    for item in items:
-        batch.append(item)
-        if (total := total + size(item)) >= limit:
-            yield batch
-            batch, total = [], 0
-    if batch:
-        yield batch
 
 
 def _refused(name: str, error: UserError) -> list[Read]:

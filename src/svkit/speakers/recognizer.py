@@ -12,7 +12,7 @@ from svkit.audio.utterances import AudioOptions
 from svkit.blas import one_blas_thread
 from svkit.diarization.voices import times_of
 from svkit.engine.job import Job
-from svkit.engine.parallel import usable_cores
+from svkit.engine.parallel import batches, usable_cores
 from svkit.engine.settings import definitions
 from svkit.errors import SeveralVoices, UserError, examples
 from svkit.extraction.settings import AudioSettings
@@ -24,7 +24,7 @@ from svkit.speakers.decisions import Answer, Verdict, checked_threshold, default
 from svkit.speakers.enrolled import Enrolled
 from svkit.speakers.enrolment import Enroller, Enrolment
 from svkit.speakers.folder import SpeakerFolder, default_folder, speaker_name, speaker_names
-from svkit.speakers.listening import BATCH_RECORDINGS, Heard, batches, raise_errors
+from svkit.speakers.listening import BATCH_RECORDINGS, Heard, raise_errors
 from svkit.speakers.recordings import Audio, File, Finder
 from svkit.speakers.separating import foreground, hear_voices
 from svkit.speakers.speaker_files import Speaker

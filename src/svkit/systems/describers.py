@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from svkit.frontend.extractor import Extractor
 
 Arrays = dict[str, np.ndarray]
-Groups = Sequence[Sequence[Arrays]]  # the described recordings of each speaker
+BySpeaker = Sequence[Sequence[Arrays]]  # the described recordings of each speaker
 
 
 class Spoken(NamedTuple):
@@ -90,7 +90,7 @@ class Describer:
         """The reverse of `entry`, for a recording that is `described`."""
         return Spoken(described[self.lineage.key], float(described[f"{self.lineage.key}-seconds"]))
 
-    def of_groups(self, groups: Groups) -> list[list[Spoken]]:
+    def of_groups(self, groups: BySpeaker) -> list[list[Spoken]]:
         """What each of the `groups` is enrolled from. Recordings without speech are left out."""
         return [[own for own in map(self.of, group) if len(own.rows)] for group in groups]
 
@@ -173,7 +173,7 @@ class Derived(Describer):
     def recorded(self) -> Describer:
         return self.source.recorded if self.pools or self.source.recorded is not self.source else self
 
-    def of_groups(self, groups: Groups) -> list[list[Spoken]]:
+    def of_groups(self, groups: BySpeaker) -> list[list[Spoken]]:
         if self.recorded is self:
             return super().of_groups(groups)
         found = self.source.of_groups(groups)

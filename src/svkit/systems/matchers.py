@@ -13,7 +13,7 @@ from svkit.errors import NoSpeech, UserError
 from svkit.io.archive import Archive
 from svkit.io.features import whole_runs
 from svkit.io.vectors import Vectors
-from svkit.systems.describers import Arrays, Describer, Groups, Spoken
+from svkit.systems.describers import Arrays, BySpeaker, Describer, Spoken
 from svkit.systems.lineage import Lineage
 
 UNKNOWN_SECONDS = -1.0
@@ -65,7 +65,7 @@ class Matcher:
         """That are compared at a time."""
         return 4096
 
-    def enroll(self, job: Job, groups: Groups) -> Arrays:
+    def enroll(self, job: Job, groups: BySpeaker) -> Arrays:
         """A model for each of the `groups` of described recordings, made on the threads of the `job`."""
         speakers = self.enrolled.of_groups(groups)
         seconds = np.array([sum(own.seconds for own in recordings) for recordings in speakers], float)

@@ -10,7 +10,7 @@ from svkit.engine.job import Job
 from svkit.errors import UserError
 from svkit.io.archive import Archive
 from svkit.scoring.score_norm import MODEL, TEST, Cohorts
-from svkit.systems.describers import Arrays, Groups, spoken_in
+from svkit.systems.describers import Arrays, BySpeaker, spoken_in
 from svkit.systems.lineage import Lineage
 from svkit.systems.matchers import Find, Matcher, VectorMatcher, nested, picked, within
 
@@ -25,7 +25,7 @@ class Rescored(Matcher):
         super().__init__(lineage, parts[0].enrolled, parts[0].tested)
         self.function, self.parts = function, parts
 
-    def enroll(self, job: Job, groups: Groups) -> Arrays:
+    def enroll(self, job: Job, groups: BySpeaker) -> Arrays:
         return self._together(job, [part.enroll(job, groups) for part in self.parts])
 
     def stored(self, job: Job, find: Find) -> Arrays:

@@ -15,7 +15,7 @@ from svkit.io.features import runs
 from svkit.io.writer import digest_of
 from svkit.networks.embedder import Embedder
 from svkit.networks.front_ends import FRONT_ENDS
-from svkit.systems.describers import SILENT, Arrays, Describer, Groups, Listener, NetworkListener, Signals, Spoken
+from svkit.systems.describers import SILENT, Arrays, BySpeaker, Describer, Listener, NetworkListener, Signals, Spoken
 from svkit.systems.lineage import Lineage, NetworkFile, plugin_digests
 from svkit.systems.matchers import Matcher, VectorMatcher, nested, within
 
@@ -73,7 +73,7 @@ class FittedSystem:
         """The speech that every front end found in a `described` recording."""
         return min(describer.of(described).seconds for describer in self.describers)
 
-    def enroll(self, job: Job, groups: Groups) -> Arrays:
+    def enroll(self, job: Job, groups: BySpeaker) -> Arrays:
         """A model for each of the `groups` of described recordings, in order. The `job` shares out the work."""
         return nested({matcher.lineage.key: matcher.enroll(job, groups) for matcher in self.matchers})
 

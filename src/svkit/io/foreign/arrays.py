@@ -28,7 +28,7 @@ NUMPY_ERRORS = (ValueError, EOFError, OSError, RuntimeError, SyntaxError, TokenE
 
 
 @dataclass(frozen=True)
-class Arrays:
+class ArraySource:
     """A source whose arrays stay on disk until they are read."""
 
     path: Path
@@ -56,7 +56,7 @@ def _is_usable(array: np.ndarray) -> bool:
     return array.dtype.kind in "fiu" and float(np.abs(array).max(initial=0)) <= MAX_VALUE
 
 
-def open_arrays(path: Path, ids: Path | None = None) -> Arrays:
+def open_arrays(path: Path, ids: Path | None = None) -> ArraySource:
     """The arrays at `path`: an .scp, an .npz, an .npy, a folder of ID.npy or of arks, or else an ark.
 
     `ids` names the rows of an .npy; by default, NAME.ids beside it does.
@@ -81,11 +81,11 @@ def open_arrays(path: Path, ids: Path | None = None) -> Arrays:
     return _open_kaldi(path, kaldi.index_scp(path) if suffix == ".scp" else kaldi.index_ark(path))
 
 
-def _open_kaldi(path: Path, entries: list[tuple[str, kaldi.Entry]]) -> Arrays:
+def _open_kaldi(path: Path, entries: list[tuple[str, kaldi.ArkEntry]]) -> ArraySource:
     mapped = lru_cache(OPEN_FILES)(kaldi.mapped)
     files = sorted({path, *{id(entry.path): entry.path for _, entry in entries}.values()})  # a Path is slow to hash
 
-    def load_rows(wanted: list[kaldi.Entry]) -> np.ndarray | None:
+    def load_rows(wanted: list[kaldi.ArkEntry]) -> np.ndarray | None:
         runs = groupby(wanted, lambda entry: entry.path)
         parts = [kaldi.read_vectors(mapped(file), [entry.offset for entry in run]) for file, run in runs]
         found = [part for part in parts if part is not None]
@@ -120,7 +120,7 @@ def _rows(archive: Archive) -> Iterator[tuple[str, np.ndarray]]:
             yield from zip(vectors.labels.ids[block].tolist(), archive.read("vectors", block), strict=True)
 
 
-def _open_numpy(path: Path, ids: Path | None) -> Arrays:
+def _open_numpy(path: Path, ids: Path | None) -> ArraySource:
     try:
         content = np.load(path, mmap_mode="r", allow_pickle=False)
     except NUMPY_ERRORS:
@@ -136,7 +136,7 @@ def _open_numpy(path: Path, ids: Path | None) -> Arrays:
     return _matrix_rows(path, names, np.asarray(content), [path, ids])
 
 
-def _matrix_rows(path: Path, names: list[str], matrix: np.ndarray, files: list[Path]) -> Arrays:
+def _matrix_rows(path: Path, names: list[str], matrix: np.ndarray, files: list[Path]) -> ArraySource:
     arrays = _arrays(path, [(name, row) for row, name in enumerate(names)], matrix.__getitem__, files)
     return replace(arrays, load_rows=matrix.__getitem__)
 
@@ -150,7 +150,9 @@ def _ids_and_matrix(content: Any) -> tuple[list[str], np.ndarray] | None:
     return None
 
 
-def _arrays(path: Path, places: Iterable[tuple[str, Any]], load: Callable[[Any], Any], files: list[Path]) -> Arrays:
+def _arrays(
+    path: Path, places: Iterable[tuple[str, Any]], load: Callable[[Any], Any], files: list[Path]
+) -> ArraySource:
     places = list(places)
     if not places:
         raise UserError(f"{path} holds no arrays. Check the step that made it.")
@@ -160,4 +162,4 @@ def _arrays(path: Path, places: Iterable[tuple[str, Any]], load: Callable[[Any],
         raise UserError(
             f"{path} has {counted(len(twice), 'id')} more than once: {examples(twice)}. Make them distinct."
         )
-    return Arrays(path, dict(places), load, files)
+    return ArraySource(path, dict(places), load, files)

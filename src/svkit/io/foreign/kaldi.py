@@ -21,31 +21,31 @@ TEXT = re.compile(rb"\s*\[([^\[\]]*)\]")
 FLOAT_VECTOR = b"\0BFV \4"
 MAX_VALUES = 1 << 30  # in one entry
 
-Bytes = bytes | mmap.mmap
+Buffer = bytes | mmap.mmap
 
 
-class Entry(NamedTuple):
+class ArkEntry(NamedTuple):
     """Where one array starts."""
 
     path: Path
     offset: int
 
 
-def index_ark(path: Path) -> list[tuple[str, Entry]]:
+def index_ark(path: Path) -> list[tuple[str, ArkEntry]]:
     """Each id of the archive at `path`. A damaged one is refused before any of it is used."""
     data, offset, entries = mapped(path), 0, []
     while not END.match(data, offset):
         try:
             if not (key := KEY.match(data, offset)):
                 raise ValueError("an id was expected")
-            entries.append((key[1].decode(), Entry(path, key.end())))
+            entries.append((key[1].decode(), ArkEntry(path, key.end())))
             offset = _parse(data, key.end(), decode=False)[1]
         except (ValueError, struct.error) as error:
-            raise _damaged(Entry(path, offset), error) from None
+            raise _damaged(ArkEntry(path, offset), error) from None
     return entries
 
 
-def index_scp(path: Path) -> list[tuple[str, Entry]]:
+def index_scp(path: Path) -> list[tuple[str, ArkEntry]]:
     """Each id of the list at `path`. Relative paths start at the current folder, as in Kaldi, or else beside it."""
     entries, files = [], {}
     for name, value in read_script(path, "id archive.ark:offset").items():
@@ -61,17 +61,17 @@ def index_scp(path: Path) -> list[tuple[str, Entry]]:
             files[archive] = next((file for file in (Path(archive), path.parent / archive) if file.is_file()), None)
         if (file := files[archive]) is None:
             raise UserError(f"{path}: '{name}' is in {archive}, which is neither here nor beside the list.")
-        entries.append((name, Entry(file, int(offset))))
+        entries.append((name, ArkEntry(file, int(offset))))
     return entries
 
 
-def mapped(path: Path) -> Bytes:
+def mapped(path: Path) -> Buffer:
     """The bytes at `path`, which stay on disk."""
     with path.open("rb") as file:
         return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) if path.stat().st_size else b""
 
 
-def read_entry(data: Bytes, entry: Entry) -> np.ndarray:
+def read_entry(data: Buffer, entry: ArkEntry) -> np.ndarray:
     """The array of an `entry`, from the `data` of its archive."""
     try:
         with np.errstate(all="ignore"):  # the caller refuses values that are not finite
@@ -80,7 +80,7 @@ def read_entry(data: Bytes, entry: Entry) -> np.ndarray:
         raise _damaged(entry, error) from None
 
 
-def read_vectors(data: Bytes, offsets: Sequence[int]) -> np.ndarray | None:
+def read_vectors(data: Buffer, offsets: Sequence[int]) -> np.ndarray | None:
     """All at once, if the entries at these `offsets` of an archive's `data` are binary float vectors of one length."""
     header = data[offsets[0] : offsets[0] + len(FLOAT_VECTOR) + 4]
     size = len(header) + 4 * int.from_bytes(header[-4:], "little")
@@ -109,7 +109,7 @@ def write_ark(path: Path, arrays: Iterable[tuple[str, np.ndarray]]) -> Path:
     return listing
 
 
-def _parse(data: Bytes, offset: int, *, decode: bool) -> tuple[np.ndarray, int]:
+def _parse(data: Buffer, offset: int, *, decode: bool) -> tuple[np.ndarray, int]:
     """The array at `offset` (a stand-in unless `decode`), and where it ends."""
     if text := TEXT.match(data, offset):
         return _text_array(text[1]) if decode else np.empty(0), text.end()
@@ -157,7 +157,7 @@ def _text_array(body: bytes) -> np.ndarray:
     return values if b"\n" in body else values.ravel()
 
 
-def _damaged(entry: Entry, error: Exception) -> UserError:
+def _damaged(entry: ArkEntry, error: Exception) -> UserError:
     return UserError(
         f"{entry.path} is cut short, damaged or no Kaldi archive: at byte {entry.offset:,}, {error}. Copy it again."
     )

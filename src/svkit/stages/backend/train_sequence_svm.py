@@ -14,8 +14,8 @@ import numpy as np
 
 from svkit.engine.arguments import SAME, ReadsArchive, WritesArchive
 from svkit.engine.job import Job
-from svkit.engine.stage import stage
-from svkit.engine.together import Run, in_groups
+from svkit.engine.stage import Call, stage
+from svkit.engine.together import in_groups
 from svkit.errors import counted
 from svkit.gmm.model import GMM
 from svkit.io.archive import Archive
@@ -34,7 +34,7 @@ def _shared_work(settings: SequenceSvmSettings, svms: Writer, **inputs: Archive)
     return settings.shared_work, *(inputs[name].digest for name in sorted(inputs))
 
 
-def _train(runs: list[Run]) -> list[str]:
+def _train(runs: list[Call]) -> list[str]:
     from svkit.scoring.sequence_svm import append_svm
     from svkit.training.sequence_svm import Mapper
 

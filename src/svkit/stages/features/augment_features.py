@@ -9,7 +9,7 @@ Example:
 """
 
 import zlib
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
@@ -20,7 +20,7 @@ from svkit.audio.utterances import check_audio
 from svkit.engine.arguments import ALLOW_PIPES, AUDIO_ROOT, ReadsArchive, ReadsData, WritesArchive
 from svkit.engine.job import Job
 from svkit.engine.settings import from_values, setting, stored_values
-from svkit.engine.stage import stage
+from svkit.engine.stage import Call, stage
 from svkit.engine.together import in_groups
 from svkit.errors import UserError, counted
 from svkit.extraction.frames import FrontEnds, extract_all
@@ -39,10 +39,7 @@ class Settings:
     seed: int = setting(0, "Seed of the sessions, and of the choice of speakers.", minimum=0)
 
 
-Run = tuple[Job, Settings, dict[str, Any]]
-
-
-def run_together(runs: Sequence[Run]) -> list[str]:
+def run_together(runs: Sequence[Call]) -> list[str]:
     """Runs on the same audio make its copies once."""
     return in_groups(_copies_key, _augment)(runs)
 
@@ -65,7 +62,7 @@ def run(job: Job, settings: Settings, **arguments: Any) -> str:
     return run_together([(job, settings, arguments)])[0]
 
 
-def _front_end(given: dict[str, Any]) -> FeatureSettings:
+def _front_end(given: Mapping[str, Any]) -> FeatureSettings:
     feats, data = given["feats"], given["data"]
     if feats.stage != "extract-features":
         raise UserError(
@@ -77,7 +74,7 @@ def _front_end(given: dict[str, Any]) -> FeatureSettings:
     return from_values(FeatureSettings, stored_values(FeatureSettings, feats.settings))
 
 
-def _augment(runs: Sequence[Run]) -> list[str]:
+def _augment(runs: Sequence[Call]) -> list[str]:
     from svkit.extraction.front_end import design_extractor
 
     extractors, writers = [], []

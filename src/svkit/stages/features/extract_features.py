@@ -17,7 +17,7 @@ from svkit.audio.utterances import check_audio
 from svkit.engine.arguments import ALLOW_PIPES, AUDIO_ROOT, ReadsArchive, WritesArchive
 from svkit.engine.job import Job
 from svkit.engine.settings import to_values
-from svkit.engine.stage import stage
+from svkit.engine.stage import Call, stage
 from svkit.engine.together import in_groups
 from svkit.errors import UserError, counted, examples
 from svkit.extraction.frames import RECORDINGS, FrontEnds, extract_all
@@ -27,10 +27,8 @@ from svkit.io.features import FeatureWriter
 # Frames that differ only in these belong together.
 NOT_FRONT_END = ("channel", "raw", "speed", "narrow-band", "wideband")
 
-Run = tuple[Job, Settings, dict[str, Any]]
 
-
-def run_together(runs: Sequence[Run]) -> list[str]:
+def run_together(runs: Sequence[Call]) -> list[str]:
     """Runs on the same audio decode it once."""
     return in_groups(lambda settings, data, **_: (data.path, settings.audio_options()), _extract)(runs)
 
@@ -49,7 +47,7 @@ def run(job: Job, settings: Settings, **arguments: Any) -> str:
     return run_together([(job, settings, arguments)])[0]
 
 
-def _extract(runs: Sequence[Run]) -> list[str]:
+def _extract(runs: Sequence[Call]) -> list[str]:
     from svkit.extraction.front_end import design_extractor
 
     job, settings, given = runs[0]

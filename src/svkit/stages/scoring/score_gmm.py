@@ -17,8 +17,8 @@ import numpy as np
 from svkit.engine.arguments import ENROLL, TEST, TRIALS, ReadsArchive, WritesArchive
 from svkit.engine.job import Job
 from svkit.engine.settings import setting
-from svkit.engine.stage import stage
-from svkit.engine.together import Run, in_groups
+from svkit.engine.stage import Call, stage
+from svkit.engine.together import in_groups
 from svkit.io.archive import Archive
 from svkit.io.clients import Clients
 from svkit.scoring.frame_trials import write_scores
@@ -40,7 +40,7 @@ def _shared_work(settings: Settings, clients: Archive, feats: Archive, trials: P
     return settings.top, clients.digest, feats.digest, trials
 
 
-def _score(runs: list[Run]) -> list[str]:
+def _score(runs: list[Call]) -> list[str]:
     from svkit.scoring.likelihoods import weighted_scores
 
     (_, first, given), abc = runs[0], [settings.weights(arguments["weights"]) for _, settings, arguments in runs]

@@ -13,8 +13,8 @@ import numpy as np
 from svkit.engine.arguments import ENROLL, TEST, TRIALS, ReadsArchive, WritesArchive
 from svkit.engine.job import Job
 from svkit.engine.settings import NoSettings
-from svkit.engine.stage import stage
-from svkit.engine.together import Run, in_groups
+from svkit.engine.stage import Call, stage
+from svkit.engine.together import in_groups
 from svkit.extraction.vectors import HELD_VALUES, utterances_per_task
 from svkit.io.archive import Archive
 from svkit.io.clients import Clients
@@ -30,7 +30,7 @@ def _shared_work(_: NoSettings, svms: Archive, feats: Archive, trials: Path | No
     return mixtures, svms.settings["operator"] == "second", feats.digest, trials
 
 
-def _score(runs: list[Run]) -> list[str]:
+def _score(runs: list[Call]) -> list[str]:
     from svkit.scoring.sequence_svm import StoredSvms
 
     systems = [StoredSvms.open(given["svms"], 2 * HELD_VALUES // len(runs)) for _, _, given in runs]

@@ -17,7 +17,7 @@ from svkit.engine.job import Job
 from svkit.engine.settings import NoSettings
 from svkit.engine.stage import stage
 from svkit.errors import counted
-from svkit.io.foreign.arrays import Arrays
+from svkit.io.foreign.arrays import ArraySource
 from svkit.lists.prepared import list_file, write_files
 from svkit.lists.rows import read_map
 from svkit.lists.speakers import speakers_of
@@ -38,9 +38,9 @@ def run(
     job: Job,
     settings: NoSettings,
     out: Path,
-    vectors: Arrays,
+    vectors: ArraySource,
     trials: Path,
-    background: Arrays | None,
+    background: ArraySource | None,
     utt2spk: Path | None,
 ) -> str:
     from svkit.corpora import embeddings

@@ -11,7 +11,7 @@ from svkit.engine.arguments import Location, ReadsFile
 from svkit.engine.job import Job
 from svkit.engine.settings import setting
 from svkit.errors import UserError, counted
-from svkit.io.foreign.arrays import Arrays, open_arrays
+from svkit.io.foreign.arrays import ArraySource, open_arrays
 from svkit.io.writer import digest_of
 from svkit.lists.datadir import DataDir, Utterance, require_listed
 from svkit.lists.rows import read_map
@@ -32,10 +32,10 @@ class Settings:
 
 
 class ReadsArrays(Location):
-    def load(self, value: Any, given: Mapping[str, Any]) -> Arrays:
+    def load(self, value: Any, given: Mapping[str, Any]) -> ArraySource:
         return open_arrays(Path(value), IDS.load(given["ids"], given) if given.get("ids") else None)
 
-    def digest(self, loaded: Arrays) -> str:
+    def digest(self, loaded: ArraySource) -> str:
         """As with audio, the size and time of a file stand for its content."""
         stamps = [(status.st_size, status.st_mtime_ns) for status in map(Path.stat, loaded.files)]
         return digest_of([[str(file.resolve()) for file in loaded.files], stamps])
@@ -54,14 +54,14 @@ UTT2SPK = ReadsFile(
 )
 
 
-def everything_in(source: Arrays, utt2spk: Path | None) -> DataDir:
+def everything_in(source: ArraySource, utt2spk: Path | None) -> DataDir:
     """All the ids of a `source` as utterances, with their speakers from the list `utt2spk`, or else from the ids."""
     listed = read_map(utt2spk, "utterance speaker") if utt2spk else None
     speakers = speakers_of(source.places, listed, source.path, utt2spk)
     return DataDir([Utterance(name, speakers[name], name, "") for name in sorted(speakers)])
 
 
-def listed_ids(job: Job, source: Arrays, data: DataDir) -> list[str]:
+def listed_ids(job: Job, source: ArraySource, data: DataDir) -> list[str]:
     """The utterances of `data`, which must all be in the `source`. The `job` hears of any others."""
     ids = [utterance.id for utterance in data.utterances]
     require_listed(ids, source.places, "utterance", data.path / "utt2spk", source.path)
@@ -70,7 +70,7 @@ def listed_ids(job: Job, source: Arrays, data: DataDir) -> list[str]:
     return ids
 
 
-def wrong_shape(source: Arrays, name: str, array: np.ndarray, expected: str) -> UserError:
+def wrong_shape(source: ArraySource, name: str, array: np.ndarray, expected: str) -> UserError:
     """The error for the `array` of this `name` in a `source`, where something else is `expected`."""
     shape = " × ".join(map(str, array.shape)) or "1"
     return UserError(f"{source.path}: '{name}' has {shape} values, where {expected} is needed. Check the source.")

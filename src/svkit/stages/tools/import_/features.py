@@ -17,7 +17,7 @@ from svkit.engine.job import Job
 from svkit.engine.stage import stage
 from svkit.errors import UserError, counted
 from svkit.io.features import SLICE_FRAMES, write_features
-from svkit.io.foreign.arrays import Arrays
+from svkit.io.foreign.arrays import ArraySource
 from svkit.io.writer import Writer
 from svkit.lists.datadir import DataDir
 from svkit.stages.tools.import_._arrays import DATA, IDS, SOURCE, Settings, listed_ids, wrong_shape
@@ -25,7 +25,7 @@ from svkit.training.inputs import warn_silent
 
 
 @stage(Settings, SOURCE, WritesArchive("feats", "the archive to write", kind="features"), DATA, IDS)
-def run(job: Job, settings: Settings, source: Arrays, feats: Writer, data: DataDir, ids: Path | None) -> str:
+def run(job: Job, settings: Settings, source: ArraySource, feats: Writer, data: DataDir, ids: Path | None) -> str:
     arrays, labels = ((name, source.read(name)) for name in listed_ids(job, source, data)), data.labels()
     first = next((array for name in labels.ids.tolist() if (array := source.read(name)).size), None)
     if first is None:
@@ -38,7 +38,7 @@ def run(job: Job, settings: Settings, source: Arrays, feats: Writer, data: DataD
 
 
 def _batches(
-    source: Arrays, arrays: Iterable[tuple[str, np.ndarray]], dimension: int
+    source: ArraySource, arrays: Iterable[tuple[str, np.ndarray]], dimension: int
 ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
     batch: list[np.ndarray] = []
     frames = 0

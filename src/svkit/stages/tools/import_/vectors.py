@@ -17,7 +17,7 @@ from svkit.engine.arguments import WritesArchive
 from svkit.engine.job import Job
 from svkit.engine.stage import stage
 from svkit.errors import UserError, counted
-from svkit.io.foreign.arrays import Arrays
+from svkit.io.foreign.arrays import ArraySource
 from svkit.io.vectors import write_vector_index
 from svkit.io.writer import Writer
 from svkit.lists.datadir import DataDir
@@ -47,7 +47,7 @@ BLOCK_ROWS = 2048
 def run(
     job: Job,
     settings: Settings,
-    source: Arrays,
+    source: ArraySource,
     vectors: Writer,
     data: DataDir | None,
     utt2spk: Path | None,
@@ -69,7 +69,7 @@ def run(
     return f"{counted(len(labels), 'vector')} of {counted(dimension, 'dimension')}"
 
 
-def _matrix(source: Arrays, names: list[str], dimension: int) -> np.ndarray:
+def _matrix(source: ArraySource, names: list[str], dimension: int) -> np.ndarray:
     if (matrix := source.rows(names)) is not None and matrix.shape[1] == dimension:
         return matrix
     arrays = [source.read(name) for name in names]
