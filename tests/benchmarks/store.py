@@ -27,7 +27,7 @@ WRITTEN, SEGMENTS = 200, 60
 def enrol(bundle, recording, path, count):
     recognizer = Recognizer(bundle, path)
     job, system, cache = recognizer.job, recognizer.bundle.system, recognizer._speakers
-    heard = list(hear(job, system, recognizer.finder.recordings(recording), AudioOptions(channel="mix")))
+    (heard,) = hear(job, system, recognizer.finder.recordings(recording), AudioOptions(channel="mix"))
     models, names = system.enroll(job, [described(heard)]), [f"s{number}" for number in range(count)]
     with cache.folder.locked():
         one = Enrolled.joined([cache.store(name, models, heard) for name in names[:WRITTEN]])
