@@ -174,7 +174,7 @@ def test_the_pinned_digest_is_enough_without_the_fingerprint(tmp_path, monkeypat
     copy.parent.mkdir(parents=True)
     copy.write_bytes(tiny_network())
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path))
-    monkeypatch.setattr(sources, "_downloaded", lambda _: pytest.fail("the copy was not accepted"))
+    monkeypatch.setattr(sources, "_downloaded", lambda *_, **__: pytest.fail("the copy was not accepted"))
     pinned = DEFAULT._replace(repository="me/mine", file="a.onnx", sha256=digests(tiny_network())[0])
     monkeypatch.setitem(KNOWN, "campplus", pinned)
     assert sources.read_network("campplus") == tiny_network()

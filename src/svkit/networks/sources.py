@@ -52,7 +52,8 @@ def read_network(source: str | Path) -> bytes:
         source: a known name, `OWNER/REPOSITORY:FILE` on the hub, or a path.
     """
     if wanted := _on_hub(source):
-        return _cached(wanted) or _downloaded(wanted)
+        copies = _copies(wanted)
+        return _first_right(copies, wanted) or _downloaded(wanted, again=bool(copies))
     path = Path(source).expanduser()
     try:
         return path.read_bytes()
@@ -86,13 +87,17 @@ def _on_hub(source: str | Path) -> HubFile | None:
     return next((known for known in KNOWN.values() if known[:2] == parts.groups()), HubFile(parts[1], parts[2]))
 
 
-def _cached(wanted: HubFile) -> bytes | None:
-    """The copy that was downloaded first, so that no later upload can change an experiment. The hub is not asked."""
+def _copies(wanted: HubFile) -> list[Path]:
+    """Those in the hub's cache, oldest first, so that no later upload changes an experiment. The hub is not asked."""
     from huggingface_hub.constants import HF_HUB_CACHE
 
     revisions = Path(HF_HUB_CACHE, f"models--{wanted.repository.replace('/', '--')}", "snapshots")
     copies = filter(Path.is_file, (revision / wanted.file for revision in revisions.glob("*")))
-    for copy in sorted(copies, key=lambda path: path.lstat().st_mtime_ns):
+    return sorted(copies, key=lambda path: path.lstat().st_mtime_ns)
+
+
+def _first_right(copies: list[Path], wanted: HubFile) -> bytes | None:
+    for copy in copies:
         # Without a pin, the hub's own will do: its cache links to a large file under that file's SHA-256.
         digest = wanted.sha256 or next(iter(re.findall("^[0-9a-f]{64}$", copy.resolve().name)), None)
         if _is_right(content := copy.read_bytes(), wanted._replace(sha256=digest)):
@@ -110,14 +115,13 @@ def _is_right(content: bytes, wanted: HubFile) -> bool:
     return not wanted.fingerprint or same_fingerprint(facts["fingerprint"], wanted.fingerprint)
 
 
-def _downloaded(wanted: HubFile) -> bytes:
+def _downloaded(wanted: HubFile, again: bool) -> bytes:
     from huggingface_hub import constants, errors, hf_hub_download
 
     repository, file = wanted.repository, wanted.file
     try:
         revision = _revision(wanted)
-        # By force, since a copy that is in the cache at this point is a damaged one.
-        content = Path(hf_hub_download(repository, file, revision=revision, force_download=True)).read_bytes()
+        content = Path(hf_hub_download(repository, file, revision=revision, force_download=again)).read_bytes()
     except Exception as error:  # the hub's client passes on the errors of whichever library moves the bytes
         if _is_absent(error) or isinstance(error, errors.RepositoryNotFoundError | errors.HFValidationError):
             raise UserError(
