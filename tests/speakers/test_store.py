@@ -103,6 +103,21 @@ def test_an_index_that_was_read_before_a_removal_does_not_bring_the_speaker_back
     assert traces(place, "person08") != [speakers.folder.file_of("person08")]
 
 
+@pytest.mark.parametrize("choice", ["add", "replace"])
+def test_an_enrolment_under_way_does_not_undo_a_removal(bundle, place, audio, monkeypatch, choice):
+    locked = SpeakerFolder.locked
+
+    def after_a_removal(self, *given):
+        monkeypatch.setattr(SpeakerFolder, "locked", locked)
+        self.remove(["person01"])
+        return locked(self, *given)
+
+    monkeypatch.setattr(SpeakerFolder, "locked", after_a_removal)
+    with pytest.raises(api.UserError, match="stays removed"):
+        api.enroll(bundle, "person01", audio, **{choice: True})
+    assert not traces(place, "person01")
+
+
 def test_reading_goes_on_while_speakers_come_and_go(bundle, place):
     writer, reader = (api.Recognizer(bundle)._speakers for _ in range(2))
     own, spare = writer.folder.file_of("person00"), place / ".spare"

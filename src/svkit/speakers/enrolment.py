@@ -73,12 +73,14 @@ class Enroller:
     replace: bool  # an enrolled speaker
     insist: bool  # even if the recordings seem to be of several people
     stored: list[Enrolled] = field(default_factory=list)
+    known: set[str] = field(default_factory=set)  # those who were enrolled when we began
 
     def enroll(self, speakers: Mapping[str, Sequence[Utterance]]) -> list[Enrolment]:
         """Enrol each of the `speakers` from their recordings. One that is refused does not stop the rest."""
         if self.add and self.replace:
             raise UserError("--add keeps a speaker's recordings and --replace drops them. Give one of the two.")
         done: dict[str, Enrolment] = {}
+        self.known.update(name for name in speakers if self.cache.folder.file_of(name).exists())
         # Adding reads a speaker and writes it again, and no other enrolment may come between the two.
         with self.cache.folder.locked() if self.add else nullcontext():
             candidates = self._candidates(speakers, done)
@@ -115,7 +117,9 @@ class Enroller:
         return self._taken(name)
 
     def _taken(self, name: str) -> str | None:
-        if self.add or self.replace or not (path := self.cache.folder.file_of(name)).exists():
+        if not (path := self.cache.folder.file_of(name)).exists():  # a removal must not be undone by work under way
+            return f"'{name}' was removed during this enrolment, and stays removed." if name in self.known else None
+        if self.add or self.replace:
             return None
         return f"'{name}' is enrolled already, in {path}. Give --add to add recordings, or --replace to start anew."
 
