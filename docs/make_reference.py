@@ -34,7 +34,7 @@ Beside a section for each stage, a config has three keys. `extends` names the co
 in the shipped `conf/`; without that key it extends `default.yaml`. `recipe` takes:
 """
 SYSTEMS = """Each entry of `systems` is a name with these keys, any stage sections that it overrides, and perhaps
-[a `sweep`](recipes.md#sweeps):
+[a `sweep`](sweeps.md):
 """
 
 

@@ -22,18 +22,19 @@ parse_options "$@"
 expect_arguments 0
 if [ -n "$corpus" ]; then
   [ -z "$submit${switchboard[*]-}${sre04[*]-}${sre06[*]-}" ] || die "--corpus takes neither NIST's data nor --submit."
-elif in_range 0; then
+elif in_range 0 && ! $dry_run; then
   expect_given switchboard sre04 sre06
   expect_files sre04_key model_key segment_key
 fi
 start_chain
 
-# Tables 1 and 2: six normalisations against two sets of negatives, and the distances. conf/systems/anchor.yaml has them.
+# Tables 1 and 2, from conf/systems/anchor.yaml: each normalisation against two sets of negatives, and the distances.
 paper=$(among_chosen svm-{dev,meandev}-{none,wccn,vz,wccne,vze,vzce} svm-meandev-shift dm-{shift,vz,vze,correlation})
 
 # The system to submit is chosen beforehand, never by its results.
 if [ -z "$corpus" ]; then
-  if contains "$chosen" svm-meandev-vze; then : "${submit:=svm-meandev-vze}"; else : "${submit:=${chosen%% *}}"; fi
+  if [ -z "$submit" ] && contains "$chosen" svm-meandev-vze; then submit=svm-meandev-vze; fi
+  submit=${submit:-${chosen%% *}}
   contains "$chosen" "$submit" || die "--submit $submit is not among the systems of this run: $chosen."
   contains "$paper" "$submit" || start_chain --held-out "$submit" # `svk run` then scores it for step 7
 fi
@@ -96,7 +97,7 @@ if in_range 4; then
   svk extract-vectors "$models/anchors.h5" "$feats/test.h5" "$vectors/test.h5"
 fi
 
-# 5. A system's normalisation of those vectors, and its SVM for each model. Step 7 uses this function and the next again.
+# 5. A system's normalisation of the vectors, and its SVM for each model. Step 7 calls `train` and `score` again.
 train() {
   local system=$1 norm=$models/$1/norm.h5 svms=$models/$1/enroll-svms.h5
   svk estimate-norm "$vectors/background.h5" "$norm" --system "$system"
@@ -124,11 +125,12 @@ fi
 # 7. The submission's threshold comes from SRE04 speakers whom the same system, trained without them, has not seen.
 lists=$data/held-out held=$exp/held-out
 if in_range 7 && contains "$paper" "${submit:-none}"; then
-  svk subset-archive "$vectors/background.h5" "$lists/background" "$held/vectors/anchor/background.h5"
-  svk subset-archive "$vectors/background.h5" "$lists/test" "$held/vectors/anchor/test.h5"
+  whole=$vectors/background.h5 vectors=$held/vectors/anchor
+  svk subset-archive "$whole" "$lists/background" "$vectors/background.h5"
+  svk subset-archive "$whole" "$lists/test" "$vectors/test.h5"
   svk subset-archive "$feats/background.h5" "$lists/enroll" "$held/features/enroll.h5"
-  svk extract-vectors "$models/anchors.h5" "$held/features/enroll.h5" "$held/vectors/anchor/enroll-models.h5" --per model
-  vectors=$held/vectors/anchor models=$held/models scores=$held/scores trials=$lists/trials
+  svk extract-vectors "$models/anchors.h5" "$held/features/enroll.h5" "$vectors/enroll-models.h5" --per model
+  models=$held/models scores=$held/scores trials=$lists/trials
   train "$submit"
   score "$submit"
 fi

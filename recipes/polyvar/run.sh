@@ -32,7 +32,7 @@ if in_range 0 && [ -z "$corpus" ]; then
 fi
 
 feats=$exp/features models=$exp/models scores=$exp/scores trials=$data/trials
-clients=$models/clients/enroll.h5 vad=''
+tests=$feats/test.h5 clients=$models/clients/enroll.h5 weights=$models/gmm-svm/weights.h5 vad=''
 
 # The world model and the detector learn from `ubm`, or where a corpus has none, from its anchors and background.
 training=$(training_parts)
@@ -65,8 +65,7 @@ fi
 #    large to store, so there is no step 4. The lines wait in a queue, and then compute those vectors once for all.
 if in_range 5; then
   for system in $gmm_svm; do
-    queue svk train-gmm-svm "$clients" "$feats/enroll.h5" "$feats/background.h5" "$models/$system/weights.h5" \
-      --system "$system"
+    queue svk train-gmm-svm "$clients" "$feats/enroll.h5" "$feats/background.h5" "$weights" --system "$system"
   done
   for system in $kernels; do
     svms=$models/$system/enroll-svms.h5
@@ -78,14 +77,13 @@ fi
 # 6. The baselines' scores, and the kernels'.
 if in_range 6; then
   for system in $baselines; do
-    queue svk score-gmm "$clients" "$feats/test.h5" "$trials" "$scores/$system.h5" --system "$system"
+    queue svk score-gmm "$clients" "$tests" "$trials" "$scores/$system.h5" --system "$system"
   done
   for system in $gmm_svm; do
-    weights=$models/$system/weights.h5
-    queue svk score-gmm "$clients" "$feats/test.h5" "$trials" "$scores/$system.h5" --weights "$weights" --system "$system"
+    queue svk score-gmm "$clients" "$tests" "$trials" "$scores/$system.h5" --system "$system" --weights "$weights"
   done
   for system in $kernels; do
-    queue svk score-sequence-svm "$models/$system/enroll-svms.h5" "$feats/test.h5" "$trials" "$scores/$system.h5"
+    queue svk score-sequence-svm "$models/$system/enroll-svms.h5" "$tests" "$trials" "$scores/$system.h5"
   done
   run_queue
 fi

@@ -74,7 +74,7 @@ rehearse() {
 }
 
 changes_nothing() {
-  case ${1%% *} in *=* | '[' | local | read) return 0 ;; esac
+  case ${1%% *} in *=* | '[' | : | local | export | cd | exit) return 0 ;; esac
   case $(type -t -- "${1%% *}") in function | keyword) return 0 ;; esac
   printf '%s\t\ta step of your own\n' "$1"
   return 1

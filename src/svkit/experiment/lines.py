@@ -67,6 +67,13 @@ class Past:
     edit: str = ""  # its digest after a step of the script had changed it in place
 
 
+def _read(file: Path) -> Past | None:
+    try:
+        return Past(**json.loads(file.read_bytes()))
+    except (OSError, ValueError, TypeError):
+        return None
+
+
 @dataclass
 class Script:
     """The lines that have run in the folder of a `plan`."""
@@ -137,8 +144,7 @@ class Script:
     def note_edits(self) -> None:
         """At the end of a recipe: which archives its own steps have changed in place."""
         for file in self._records.glob("*.json") if recipe_folder() else ():
-            path = self.plan.folder.path / json.loads(file.read_bytes())["name"]
-            if past := self._past(path):
+            if (record := _read(file)) and (past := self._past(path := self.plan.folder.path / record.name)):
                 self._note_edit(path, past)
 
     def history(self, paths: Iterable[Path]) -> list[Command]:
@@ -202,10 +208,10 @@ class Script:
 
     def _past(self, path: Path) -> Past | None:
         """None if no line wrote it, or if something else has replaced it since."""
+        past = _read(self._file(path))
         try:
-            past = Past(**json.loads(self._file(path).read_bytes()))
-            return past if not path.exists() or Archive.open(path).recorded == past.digest else None
-        except (OSError, ValueError, TypeError, UserError):
+            return None if past and path.exists() and Archive.open(path).recorded != past.digest else past
+        except UserError:
             return None
 
     def _save(self, path: Path, past: Past) -> None:
