@@ -63,6 +63,7 @@ class Past:
     given: dict[str, Any]  # with paths from the experiment's folder, where they lie in it
     made: dict[str, Any]  # the archive's provenance, since it may be deleted before a later --stage
     digest: str
+    optional: list[str]  # the optional stages that were on
     started: int  # of the recipe's last run that made it, or found it up to date
     edit: str = ""  # its digest after a step of the script had changed it in place
 
@@ -132,6 +133,8 @@ class Script:
         found = command.stage.changes_if_skipped(Provenance(**past.made), command.wanted())
         if past.system and past.system not in self.plan.plain_systems():
             found.append(f"the system {past.system} now needs other stages")
+        if past.made["kind"] == "features":
+            found += [f"{name} is now switched on" for name in self.plan.optional_stages() if name not in past.optional]
         if found:
             raise UserError(
                 f"{os.path.relpath(path)} is out of date: {'; '.join(found)}. The recipe's script made it: run that "
@@ -198,7 +201,8 @@ class Script:
             system, flags = (None, command.values) if own_config else (line.job.system, line.flags)
             given = dict(command.with_paths(self.plan.folder.name_of).given)
             name, made = self.plan.folder.name_of(command.archive), vars(Provenance.of(archive))
-            past = Past(name, command.stage.name, system, flags, given, made, archive.recorded, self.plan.started)
+            optional, started = self.plan.optional_stages(), self.plan.started
+            past = Past(name, command.stage.name, system, flags, given, made, archive.recorded, optional, started)
             self._save(command.archive, past)
 
     def _command(self, past: Past) -> Command:
