@@ -5,7 +5,7 @@ voice are joined. If several are left, a judge hears each group as a whole, and 
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -31,6 +31,7 @@ class Evidence:
     least_seconds: float  # a voice with less speech cannot be told apart
     # It gets the rows of each group's cells, and compares all pairs. Above 0 is one voice, and above 1 clearly so.
     judge: Callable[[list[np.ndarray]], np.ndarray]
+    doubt: float = 1.0  # up to here, the judge may be wrong to take two groups for one
 
 
 def label_cells(evidence: Evidence, speakers: int | None = None) -> np.ndarray:
@@ -57,6 +58,21 @@ def label_cells(evidence: Evidence, speakers: int | None = None) -> np.ndarray:
         if labels.max() + 1 == len(joined):
             break
     return path.without_brief(labels, evidence.least_seconds)
+
+
+def label_twice(evidence: Evidence, speakers: int | None = None) -> tuple[np.ndarray, np.ndarray]:
+    """The labels of `label_cells`; and finer ones, which keep apart the groups that the judge is in doubt of."""
+    if speakers or not evidence.doubt:
+        return (labels := label_cells(evidence, speakers)), labels
+    verdicts: dict[tuple[bytes, ...], np.ndarray] = {}
+
+    def judge(groups: list[np.ndarray]) -> np.ndarray:
+        if (key := tuple(rows.tobytes() for rows in groups)) not in verdicts:
+            verdicts[key] = evidence.judge(groups)
+        return verdicts[key]
+
+    finer = label_cells(replace(evidence, judge=lambda groups: judge(groups) - evidence.doubt))
+    return label_cells(replace(evidence, judge=judge)) if verdicts else finer, finer
 
 
 def sample_of(rows: np.ndarray) -> np.ndarray:

@@ -39,6 +39,7 @@ class Heard:
     described: Arrays = field(default_factory=dict)
     error: UserError | None = None
     voice: Voice | None = None  # when it speaks, if the voices were told apart
+    parts: list["Heard"] = field(default_factory=list)  # the voices that it may be, if there is doubt
 
     @property
     def size(self) -> int:

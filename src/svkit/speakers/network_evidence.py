@@ -1,8 +1,9 @@
 """What a speaker network hears in a recording. One pass gives the vector of the whole, and that of each cell."""
 
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
 from functools import cache, partial
+from itertools import starmap
 from typing import Self
 
 import numpy as np
@@ -63,44 +64,26 @@ class Scan:
 
     @classmethod
     def _of_channel(cls, embedder: Embedder, channel: int, blocks: Iterable[np.ndarray]) -> Self:
-        network, parts, frames, lengths, narrow = embedder.network, [], [], [0], []
-        spans = np.zeros((0, 2), int)  # of the cells that have no vector yet, among the frames still to come
-
-        def spoken_frames() -> Iterator[np.ndarray]:
-            nonlocal spans, held
-            for spoken, is_telephone in spread(partial(_spoken, embedder), network.signal_pieces(blocks)):
-                cells, offset = Cells.cut(spoken.speech, spoken.powers, channel), sum(lengths)
-                lengths.append(len(spoken.speech))
-                if len(cells):
-                    rows = spoken.times.searchsorted(np.c_[cells.starts, cells.stops])
-                    spans = np.r_[spans, held + rows.clip(max=[len(spoken.times) - 1, len(spoken.times)])]
-                    held += len(spoken.frames)
-                    frames.extend(np.split(spoken.frames.astype(np.float16), (rows[:-1, 1] + rows[1:, 0]) // 2))
-                    parts.append(replace(cells, starts=cells.starts + offset, stops=cells.stops + offset))
-                    narrow.extend([is_telephone] * len(cells))
-                    yield spoken.frames
-
-        def with_spans() -> Iterator[tuple[np.ndarray, np.ndarray]]:
-            nonlocal spans, held
-            for piece in pieces(spoken_frames(), network.family.piece_frames):
-                own, spans = spans[spans[:, 0] < len(piece)], spans[spans[:, 0] >= len(piece)] - len(piece)
-                held -= len(piece)
-                yield piece, own
-
-        held, total, vectors = 0, np.zeros(network.dimension), [np.zeros((0, network.dimension), np.float32)]
-        for length, (whole, own) in spread(lambda job: (len(job[0]), network.embed_spans(*job)), with_spans()):
+        network, found = embedder.network, _Collected(channel)
+        spoken = spread(partial(_spoken, embedder), network.signal_pieces(blocks))
+        tasks = map(found.with_spans, pieces(starmap(found.add, spoken), network.family.piece_frames))
+        total, vectors = np.zeros(network.dimension), [np.zeros((0, network.dimension), np.float32)]
+        for length, (whole, own) in spread(lambda task: (len(task[0]), network.embed_spans(*task)), tasks):
             total += length * whole.astype(float)
             vectors.append(own)
-        vector = (total / max(1, sum(map(len, frames)))).astype(np.float32)
-        cells, seconds = Cells.joined(parts), sum(lengths) / FRAMES_A_SECOND
-        return cls(network, cells, np.concatenate(vectors), frames, vector, seconds, 2 * sum(narrow) > len(narrow))
+        vector = (total / max(1, sum(map(len, found.frames)))).astype(np.float32)
+        cells, seconds = Cells.joined(found.cells), found.length / FRAMES_A_SECOND
+        return cls(
+            network, cells, np.concatenate(vectors), found.frames, vector, seconds, 2 * found.narrow > len(cells)
+        )
 
     def embed(self, rows: np.ndarray) -> np.ndarray:
         """The vector of these `rows` of the cells, heard without the others."""
         return self.network.embed_frames(self.frames[row].astype(np.float32) for row in rows)[0]
 
     def evidence(self) -> Evidence:
-        return Evidence(self.cells, self.vectors, SURE, LEAST_SECONDS, self._judge)
+        """In wideband, what the judge doubts is more often one person in two moods than two people."""
+        return Evidence(self.cells, self.vectors, SURE, LEAST_SECONDS, self._judge, doubt=float(self.narrow))
 
     def _judge(self, groups: list[np.ndarray]) -> np.ndarray:
         samples, least = list(map(sample_of, groups)), ONE_VOICE_UNPLACED
@@ -113,6 +96,38 @@ class Scan:
 
 
 _shipped = cache(ShippedCalibration.read)
+
+
+@dataclass
+class _Collected:
+    """The cells of one channel. Its signal comes in pieces, and the network takes the spoken frames in others."""
+
+    channel: int
+    cells: list[Cells] = field(default_factory=list)
+    frames: list[np.ndarray] = field(default_factory=list)
+    length: int = 0  # of the signal so far, in 10 ms
+    narrow: int = 0  # cells that have only the telephone band
+    waiting: int = 0  # frames that the network has not had yet
+    spans: np.ndarray = field(default_factory=lambda: np.zeros((0, 2), int))  # of the cells among those
+
+    def add(self, spoken: SpokenFrames, narrow: bool) -> np.ndarray:
+        """Take in the next piece of the signal, and give its frames."""
+        if len(cells := Cells.cut(spoken.speech, spoken.powers, self.channel)):
+            rows, count = spoken.times.searchsorted(np.c_[cells.starts, cells.stops]), len(spoken.frames)
+            self.spans = np.r_[self.spans, self.waiting + np.minimum(rows, [count - 1, count])]
+            self.frames += np.split(spoken.frames.astype(np.float16), (rows[:-1, 1] + rows[1:, 0]) // 2)
+            self.cells.append(replace(cells, starts=cells.starts + self.length, stops=cells.stops + self.length))
+            self.waiting += count
+            self.narrow += narrow * len(cells)
+        self.length += len(spoken.speech)
+        return spoken.frames
+
+    def with_spans(self, frames: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The network's next piece of `frames`, and the spans of the cells that start in it."""
+        starts_here = self.spans[:, 0] < len(frames)
+        own, self.spans = self.spans[starts_here], self.spans[~starts_here] - len(frames)
+        self.waiting -= len(frames)
+        return frames, own
 
 
 def _spoken(embedder: Embedder, signal: np.ndarray) -> tuple[SpokenFrames, bool]:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Self
 
@@ -26,7 +27,7 @@ from svkit.speakers.enrolment import Enroller, Enrolment
 from svkit.speakers.folder import SpeakerFolder, default_folder, speaker_name, speaker_names
 from svkit.speakers.listening import BATCH_RECORDINGS, Heard, raise_errors
 from svkit.speakers.recordings import Audio, File, Finder
-from svkit.speakers.separating import foreground, hear_voices
+from svkit.speakers.separating import foreground, hear_voices, settled
 from svkit.speakers.speaker_files import Speaker
 from svkit.speakers.store import SpeakerCache
 from svkit.systems.system import FittedSystem
@@ -109,6 +110,9 @@ class Recognizer:
         recordings = [self.finder.recording(audio, rate) for audio in (first, second)]
         with one_blas_thread():
             raise_errors(pair := [_only_voice(voices) for voices in self._hear(recordings, insist)])
+            for own, other in (pair, pair[::-1]):
+                tried = partial(self.bundle.compare, self.job, [[other]])
+                raise_errors([_only_voice(settled([own], tried))])
             ratios, scores = self.bundle.compare(self.job, [[own] for own in pair], pair)
         llr, both_ways = float(ratios[0, 1] + ratios[1, 0]) / 2, (scores[0, 1] + scores[1, 0]) / 2
         return Verdict(pair[0].name, llr, llr >= least, self._named(both_ways), min(own.seconds for own in pair))
@@ -246,6 +250,8 @@ class Recognizer:
     def _scored(
         self, enrolled: Enrolled, recordings: list[list[Heard]], threshold: float | None, top: int | None
     ) -> list[Answer]:
+        tried = partial(self.bundle.ratios, self.job, enrolled.models, enrolled.speech)
+        recordings = [settled(voices, tried) for voices in recordings]
         if not (tests := [own for voices in recordings for own in voices]):
             return []
         ratios, scores = self.bundle.ratios(self.job, enrolled.models, enrolled.speech, tests)
@@ -309,4 +315,4 @@ def _audio_options(front_end: AudioSettings, **given: str | None) -> AudioOption
     channel, raw = (
         str(getattr(front_end, key) if chosen[key] == "none" else chosen[key]) for key in ("channel", "raw")
     )
-    return AudioOptions(channel=chosen["channel"] if channel == "mix" else channel, raw=raw)  # only the user mixes
+    return AudioOptions(channel=str(chosen["channel"]) if channel == "mix" else channel, raw=raw)  # only a user mixes

@@ -1,6 +1,6 @@
 """Every decision first tells the voices of a recording apart. Each voice is then heard as a recording of its own."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -8,7 +8,7 @@ import numpy as np
 
 from svkit.audio.utterances import AudioOptions
 from svkit.diarization.cells import MIXED, Cells
-from svkit.diarization.labelling import label_cells, sample_of
+from svkit.diarization.labelling import label_twice, sample_of
 from svkit.diarization.voices import Voice, voices_of
 from svkit.engine.job import Job
 from svkit.frontend.speech import FRAMES_A_SECOND, samples_of
@@ -21,7 +21,8 @@ from svkit.speakers.listening import Heard, Read, Reader, describe, hear
 from svkit.speakers.network_evidence import Scan
 from svkit.systems.describers import NetworkListener, Signals
 
-TWO_PEOPLE = -2.3  # the ratio below which two parts of a recording, or of an enrolment, are not of one person
+# Ratios between two parts of a recording or of an enrolment: one person beyond doubt, and two people.
+ONE_PERSON, TWO_PEOPLE = 2.3, -3.2
 
 
 def hear_voices(
@@ -55,6 +56,18 @@ def foreground(voices: Sequence[Heard]) -> list[Heard]:
     return [own for own in voices if not (own.voice and own.voice.faint)]
 
 
+def settled(voices: Sequence[Heard], tried: Callable[[Sequence[Heard]], tuple[np.ndarray, ...]]) -> list[Heard]:
+    """The `voices`, where one that was in doubt gives way to its parts if a speaker is in one and not in another.
+
+    `tried` is `Bundle.ratios`, with all its arguments but the tests.
+    """
+    found: list[Heard] = []
+    for own in voices:
+        best = max(tried(own.parts)[0], key=np.max) if own.parts else np.zeros(1)
+        found += own.parts if best.max() >= ONE_PERSON and best.min() < 0 else [own]
+    return sorted(found, key=lambda own: own.voice.turns[0].start if own.voice else 0)
+
+
 @dataclass(frozen=True)
 class _Separator:
     bundle: Bundle
@@ -70,32 +83,45 @@ class _Separator:
             streams = ((channel, [signal]) for channel, signal in zip(sound.signals, signals, strict=True))
             scan = Scan.of(network.embedder, streams, sound.powers)
             evidence = scan.evidence()
-        length = len(next(iter(sound.signals.values()))) / sound.rate
-        if not (voices := voices_of(evidence.cells, label_cells(evidence, self.speakers), length)):
-            return [reader.ready(heard, sound.whole, sound.rate)]
-        is_all = MIXED in sound.signals and len(voices[0].cells) == len(evidence.cells)  # so it is scored untouched
-        if scan and network and len(listeners) == 1 and network.embedder.vad == "speech":
-            return [self._embedded(heard, own, scan.vector if is_all else scan.embed(own.cells)) for own in voices]
-        cut = [sound.whole if is_all else _samples(sound, evidence.cells, own.cells) for own in voices]
-        return [
-            reader.ready(replace(heard, voice=own), part, sound.rate) for own, part in zip(voices, cut, strict=True)
-        ]
+        cells, length = evidence.cells, len(next(iter(sound.signals.values()))) / sound.rate
+        has_vectors = network and len(listeners) == 1 and network.embedder.vad == "speech"
 
-    def _embedded(self, heard: Heard, voice: Voice, vector: np.ndarray) -> Read:
-        described = self.bundle.system.described(vector, voice.seconds)
-        return replace(heard, seconds=voice.seconds, described=described, voice=voice), np.zeros(0), 0
+        def read(voice: Voice) -> Read:
+            is_all = MIXED in sound.signals and len(voice.cells) == len(cells)  # so it is scored untouched
+            if scan and has_vectors:
+                vector = scan.vector if is_all else scan.embed(voice.cells)
+                described = self.bundle.system.described(vector, voice.seconds)
+                return replace(heard, seconds=voice.seconds, described=described, voice=voice), np.zeros(0), 0
+            samples = sound.whole if is_all else _samples(sound, cells, voice.cells)
+            return reader.ready(replace(heard, voice=voice), samples, sound.rate)
+
+        def with_parts(voice: Voice) -> Read:
+            own, samples, rate = read(voice)
+            parts = [] if voice.faint else voices_of(cells[voice.cells], finer[voice.cells], length)
+            parts = [part for part in parts if not part.faint and part.seconds >= evidence.least_seconds / 2]
+            if len(parts) > 1:
+                found = describe(_one_thread(), reader, [read(replace(p, cells=voice.cells[p.cells])) for p in parts])
+                own = replace(own, parts=[part for part in found if part.seconds >= self.bundle.least_seconds])
+            return own, samples, rate
+
+        labels, finer = label_twice(evidence, self.speakers)
+        return list(map(with_parts, voices_of(cells, labels, length))) or [reader.ready(heard, sound.whole, sound.rate)]
 
     def _judge(
         self, reader: Reader, heard: Heard, sound: Channels, cells: Cells, groups: list[np.ndarray]
     ) -> np.ndarray:
         """Each group is enrolled, and tried against the others. One that the system cannot hear is no other voice."""
-        job = Job("voices", 1, quiet=True)  # this is one task among those of the caller's job
         parts = [reader.ready(heard, _samples(sound, cells, sample_of(rows)), sound.rate) for rows in groups]
-        found = describe(job, reader, parts)
+        found = describe(_one_thread(), reader, parts)
         rows, ratios = np.flatnonzero([own.seconds for own in found]), np.zeros((len(groups), len(groups)))
         if len(usable := [found[row] for row in rows]) > 1:
-            ratios[np.ix_(rows, rows)] = self.bundle.compare(job, [[own] for own in usable], usable)[0]
-        return np.asarray(1 - (ratios + ratios.T) / 2 / TWO_PEOPLE)
+            ratios[np.ix_(rows, rows)] = self.bundle.compare(_one_thread(), [[own] for own in usable], usable)[0]
+        return np.asarray(((ratios + ratios.T) / 2 - TWO_PEOPLE) / (ONE_PERSON - TWO_PEOPLE))
+
+
+def _one_thread() -> Job:
+    """For the work within one task of the caller's job."""
+    return Job("voices", 1, quiet=True)
 
 
 def _samples(sound: Channels, cells: Cells, rows: np.ndarray) -> np.ndarray:

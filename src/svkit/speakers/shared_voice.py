@@ -14,10 +14,9 @@ from svkit.engine.job import Job
 from svkit.errors import SeveralVoices, examples
 from svkit.speakers.bundles import Bundle
 from svkit.speakers.listening import Heard
-from svkit.speakers.separating import TWO_PEOPLE
+from svkit.speakers.separating import ONE_PERSON, TWO_PEOPLE
 
 MOST_COMPARED = 24  # recordings in the first round, whose cost grows with the square of their number
-LIMIT = -3.2  # the ratio against the speaker below which a recording is of another
 SHOWN = 12
 INSIST = "If all is of one person, give --insist."
 
@@ -37,11 +36,11 @@ def shared_voice(
     found = {} if earlier else _agreeing(job, bundle, name, recordings)
     known, rest = earlier or list(found.values()), [row for row in range(len(recordings)) if row not in found]
     tests = [own for row in rest for own in recordings[row]]
-    ratios, odd = iter(bundle.compare(job, [known], tests)[0][0] if tests else ()), {}
+    ratios, odd = iter(bundle.compare(job, [known], tests)[0][0].tolist() if tests else []), {}
     for row in rest:
         own = np.fromiter(ratios, float, len(recordings[row]))
         found[row] = recordings[row][own.argmax()]
-        if own.max() < (LIMIT if len(own) == 1 else 0):  # to choose among voices takes evidence
+        if own.max() < (TWO_PEOPLE if len(own) == 1 else 0):  # to choose among voices takes evidence
             odd[found[row].name] = own.max()
     if odd:
         others = "those enrolled before" if earlier else examples([own.name for own in known], SHOWN)
@@ -64,7 +63,7 @@ def _agreeing(job: Job, bundle: Bundle, name: str, recordings: Sequence[Sequence
         return {sample[0]: voices[0]}
     ratios = bundle.compare(job, [[own] for own in voices], voices)[0]
     alike = np.where(rows[:, None] == rows, -np.inf, (ratios + ratios.T) / 2)
-    labels = join(alike, np.ones(len(rows)), 0 if alone else -TWO_PEOPLE)
+    labels = join(alike, np.ones(len(rows)), 0 if alone else ONE_PERSON)
     sizes = np.bincount(labels)
     if not alone and (sizes == sizes.max()).sum() > 1:
         first = recordings[sample[0]]
