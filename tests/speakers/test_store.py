@@ -76,6 +76,7 @@ def test_no_speakers_file_is_opened_after_a_removal_or_for_a_list_or_a_wrong_nam
     assert not read
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("killed", ["enroll('person01', audio, add=True, insist=True)", "rank(audio)"])
 def test_a_removal_leaves_nothing_of_a_killed_writer(bundle, place, audio, killed):
     (place / INDEX).unlink()
