@@ -1,9 +1,9 @@
 """Fit a plugin's transform of frames, for `transform-features --transform`.
 
-It learns from a sample of the frames. One that has nothing to learn is only named in the output.
+Name its plugin with `svk --plugin FILE`. It learns from a sample of the frames.
 
 Example:
-  svk --plugin mine.py train-transform exp/features/ubm.h5 exp/models/transform.h5 --name whiten
+  svk train-transform exp/features/ubm.h5 exp/models/transform.h5 --name whiten
 """
 
 from dataclasses import dataclass, is_dataclass
