@@ -15,6 +15,7 @@ if [ ! -x "$root/bin/svk" ] || [ ! -d "$root/conf" ]; then
 fi
 
 export SVK_RECIPE_PID=$$ # the folder's lock is this script's, from its first command to its last
+lock= # it is named once the experiment has started
 
 # A recipe may set these before start_experiment.
 data=           # the data directories and `trials`; by default, $exp/data
@@ -58,7 +59,7 @@ in_range() {
 # svk ARGUMENT...: the command, with the experiment's config and the recipe's options. A flag on the line wins.
 svk() {
   if [ -n "$cluster" ]; then use_cluster; fi
-  SVK_RECIPE_EXP=$exp SVK_RECIPE_STAGE=$stage SVK_RECIPE_STOP_STAGE=$stop_stage SVK_RECIPE_THREADS=$threads \
+  SVK_RECIPE_EXP=${lock:+$exp} SVK_RECIPE_STAGE=$stage SVK_RECIPE_STOP_STAGE=$stop_stage SVK_RECIPE_THREADS=$threads \
     SVK_RECIPE_REUSE=$reuse SVK_RECIPE_CLUSTER=$on_cluster SVK_RECIPE_AUDIO_ROOT=$audio_root \
     SVK_RECIPE_ALLOW_PIPES=$allow_pipes SVK_RECIPE_STRICT=$strict "$root/bin/svk" "$@"
 }
@@ -81,10 +82,9 @@ tidy_up_at_exit() {
 }
 
 tidy_up() {
-  local job running
+  local job
   stop_cluster
-  running=$(jobs -pr)
-  for job in $running; do stop_with_children "$job"; done
+  for job in $(jobs -pr); do stop_with_children "$job"; done
   wait
   case $(readlink "$lock") in *:$$) rm -f "$lock" ;; esac
 }

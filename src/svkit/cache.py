@@ -11,13 +11,15 @@ from xxhash import xxh3_128_hexdigest
 from svkit.atomic import replacing
 
 
-def cache_folder(topic: str) -> Path:
-    return Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache", "svkit", topic).expanduser()
+def cache_folder(topic: str = "") -> Path:
+    """For a user without a home folder, a place that cannot be written."""
+    home = os.path.expanduser("~")  # noqa: PTH111 (Path's would raise)
+    return Path(os.environ.get("XDG_CACHE_HOME") or (os.devnull if home == "~" else f"{home}/.cache"), "svkit", topic)
 
 
 def recall(topic: str, file: Path, version: str) -> Any:
     """What was noted on a `topic` about this `version` of a `file`, or None."""
-    with suppress(OSError, RuntimeError, ValueError, TypeError):  # there is no note, no home, or a damaged note
+    with suppress(OSError, ValueError, TypeError):  # there is no note, or a damaged one
         noted_version, fact = json.loads(_note(topic, file).read_bytes())
         return fact if noted_version == version else None
     return None
@@ -25,7 +27,7 @@ def recall(topic: str, file: Path, version: str) -> Any:
 
 def note(topic: str, file: Path, version: str, fact: Any) -> None:
     """Keep a `fact` on a `topic` about this `version` of a `file`, in place of the last one."""
-    with suppress(OSError, RuntimeError), replacing(_note(topic, file)) as temporary:
+    with suppress(OSError), replacing(_note(topic, file)) as temporary:
         temporary.write_text(json.dumps([version, fact]))
 
 

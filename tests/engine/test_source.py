@@ -52,7 +52,9 @@ def test_only_an_edit_to_its_mathematics_changes_a_stage(tmp_path):
     assert (second != first).tolist() == [False, False, True]
     third = digests({"frontend/band.py": "\nBIN_HZ = 30\n"})
     assert (third != second).tolist() == [True, False, False]
-    assert (digests({"frontend/speech_network.npz": " "}) != third).tolist() == [True, False, False]
+    fourth = digests({"audio/mixing.py": "\nOPPOSED = 0\n"})
+    assert (fourth != third).tolist() == [True, False, False]
+    assert (digests({"frontend/speech_network.npz": " "}) != fourth).tolist() == [True, False, False]
 
 
 def test_a_file_that_a_plugin_imports_counts_as_the_plugin(tmp_path):

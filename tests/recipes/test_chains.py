@@ -191,5 +191,6 @@ def test_kill_stops_all_that_the_recipe_started(mine, line, number):
         time.sleep(0.01)
     process.send_signal(number)
     process.communicate(timeout=20)  # its output ends only when every process that has it is gone
+    assert process.returncode == -number
     assert not list(mine.exp.rglob("*.tmp"))
     assert (mine.exp / ".lock").is_symlink() == (number == signal.SIGKILL)

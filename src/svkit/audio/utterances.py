@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
+from svkit.audio.mixing import mixed_down, resampled
 from svkit.audio.pcm import AudioInfo, Sound
 from svkit.audio.sources import Naming, open_audio
 from svkit.errors import UserError, counted
@@ -20,7 +21,6 @@ MAX_OVERSHOOT = 0.5  # seconds by which a segment may pass the end of its record
 SHOWN = 5
 REMEMBERED = 1 << 15  # headers
 MOST_OPEN = 16  # files that wait for their later segments
-OPPOSED = -0.5  # the correlation below which a channel is another one with its wires crossed
 
 
 @dataclass(frozen=True)
@@ -141,23 +141,8 @@ def source_of(utterance: Utterance) -> Hashable:
 def _mono_blocks(sound: Sound, utterance: Utterance, options: AudioOptions) -> Iterator[np.ndarray]:
     with Naming(utterance.source, utterance.recording):
         blocks = attended(sound.blocks(*_locate(utterance, sound.info, options)))
-        mono, rate = _mixed_down(blocks), sound.info.rate * options.speed
-        yield from mono if rate == options.sample_rate else _resampled(mono, rate, options.sample_rate)
-
-
-def _mixed_down(blocks: Iterator[np.ndarray]) -> Iterator[np.ndarray]:
-    """The mean of the channels. One that opposes the loudest would cancel it, and so is turned over first."""
-    products = np.zeros((1, 1))
-    for block in blocks:
-        if block.shape[1] == 1 or not len(block):
-            yield block[:, 0]
-            continue
-        channels = np.ascontiguousarray(block.T, np.float32)
-        centred = channels - channels.mean(1, keepdims=True)
-        products = products + centred @ centred.T
-        powers = products.diagonal()
-        opposed = products[powers.argmax()] < OPPOSED * np.sqrt(powers.max() * powers)
-        yield (channels * np.where(opposed == opposed[0], 1, -1).astype(np.float32)[:, None]).mean(0)
+        mono, rate = mixed_down(blocks), sound.info.rate * options.speed
+        yield from mono if rate == options.sample_rate else resampled(mono, rate, options.sample_rate)
 
 
 @lru_cache(REMEMBERED)
@@ -204,12 +189,3 @@ def _locate(utterance: Utterance, info: AudioInfo, options: AudioOptions) -> tup
         raise refuse(f"it has {counted(info.channels, 'channel')}, so none numbered {channel} from 0. Mend `segments`")
     channels = slice(None) if channel is None else slice(channel, channel + 1)
     return round(utterance.start * info.rate), min(round(end * info.rate), info.frames), channels
-
-
-def _resampled(blocks: Iterator[np.ndarray], rate: float, wanted: int) -> Iterator[np.ndarray]:
-    import soxr
-
-    stream = soxr.ResampleStream(rate, wanted, 1)
-    for block in blocks:
-        yield stream.resample_chunk(np.ascontiguousarray(block, np.float32))
-    yield stream.resample_chunk(np.zeros(0, np.float32), last=True)

@@ -13,7 +13,6 @@ from svkit.engine.definitions import ALWAYS, Definition, definitions_in, source_
 PLUMBING = {
     "engine",
     "experiment",
-    "audio",
     "lists",
     "io",
     "errors",
@@ -24,6 +23,7 @@ PLUMBING = {
     "threads",
     "registry",
 }
+READERS, IN_READERS = "svkit.audio.", "svkit.audio.mixing"  # of that package, only this module counts
 
 Name = tuple[str, str]  # a module, and one of its definitions
 
@@ -66,7 +66,7 @@ def _used_by(module: str) -> set[Name]:
                 yield from ((owner, own) for own in (name, ALWAYS) if own in definitions_in(owner))
 
     reached = _closure(_whole(module) if _is_ours(module) else _plugin_code(module), named)
-    return {name for name in reached if _is_ours(name[0])}
+    return {(own, name) for own, name in reached if _is_ours(own) and (own == IN_READERS or READERS not in own)}
 
 
 @cache

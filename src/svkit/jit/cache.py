@@ -11,6 +11,7 @@ from typing import Any, Self
 
 from xxhash import xxh3_64_hexdigest
 
+from svkit.cache import cache_folder
 from svkit.errors import UserError
 
 PACKAGE = Path(__file__).parent
@@ -56,8 +57,7 @@ def _instructions() -> bytes:
 @cache
 def _root() -> Path:
     """The first place that can be written: the user's choice, the install, the home folder, or a temporary one."""
-    home = Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache", "svkit")
-    for place in filter(None, [os.environ.get("NUMBA_CACHE_DIR"), PACKAGE / "__pycache__", home]):
+    for place in filter(None, [os.environ.get("NUMBA_CACHE_DIR"), PACKAGE / "__pycache__", cache_folder()]):
         with suppress(OSError, RuntimeError):  # the second: there is no home folder
             (folder := Path(place, "loops").expanduser().absolute()).mkdir(parents=True, exist_ok=True)
             if os.access(folder, os.W_OK):

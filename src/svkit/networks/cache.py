@@ -11,6 +11,7 @@ from typing import Any
 
 from xxhash import xxh3_128
 
+from svkit.cache import cache_folder
 from svkit.networks.front_ends import is_shipped
 
 CHECKSUM_BYTES = 16
@@ -18,16 +19,12 @@ KEPT = 16  # files; an upgrade leaves the old ones unused
 TURN = threading.Lock()  # a recipe's stages start side by side, and would each prepare the same network
 
 
-def cache_folder() -> Path:
-    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "svkit", "networks")
-
-
 def prepared(content: bytes, name: str, front_end: str, precision: str) -> tuple[bytes, dict[str, Any]]:
     """What `preparation.prepare` returns. A file that is missing, damaged or cannot be written only costs time."""
     from onnxruntime import __version__
 
     key = f"{xxh3_128(content).hexdigest()} {front_end} {precision} {__version__} {platform.machine()}"
-    path = cache_folder() / xxh3_128(key.encode() + _code()).hexdigest()
+    path = cache_folder("networks") / xxh3_128(key.encode() + _code()).hexdigest()
     with TURN:
         with suppress(OSError), path.open("rb", buffering=0) as file:
             checksum, stored = file.read(CHECKSUM_BYTES), file.readall()
