@@ -62,10 +62,10 @@ if in_range 3; then
 fi
 
 # 5. An SVM on the two log-likelihoods, and one for each client in each score space. The score spaces' vectors are too
-#    large to store, so there is no step 4. The lines wait in a queue, and then compute those vectors once for all.
+#    large to store, so there is no step 4. The kernels wait in a queue, to compute those vectors once for all.
 if in_range 5; then
   for system in $gmm_svm; do
-    queue svk train-gmm-svm "$clients" "$feats/enroll.h5" "$feats/background.h5" "$weights" --system "$system"
+    svk train-gmm-svm "$clients" "$feats/enroll.h5" "$feats/background.h5" "$weights" --system "$system"
   done
   for system in $kernels; do
     svms=$models/$system/enroll-svms.h5
