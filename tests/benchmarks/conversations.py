@@ -3,7 +3,6 @@
 import csv
 import io
 from collections import defaultdict
-from pathlib import Path
 
 import numpy as np
 import soundfile
@@ -12,6 +11,7 @@ import soxr
 from svkit.audio.utterances import AudioOptions, read_utterances
 from svkit.frontend.sessions import Severity, in_random_session
 from svkit.lists.datadir import Utterance
+from svkit.lists.rttm import rttm_text
 
 RATE = 16_000
 LEVEL = 0.04  # root mean square of a voice at 0 dB
@@ -89,13 +89,19 @@ def conversation(people, seconds, rng, telephone=False, overlap=0.2, spread_db=4
 
 
 def write_set(folder, groups, telephone, count, seed, seconds=60):
-    """`count` mixed conversations as WAV files, and their turns in `reference.rttm`."""
-    folder.mkdir(parents=True, exist_ok=True)
-    rng, lines = np.random.default_rng(seed), []
+    """`count` mixed conversations of two to six people, or calls of two."""
+    rng, made = np.random.default_rng(seed), {}
     for number in range(count):
         kind = ("readers", "language", "learners", "readers", "children")[number % 5]
         people = draw(groups, kind, 2 if telephone else 2 + number // 2 % (3 if kind == "language" else 5), rng)
         tracks, turns = conversation(people, seconds, rng, telephone)
-        soundfile.write(folder / f"{kind}{number}.wav", tracks.sum(axis=1).clip(-1, 1), RATE)
-        lines += [f"SPEAKER {kind}{number} 1 {a:.3f} {b - a:.3f} <NA> <NA> {who} <NA> <NA>\n" for a, b, who in turns]
-    Path(folder, "reference.rttm").write_text("".join(lines))
+        made[f"{kind}{number}"] = tracks.sum(axis=1), turns
+    save(folder, made)
+
+
+def save(folder, conversations):
+    """A WAV file for each of the named (signal, turns), and all the turns in `reference.rttm`."""
+    folder.mkdir(parents=True, exist_ok=True)
+    for name, (signal, _) in conversations.items():
+        soundfile.write(folder / f"{name}.wav", signal.clip(-1, 1), RATE)
+    (folder / "reference.rttm").write_text(rttm_text({name: turns for name, (_, turns) in conversations.items()}))

@@ -84,9 +84,9 @@ def likeness(vectors: np.ndarray, seconds: np.ndarray, noise: float = NOISE_SECO
 
 def best_path(scores: np.ndarray, costs: np.ndarray) -> np.ndarray:
     """The labels with the highest sum of `scores` (steps × groups), where a change into step n costs `costs[n]`."""
-    totals = scores.astype(float)
+    totals = scores.astype(np.float32)  # of the best path that ends in each group, less the best of the step before
     for step in range(1, len(totals)):
-        totals[step] += np.maximum(totals[step - 1], totals[step - 1].max() - costs[step])
+        totals[step] += np.maximum(totals[step - 1] - totals[step - 1].max(), -costs[step])
     labels = totals.argmax(axis=1)
     for step in range(len(totals) - 1, 0, -1):
         if totals[step - 1, labels[step]] >= totals[step - 1, labels[step - 1]] - costs[step]:
