@@ -1,14 +1,15 @@
 """Who spoke when, beside senko: `python -m tests.benchmarks.diarization DATA FOLDER [PART...]`.
 
-DATA holds LibriSpeech, speechocean762, commonvoice6 and ami. The synthetic conversations are kept in FOLDER, with senko's
-turns. SENKO names the Python of an environment that has senko, and NETWORK the network. The parts are errors, speed,
-growth, cost and grouping.
+DATA holds LibriSpeech, speechocean762, commonvoice6 and ami. The synthetic conversations are kept in FOLDER, with
+senko's turns. SENKO names the Python of an environment that has senko, and NETWORK the network. The parts are errors,
+speed, growth, cost and grouping.
 """
 
 import os
 import shlex
 import subprocess
 import time
+from itertools import pairwise
 from pathlib import Path
 from sys import argv
 
@@ -64,9 +65,7 @@ def speed(data, folder, groups):
     """Our start-up counts, and senko's does not."""
     ours = diarize(own := meeting(folder / "minutes", groups, 4, 5), cores=2)
     seconds = float(subprocess.run([*SENKO, own], check=True, capture_output=True).stdout.split()[-2])
-    print(
-        f"| Five minutes on two cores | {ours.seconds:.1f} s | senko: {seconds:.1f} s, {seconds / ours.seconds:.1f}x |"
-    )
+    print(f"| 5 minutes, 2 cores | {ours.seconds:.1f} s | senko: {seconds:.1f} s, {seconds / ours.seconds:.1f}x |")
 
 
 def growth(data, folder, groups):
@@ -99,7 +98,7 @@ def cost(data, folder, groups):
             spoken(max(own, key=os.path.getsize))[: seconds * RATE] for own in list(groups["readers"].values())[:12]
         ]
         used = np.zeros(2)
-        for row, pair in enumerate(zip(clips, clips[1:], strict=False)):
+        for row, pair in enumerate(pairwise(clips)):
             for way, call in enumerate((whole, lambda *pair: recognizer.same(*pair, rate=RATE))):
                 started = time.process_time()
                 call(*pair)
@@ -134,9 +133,7 @@ def grouping(data, folder, groups):
             "two-ids": [f"{name}b" for name in halved],
         }
         counts = {kind: sum((kind, own) in found for own in true) for kind, true in planted.items()}
-        print(
-            f"| {PLANTED} faults of each kind, 80 {what} | {counts}; {len(rows) - sum(counts.values())} false alarms |"
-        )
+        print(f"| {PLANTED} of each fault, 80 {what} | {counts}; {len(rows) - sum(counts.values())} false alarms |")
 
 
 def main(data, folder, *parts):

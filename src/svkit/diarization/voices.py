@@ -13,6 +13,7 @@ from svkit.frontend.speech import FRAMES_A_SECOND
 
 FAINT_DB = 16.0  # below the loudest voice
 LEAST_FAINT_SECONDS = 0.7  # less than this is only the end of a word
+LEAST_SECONDS = 0.4  # a briefer sound, alone on its channel, says nothing of the other voices
 PEAK_CELLS = 5  # at most so many must reach a level before it is a peak
 NEARBY = 3  # cells on each side that show how loud a phrase is
 LONGEST_PAUSE, MARGIN = 150, 20  # frames within a turn, and beyond each of its ends
@@ -53,9 +54,10 @@ def voices_of(cells: Cells, labels: np.ndarray, length: float) -> list[Voice]:
     groups = [rows[_foreground(cells[rows])] for rows in groups]
     seconds = cells.seconds
     levels = decibels(np.array([np.average(cells.powers[rows], weights=seconds[rows]) for rows in groups]))
+    levels -= max(levels[[seconds[rows].sum() >= LEAST_SECONDS for rows in groups]], default=levels.max())
     return [
         Voice(turns[label], int(cells.speech[rows].sum()) / FRAMES_A_SECOND, float(level), rows)
-        for label, (rows, level) in enumerate(zip(groups, levels - levels.max(), strict=True))
+        for label, (rows, level) in enumerate(zip(groups, levels.clip(max=0), strict=True))
     ]
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from svkit.audio.utterances import AudioOptions
 from svkit.diarization.cells import MIXED, Cells
 from svkit.diarization.labelling import label_twice, sample_of
-from svkit.diarization.voices import Voice, voices_of
+from svkit.diarization.voices import LEAST_SECONDS, Voice, voices_of
 from svkit.engine.job import Job
 from svkit.frontend.speech import FRAMES_A_SECOND, samples_of
 from svkit.lists.datadir import Utterance
@@ -48,7 +48,8 @@ def hear_voices(
     for voices in hear(job, bundle.system, recordings, options, label, separate):
         checked = [own.with_speech(bundle.least_seconds) for own in voices]
         usable = [own for own in checked if not own.error]
-        yield usable if foreground(usable) else [next(own for own in checked if own.error)]
+        lasting = [own for own in usable if own.seconds >= LEAST_SECONDS]
+        yield next(filter(foreground, (lasting, usable)), [own for own in checked if own.error][:1])
 
 
 def foreground(voices: Sequence[Heard]) -> list[Heard]:
