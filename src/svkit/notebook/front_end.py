@@ -1,11 +1,13 @@
 """The front end on an array. It is the object that a bundle has, so the frames are those of an experiment."""
 
+import warnings
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
 
+from svkit.audio.pcm import MAX_RATE
 from svkit.blas import one_blas_thread
 from svkit.engine.config import read_config
 from svkit.engine.settings import definitions, from_values, to_values
@@ -63,13 +65,14 @@ class FrontEnd:
             rate: The samples in a second of an array.
         """
         recording, listener = Finder(self.settings.raw).recording(audio, rate), self._describer.listener
-        (read,) = read_signals([recording], replace(listener.options, speed=1.0))
+        (read,) = read_signals([recording], replace(listener.options, sample_rate=MAX_RATE, speed=1.0))  # as it is
         if isinstance(read, UserError):
             raise read
         if problem := listener.objection(*read):
-            raise UserError(
-                f"{recording.id} {problem}, and this front end needs {self.settings.sample_rate} Hz. Lower sample_rate."
-            )
+            message = f"{recording.id} {problem}, and this front end needs {self.settings.sample_rate} Hz."
+            if read[1] < self.settings.sample_rate or self.settings.narrow_band == "drop":
+                raise UserError(f"{message} Lower sample_rate.")
+            warnings.warn(message, stacklevel=3)
         (spoken,) = self._describer(Signals([read[0]], [read[1]]))
         return spoken.rows
 
