@@ -10,6 +10,7 @@ import soundfile
 
 from svkit.audio.decoded import Decoded
 from svkit.audio.pcm import BLOCK, AudioInfo, BadAudio, NotAudio, from_floats
+from svkit.threads import spread
 
 UNKNOWN_FRAMES = 2**63 - 1  # as in FLAC that was written to a pipe
 
@@ -18,6 +19,11 @@ class _Stream(soundfile.SoundFile):
     def seekable(self) -> bool:
         """Or soundfile would seek after every read, which is slow."""
         return False
+
+    def block(self, count: int) -> np.ndarray:
+        if len(block := self.read(count, "float32", always_2d=True)) < count:
+            raise BadAudio("it is damaged or cut short")
+        return from_floats(block)
 
 
 class Sndfile(Decoded):
@@ -41,20 +47,26 @@ class Sndfile(Decoded):
 
     def decode(self, start: int, stop: int) -> Iterator[np.ndarray]:
         step = BLOCK // self.info.channels
+        parts = [(first, min(step, stop - first)) for first in range(start, stop, step)]
         try:
+            if len(parts) > 1 and self._sound.format == "FLAC" and isinstance(getattr(self.file, "name", None), str):
+                yield from spread(self._read_apart, parts)
+                return
             if self._used:  # a lossy decoder that has run gives other bits after a seek
                 self._sound.close()
                 self._sound = self._open()
             self._used = True
             if start:
                 self._sound.seek(start)
-            for first in range(start, stop, step):
-                block = self._sound.read(min(step, stop - first), "float32", always_2d=True)
-                if len(block) < min(step, stop - first):
-                    raise BadAudio("it is damaged or cut short")
-                yield from_floats(block)
+            yield from (self._sound.block(count) for _, count in parts)
         except soundfile.LibsndfileError:
             raise BadAudio("it is damaged or cut short") from None
+
+    def _read_apart(self, part: tuple[int, int]) -> np.ndarray:
+        """A lossless decoder gives the same bits after a seek, so several threads can each have their own."""
+        with io.FileIO(self.file.name) as file, _Stream(file.fileno(), closefd=False) as sound:
+            sound.seek(part[0])
+            return sound.block(part[1])
 
     def _open(self) -> _Stream:
         self.file.seek(0)

@@ -7,7 +7,10 @@ from typing import Self
 
 import numpy as np
 
+from svkit.threads import spread
+
 BLOCK = 512  # rows whose temporaries stay in the cache
+PIECE = 1 << 15  # frames of a long utterance that one thread takes at a time
 
 # glibc keeps freed memory up to the size of the largest block freed so far. Without this one, every batch's arrays
 # go back to the system, and faulting them in again takes as long as the arithmetic.
@@ -71,3 +74,11 @@ def blockwise(function: Callable[[np.ndarray], np.ndarray], rows: np.ndarray, si
     for start in range(0, whole, size):
         result[start : start + size] = function(rows[start : start + size])
     return result
+
+
+def in_pieces(function: Callable[[np.ndarray], np.ndarray], rows: np.ndarray, size: int = 0) -> np.ndarray:
+    """A `function` of each of the `rows`. If there are many, idle threads take `size` at a time, or a `PIECE`."""
+    size = size or PIECE
+    if len(rows) <= 2 * size:
+        return function(rows)
+    return np.concatenate([*spread(function, (rows[start : start + size] for start in range(0, len(rows), size)))])

@@ -1,9 +1,12 @@
 """Derivatives along time."""
 
+from itertools import pairwise
+
 import numpy as np
 
 from svkit.frontend.batch import Batch
 from svkit.jit import compiled
+from svkit.jit.simd import LANES, load, store
 
 
 def delta(batch: Batch, width: int) -> Batch:
@@ -13,9 +16,9 @@ def delta(batch: Batch, width: int) -> Batch:
         batch: the frames x.
         width: the largest k.
     """
-    steps = np.arange(width + 1)
-    weights = (steps / (2 * steps @ steps)).astype(np.float32)
-    return batch.with_frames(_slopes(batch.frames, batch.offsets, weights))
+    slopes = np.empty(batch.frames.shape, batch.frames.dtype)
+    _slopes(batch.frames, batch.offsets, _weights(width), slopes)
+    return batch.with_frames(slopes)
 
 
 def with_deltas(batch: Batch, order: int, width: int, keep: np.ndarray) -> Batch:
@@ -28,18 +31,26 @@ def with_deltas(batch: Batch, order: int, width: int, keep: np.ndarray) -> Batch
         keep: for each frame, whether it is wanted.
     """
     rows = np.flatnonzero(keep)
-    frames = np.empty((len(rows), order + 1, batch.frames.shape[1]), np.float32)
-    for derivative in range(order + 1):
-        batch = delta(batch, width) if derivative else batch
-        _gather(batch.frames, rows, frames, derivative)
-    return Batch(frames.reshape(len(rows), (order + 1) * frames.shape[2]), batch.counts_of(rows))
+    parts = np.empty((order + 1, len(batch.frames) + LANES, batch.frames.shape[1]), np.float32)
+    parts[0, :-LANES] = batch.frames
+    for lower, higher in pairwise(parts):
+        _slopes(lower, batch.offsets, _weights(width), higher)
+    frames = np.empty((len(rows) + LANES, len(parts) * parts.shape[2]), np.float32)
+    _gather(parts, rows, frames)
+    return Batch(frames[:-LANES], batch.counts_of(rows))
+
+
+def _weights(width: int) -> np.ndarray:
+    steps = np.arange(width + 1)
+    return (steps / (2 * steps @ steps)).astype(np.float32)
 
 
 @compiled
-def _slopes(frames: np.ndarray, offsets: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    slopes, dimension = np.zeros_like(frames), frames.shape[1]
+def _slopes(frames: np.ndarray, offsets: np.ndarray, weights: np.ndarray, slopes: np.ndarray) -> None:
+    dimension = frames.shape[1]
     for utterance in range(len(offsets) - 1):
         first, end = offsets[utterance], offsets[utterance + 1]
+        slopes[first:end].ravel()[:] = 0
         for k in range(1, len(weights)):
             t = first
             while t < end:
@@ -49,12 +60,14 @@ def _slopes(frames: np.ndarray, offsets: np.ndarray, weights: np.ndarray) -> np.
                 for i in range(run * dimension):
                     out[i] += weights[k] * (later[i] - earlier[i])
                 t += run
-    return slopes
 
 
 @compiled
-def _gather(frames: np.ndarray, rows: np.ndarray, out: np.ndarray, part: int) -> None:
+def _gather(parts: np.ndarray, rows: np.ndarray, out: np.ndarray) -> None:
+    """In whole vectors, each of which overwrites what the one before it spilt."""
+    count, length, dimension = parts.shape
     for index in range(len(rows)):
-        source, target = frames[rows[index]], out[index, part]
-        for d in range(len(source)):
-            target[d] = source[d]
+        for part in range(count):
+            source, target = (part * length + rows[index]) * dimension, (index * count + part) * dimension
+            for d in range(0, dimension, LANES):
+                store(out, target + d, load(parts, source + d))

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from svkit.frontend import vad
-from svkit.frontend.batch import Batch
+from svkit.frontend.batch import Batch, in_pieces
 from svkit.frontend.deltas import with_deltas
 from svkit.frontend.fbank import Filterbank
 from svkit.frontend.mfcc import Mfcc
@@ -86,7 +86,7 @@ class Extractor:
     def _statics(self, logs: Batch) -> Batch:
         if self.rasta:
             logs = rasta(logs.with_frames(np.ascontiguousarray(logs.frames)))
-        cepstra = self.cepstra(logs.frames[:, :-1])
+        cepstra = in_pieces(self.cepstra, logs.frames[:, :-1])
         if self.energy:
             cepstra[:, 0] = logs.frames[:, -1]
         return logs.with_frames(cepstra)

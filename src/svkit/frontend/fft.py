@@ -16,6 +16,9 @@ from svkit.jit.transpose import TILE, transpose_tile
 
 FLOOR = 1e-6  # of a band's energy; far below the rounding noise of 16-bit samples, which is 0.08
 BY_FRAME = -1  # in place of a column
+ODD_POWERS = 0x2AAA_AAAA  # of two: sizes that need an odd number of rounds
+
+Complex = tuple[Lanes, Lanes]
 
 
 @dataclass(frozen=True)
@@ -89,15 +92,18 @@ def _analyse(
     out: np.ndarray,
     column: int,
 ) -> None:
-    parts, power = _aligned(2 * len(order) + len(weights) + TILE), _aligned(len(order) + 1)
+    parts, power = aligned(2 * len(order) + len(weights) + TILE), aligned(len(order) + 1)
     emphasised, done = np.zeros((LANES - 1) * shift + len(window) + TILE, np.float32), 0
     for signal in range(len(offsets)):
         own, offset = samples[bounds[signal] : bounds[signal + 1]], offsets[signal]
         frames = (len(own) - len(window)) // shift + 1
         for first in range(0, frames, LANES):
-            before = own[first * shift - 1] if first else offset if own[0] else np.float32(0)
-            _preemphasise(own[first * shift :], before, preemphasis, emphasised)
-            _frame(emphasised, shift, window, offset - preemphasis * offset, parts, 2 * len(order))
+            block = own[first * shift :]
+            if preemphasis or len(block) < len(emphasised):  # the copy is also what makes the last block whole
+                before = own[first * shift - 1] if first else offset if own[0] else np.float32(0)
+                _preemphasise(block, before, preemphasis, emphasised)
+                block = emphasised
+            _frame(block, shift, window, offset - preemphasis * offset, parts, 2 * len(order))
             _transform(parts, order, turns)
             _power(parts, order, turns, power)
             for band in range(len(weights)):
@@ -112,8 +118,8 @@ def _analyse(
 
 
 @helper
-def _aligned(vectors: int) -> np.ndarray:
-    """Room for so many vectors, each in one line of the cache."""
+def aligned(vectors: int) -> np.ndarray:
+    """Room for so many `vectors`, each in one line of the cache."""
     room = np.empty((vectors + 1) * LANES, np.float32)
     start = -np.intp(room.ctypes.data) // 4 % LANES
     return room[start : start + vectors * LANES]
@@ -148,20 +154,51 @@ def _frame(
 
 @helper
 def _transform(parts: np.ndarray, order: np.ndarray, turns: np.ndarray) -> None:
-    """A complex radix-2 FFT in place, arranged so that a run of butterflies shares one twiddle factor."""
-    runs, half = 1, len(order) * LANES
+    """A complex FFT in place. A run of butterflies shares its twiddle factors, and a pass makes two rounds of them."""
+    runs, half, pair = 1, len(order) * LANES, 2 * LANES
+    if len(order) & ODD_POWERS:
+        for at in range(0, half, pair):
+            for part in (at, at + LANES):
+                low, high = load(parts, part), load(parts, part + half)
+                store(parts, part, low + high)
+                store(parts, part + half, low - high)
+        runs, half = 2, half // 2
     while half > LANES:
+        quarter = half // 2
         for run in range(runs):
-            cosine, sine = spread(turns, 4 * order[2 * run]), spread(turns, 4 * order[2 * run] + 1)
-            for low in range(2 * run * half, (2 * run + 1) * half, 2 * LANES):
-                a, b = load(parts, low), load(parts, low + LANES)
-                c, d = load(parts, low + half), load(parts, low + half + LANES)
-                x, y = c * cosine - d * sine, c * sine + d * cosine
-                store(parts, low, a + x)
-                store(parts, low + LANES, b + y)
-                store(parts, low + half, a - x)
-                store(parts, low + half + LANES, b - y)
-        runs, half = 2 * runs, half // 2
+            outer, inner = _turn(turns, order[2 * run]), _turn(turns, order[4 * run])
+            other = _turn(turns, order[4 * run + 2])
+            for at in range(2 * run * half, 2 * run * half + quarter, pair):
+                a, c = _butterfly(_complex(parts, at), _complex(parts, at + half), outer)
+                b, d = _butterfly(_complex(parts, at + quarter), _complex(parts, at + half + quarter), outer)
+                _store_pair(parts, at, quarter, _butterfly(a, b, inner))
+                _store_pair(parts, at + half, quarter, _butterfly(c, d, other))
+        runs, half = 4 * runs, half // 4
+
+
+@helper
+def _turn(turns: np.ndarray, k: int) -> Complex:
+    return spread(turns, 4 * k), spread(turns, 4 * k + 1)
+
+
+@helper
+def _complex(parts: np.ndarray, at: int) -> Complex:
+    return load(parts, at), load(parts, at + LANES)
+
+
+@helper
+def _butterfly(a: Complex, b: Complex, w: Complex) -> tuple[Complex, Complex]:
+    """a + w b and a − w b."""
+    x, y = b[0] * w[0] - b[1] * w[1], b[0] * w[1] + b[1] * w[0]
+    return (a[0] + x, a[1] + y), (a[0] - x, a[1] - y)
+
+
+@helper
+def _store_pair(parts: np.ndarray, at: int, apart: int, pair: tuple[Complex, Complex]) -> None:
+    store(parts, at, pair[0][0])
+    store(parts, at + LANES, pair[0][1])
+    store(parts, at + apart, pair[1][0])
+    store(parts, at + apart + LANES, pair[1][1])
 
 
 @helper
@@ -183,9 +220,13 @@ def _power(parts: np.ndarray, order: np.ndarray, turns: np.ndarray, power: np.nd
 def _sum_band(power: np.ndarray, weights: np.ndarray, band: int, first: int, end: int) -> Lanes:
     row = band * weights.shape[1]
     total = spread(weights, row + first) * load(power, first * LANES)
-    for k in range(first + 1, end):
-        total = total + spread(weights, row + k) * load(power, k * LANES)
-    return total
+    odd = total * 0  # two sums, so that neither waits for the other
+    for k in range(first + 1, end - 1, 2):
+        odd = odd + spread(weights, row + k) * load(power, k * LANES)
+        total = total + spread(weights, row + k + 1) * load(power, (k + 1) * LANES)
+    if (end - first) % 2 == 0:
+        odd = odd + spread(weights, row + end - 1) * load(power, (end - 1) * LANES)
+    return total + odd
 
 
 @helper

@@ -5,11 +5,12 @@ serves any level, frame length and kind of cepstra.
 """
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from svkit.frontend import vad
-from svkit.frontend.batch import Batch, blockwise
+from svkit.frontend.batch import Batch, blockwise, in_pieces
 from svkit.frontend.product import product
 from svkit.frontend.spectrum import Framing, flat_weights
 
@@ -60,5 +61,6 @@ class MlpDetector:
         if not len(logs.frames):
             return np.zeros(0, bool)
         inputs = frame_inputs(logs)
-        odds = blockwise(lambda rows: self.log_odds(inputs.take(rows, axis=0)), context_rows(logs, framing))
+        decide = partial(blockwise, lambda rows: self.log_odds(inputs.take(rows, axis=0)))
+        odds = in_pieces(decide, context_rows(logs, framing))
         return (odds > 0) & (vad.noise_and_speech(vad.levels(logs))[1] > vad.QUIETEST_SPEECH)

@@ -3,11 +3,14 @@
 A sliding window is centred on its frame, and moves inwards at the utterance's ends, as in Kaldi.
 """
 
+from collections.abc import Callable
+from functools import partial
+
 import numpy as np
 
 from svkit.errors import UserError
 from svkit.frontend import ranks
-from svkit.frontend.batch import Batch
+from svkit.frontend.batch import PIECE, Batch, in_pieces
 from svkit.jit import compiled
 
 LEAST_DEVIATION = 1e-3  # a constant dimension stays at 0
@@ -24,13 +27,20 @@ def normalise(batch: Batch, method: str, window: int) -> Batch:
     if method == "none":
         return batch
     if method == "heq":
-        return batch.each(ranks.equalise)
+        return batch.each(partial(_by_columns, ranks.equalise))
     if method == "warp":
-        return batch.each(lambda frames: ranks.warp(frames, window))
+        return batch.each(partial(_by_columns, partial(ranks.warp, window=window)))
     if method.removeprefix("sliding-") not in ("mean", "mean-variance"):
         raise UserError(f"'{method}' is no method of normalisation. Give one such as mean-variance, warp or heq.")
     window = window if method.startswith("sliding") else len(batch.frames)
     return batch.with_frames(_standardise(batch.frames, batch.offsets, window, method.endswith("variance")))
+
+
+def _by_columns(function: Callable[[np.ndarray], np.ndarray], frames: np.ndarray) -> np.ndarray:
+    """Ranks are slow, so the dimensions of a long utterance are shared among the threads."""
+    if len(frames) <= PIECE:
+        return function(frames)
+    return in_pieces(lambda columns: function(columns.T).T, frames.T, 4).T
 
 
 @compiled

@@ -5,11 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from svkit.frontend.batch import Batch
+from svkit.frontend.batch import PIECE, Batch
 from svkit.frontend.fbank import WINDOWS
 from svkit.frontend.fft import BandAnalysis
 from svkit.jit import compiled
 from svkit.jit.simd import LANES, at_least, load
+from svkit.threads import spread
 
 HUM_HZ = 150
 
@@ -62,7 +63,17 @@ def log_energies(
         parts = spoken or [slice(None)] * len(signals)
         spans = np.array([part.indices(len(signal))[:2] for signal, part in zip(signals, parts, strict=True)])
         _measure_offsets(samples, spans + bounds[:-1, None], offsets)
-    return Batch(analysis.logs(samples, bounds, offsets, counts.sum()), counts)
+    if counts.max() <= 2 * PIECE:
+        return Batch(analysis.logs(samples, bounds, offsets, counts.sum()), counts)
+
+    def analyse(piece: tuple[int, int]) -> np.ndarray:
+        row, first = piece
+        start, stop = max(0, first - 1), min(first + PIECE, counts[row])  # pre-emphasis needs what went before
+        ends = bounds[row] + np.array([start * framing.shift, (stop - 1) * framing.shift + framing.length])
+        return analysis.logs(samples, ends, offsets[row : row + 1], stop - start)[first - start :]
+
+    pieces = [(row, first) for row, count in enumerate(counts) for first in range(0, count, PIECE)]
+    return Batch(np.concatenate([*spread(analyse, pieces)]), counts)
 
 
 @compiled
