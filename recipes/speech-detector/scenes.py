@@ -9,18 +9,19 @@ from scipy.signal import lfilter
 from sounds import RATE, between, gain, unit
 
 from svkit.corpora import voices
-from svkit.frontend.speech_network import LENGTH, STEP, band_energies, network_inputs
+from svkit.frontend.speech_network import FRAMES_A_STEP, LENGTH, STEP, band_energies, network_inputs
 
-FRAME = STEP // 2
+FRAME = STEP // FRAMES_A_STEP
 FRAMES = 600  # in a scene
 SAMPLES = FRAMES * FRAME
 UNSURE = -1
-HEARD_DB, MASKED_DB = -3.0, -10.0  # speech against the other sounds, in one frame
+HEARD_DB, MASKED_DB = -6.0, -14.0  # speech against the other sounds, in one frame
 
 
 @dataclass(frozen=True)
 class Material:
     speech: list  # of (samples, a label for each frame)
+    words: list  # the same, of single words
     sounds: list  # for each folder, its recordings
     instruments: list
 
@@ -36,12 +37,12 @@ def widened(marks, before, after):
     return np.convolve(marks, np.ones(before + after + 1))[before : before + len(marks)] > 0
 
 
-def clean_labels(signal, spoken):
-    """1 for the audible frames of the stretches that are `spoken`, 0 for pauses, and UNSURE between the two."""
+def clean_labels(signal, chances):
+    """1 for the audible frames that have good `chances` of being speech, 0 for pauses, and UNSURE between the two."""
     level = frame_levels(signal - signal.mean())
     noise, peak = np.quantile(level[level > level.max() - 90], [0.05, 0.98])
-    sure = spoken & (level > max(peak - 38, min(noise + 8, peak - 15)))
-    possible = widened(spoken, 12, 6) & (level > max(peak - 45, min(noise + 4, peak - 20)))
+    sure = (chances > 0.5) & (level > max(peak - 38, min(noise + 8, peak - 15)))
+    possible = widened(chances > 0.2, 12, 6) & (level > max(peak - 45, min(noise + 4, peak - 20)))
     return np.where(sure, 1, np.where(possible | widened(sure, 1, 2), UNSURE, 0)).astype(np.int8)
 
 
@@ -50,7 +51,7 @@ def synthetic_speech(rng):
     if rng.random() < 0.35:
         voice = voices.Voice.draw(rng, rng.choice(["m", "f"]))
         signal = voices.speak(rng, voice, voices.Session.draw(rng), rng.uniform(1, 5)).astype(np.float32)
-        return signal, clean_labels(signal, np.ones(len(signal) // FRAME, bool))
+        return signal, clean_labels(signal, np.ones(len(signal) // FRAME))
     time = np.arange(SAMPLES)
     voiced = np.sin(2 * np.pi * (time / RATE * rng.uniform(1.1, 1.6) + rng.random())) > -0.2
     signal = (time % rng.integers(40, 80) == 0) + rng.normal(0, 0.02, SAMPLES)
@@ -60,24 +61,30 @@ def synthetic_speech(rng):
     return signal.astype(np.float32), voiced[FRAME // 2 :: FRAME].astype(np.int8)
 
 
+def at_speed(signal, labels, speed):
+    """The whole frames of a signal that is played faster, and their labels."""
+    signal = signal if speed == 1 else sounds.faster(signal, speed)
+    rows = (np.arange(0.5, len(signal) // FRAME) * speed).astype(int)
+    return signal[: len(rows) * FRAME], labels[np.minimum(rows, len(labels) - 1)]
+
+
 def speech(rng, material, frames):
     """At most so many frames of one speaker, and their labels. A short piece starts where there is speech."""
-    if rng.random() < 0.07:
+    if rng.random() < 0.05:
         (signal, labels), speed = synthetic_speech(rng), 1
     else:
-        signal, labels = material.speech[rng.integers(len(material.speech))]
-        speed = rng.choice([1, between(rng, 0.8, 1.35)])
+        source = material.words if frames < 150 and rng.random() < 0.3 else material.speech
+        signal, labels = source[rng.integers(len(source))]
+        speed = rng.choice([1, between(rng, 0.8, 1.25)])
     wanted = int(frames * speed)
     start = rng.integers(max(1, len(labels) - wanted))
     if frames < 150 and (labels == 1).any():
         onsets = np.flatnonzero(np.diff((labels == 1).astype(int), prepend=0) > 0)
         start = max(0, rng.choice(onsets if rng.random() < 0.7 else np.flatnonzero(labels == 1)) - rng.integers(4))
     piece = signal[start * FRAME : (start + wanted) * FRAME].astype(np.float32)
-    piece /= np.std(signal[::7], dtype=np.float32) * 1.4
-    piece = piece if speed == 1 else sounds.faster(piece, speed)
-    count = min(frames, len(piece) // FRAME)
-    rows = (start + (np.arange(count) + 0.5) * speed).astype(int)
-    return piece[: count * FRAME], labels[np.minimum(rows, len(labels) - 1)]
+    piece /= np.std(signal[::7], dtype=np.float32) * 1.4 + 1e-20
+    piece, labels = at_speed(piece, labels[start:], speed)
+    return piece[: frames * FRAME], labels[:frames]
 
 
 def other_sound(rng, material, samples):
@@ -125,10 +132,10 @@ def channel(rng, tracks):
         response *= (1 - 1 / (1 + (hertz / low) ** rng.choice([2, 4, 8]))) / (
             1 + (hertz / high) ** rng.choice([10, 40])
         )
-    if echoes := rng.random() < 0.3:
-        length = int(RATE * rng.uniform(0.1, 0.9))
+    if echoes := rng.random() < 0.4:
+        length = int(RATE * rng.uniform(0.1, 1.0))
         echo = rng.standard_normal(length, np.float32) * gain(np.linspace(0, -60, length))
-        echo *= gain(rng.uniform(-15, 5)) / np.linalg.norm(echo)
+        echo *= gain(rng.uniform(-12, 12)) / np.linalg.norm(echo)
         echo[0] = 1
         response = response * fft.rfft(echo, size)
     return fft.irfft(fft.rfft(tracks, size) * response, size)[:, :SAMPLES], echoes
@@ -165,20 +172,23 @@ def scene(rng, material):
         heard[start : start + frames] = kind != 2
         start += frames
     if rng.random() < 0.6:
-        tracks[1] += background(rng, material) * gain(-rng.choice([rng.uniform(-3, 20), rng.uniform(10, 55)]))
+        tracks[1] += background(rng, material) * gain(-rng.choice([rng.uniform(-4, 16), rng.uniform(10, 55)]))
     tracks, echoes = channel(rng, tracks)
     if rng.random() < 0.35:  # digital silence in the gaps, which is also what lies beyond a recording's ends
         tracks *= np.repeat(heard, FRAME)
 
     ratio = frame_levels(tracks[0]) - frame_levels(tracks[1])
-    labels[(labels == 0) & widened(labels == 1, 0, 8 * echoes)] = UNSURE
+    labels[(labels == 0) & widened(labels == 1, 0, 15 * echoes)] = UNSURE
     labels[(labels == 1) & (ratio < HEARD_DB)] = UNSURE
     labels[ratio < MASKED_DB] = 0
     return heard_as(distorted(rng, tracks.sum(0)), labels)
 
 
 def word(rng, material):
-    """A short stretch of speech between two pauses, with a little of each, and its labels."""
+    """A word said on its own, or a short stretch of speech between two pauses with a little of each; and its labels."""
+    if rng.random() < 0.55:
+        signal, labels = material.words[rng.integers(len(material.words))]
+        return at_speed(signal, labels, rng.choice([1, between(rng, 0.8, 1.4)]))
     while True:
         signal, labels = material.speech[rng.integers(len(material.speech))]
         spoken = np.flatnonzero(labels == 1)
@@ -186,10 +196,8 @@ def word(rng, material):
         if short := [run for run in runs if len(run) and 18 <= run[-1] - run[0] <= 70]:
             run = short[rng.integers(len(short))]
             start, stop = max(0, run[0] - rng.integers(7)), min(len(labels), run[-1] + 1 + rng.integers(7))
-            speed = rng.choice([1, between(rng, 0.8, 1.2)])
-            piece = sounds.faster(signal[start * FRAME : stop * FRAME], speed)
-            rows = (start + (np.arange(len(piece) // FRAME) + 0.5) * speed).astype(int)
-            return piece[: len(rows) * FRAME], labels[np.minimum(rows, stop - 1)]
+            speed = rng.choice([1, between(rng, 0.8, 1.3)])
+            return at_speed(signal[start * FRAME : stop * FRAME], labels[start:stop], speed)
 
 
 def clips(rng, material):
@@ -199,8 +207,11 @@ def clips(rng, material):
         kind = rng.random()
         if kind < 0.62:
             piece, own = word(rng, material)
-        elif kind < 0.69:
+        elif kind < 0.66:
             piece, own = synthetic_speech(rng)
+        elif kind < 0.77:
+            own = np.zeros(rng.integers(25, 150), np.int8)
+            piece = other_sound(rng, material, len(own) * FRAME)
         else:
             recording = material.sounds[0][rng.integers(len(material.sounds[0]))]
             piece = recording[max(0, np.abs(recording).argmax() - rng.integers(RATE // 2)) :][
@@ -211,14 +222,18 @@ def clips(rng, material):
         count = min(len(own), FRAMES - start, 200)
         piece = piece[: count * FRAME]
         piece = unit(sounds.coloured(rng, piece, 4, (-10, 10)) if rng.random() < 0.5 else piece)
-        piece += sounds.noise(rng, len(piece)) * gain(-rng.uniform(15, 70))
+        piece += sounds.noise(rng, len(piece)) * gain(-rng.uniform(5, 70))
         signal[start * FRAME :][: len(piece)], labels[start : start + count] = piece, own[:count]
         start += count + rng.integers(15, 60)
+    if rng.random() < 0.5:
+        (signal,), echoes = channel(rng, signal[None])
+        signal = unit(signal)
+        labels[(labels == 0) & widened(labels == 1, 0, 15 * echoes)] = UNSURE
     signal += sounds.noise(rng, SAMPLES) * gain(-rng.uniform(15, 60)) * (rng.random() < 0.4)
     return heard_as(distorted(rng, signal), labels)
 
 
 def heard_as(signal, labels):
-    """The network's inputs, and the labels of each step's two frames."""
+    """The network's inputs, and the labels of each step's frames."""
     signal = np.pad(signal.astype(np.float32), (LENGTH - STEP) // 2)
-    return network_inputs(band_energies(signal * 1000)), labels.reshape(-1, 2)
+    return network_inputs(band_energies(signal * 1000)), labels.reshape(-1, FRAMES_A_STEP)

@@ -5,18 +5,17 @@ from dataclasses import asdict
 from pathlib import Path
 
 import numpy as np
-from material import instruments, labelled_speech, recordings
-from scenes import UNSURE, Material, clips, scene
+from material import read_material
+from scenes import UNSURE, clips, scene
 from scipy.special import expit
 from threadpoolctl import threadpool_limits
 
-from svkit.frontend.speech_network import BANDS, DILATIONS, INPUTS, WEIGHTS, SpeechNetwork
+from svkit.frontend.speech_network import BANDS, DILATIONS, FRAMES_A_STEP, INPUTS, WEIGHTS, SpeechNetwork
 
-UNITS = 40
-SCENES, CLIPS = 24_000, 8000
-UPDATES = 10_000, 30_000  # on the scenes, and then on the clips too
-BATCH = 8  # scenes
-LEARNING_RATE, WEIGHT_DECAY = 0.002, 0.05
+UNITS = 32
+SCENES, UPDATES = 32_000, 36_000
+BATCH = 12  # scenes
+LEARNING_RATE, WEIGHT_DECAY = 0.005, 0.02
 
 
 def first_network(rng):
@@ -24,7 +23,8 @@ def first_network(rng):
         return rng.normal(0, size / np.sqrt(shape[-2]), shape).astype(np.float32)
 
     taps, biases = weights(len(DILATIONS), 3, UNITS, UNITS, size=0.3), np.zeros((len(DILATIONS), UNITS), np.float32)
-    return SpeechNetwork(weights(INPUTS, UNITS), taps, biases, weights(UNITS, 2, size=0.1), np.zeros(2, np.float32))
+    last = weights(UNITS, FRAMES_A_STEP, size=0.1)
+    return SpeechNetwork(weights(INPUTS, UNITS), taps, biases, last, 0 * last[0])
 
 
 def loss_and_gradient(network, inputs, labels, sequences):
@@ -34,7 +34,7 @@ def loss_and_gradient(network, inputs, labels, sequences):
     chances = expit(odds)
     surprises = -np.log(np.where(labels == 1, chances, 1 - chances) + 1e-7) * known
     loss, errors = (
-        surprises.reshape(-1, sequences, 2).sum(axis=(0, 2)) / labels.size,
+        surprises.reshape(-1, sequences, FRAMES_A_STEP).sum(axis=(0, 2)) / labels.size,
         (chances - labels) * known / labels.size,
     )
     slope, taps, biases = errors @ network.last.T, np.empty_like(network.taps), np.empty_like(network.biases)
@@ -57,30 +57,48 @@ def recoloured(inputs, rng):
     return inputs
 
 
+def orthogonalised(slope):
+    """Muon's step (Jordan et al. 2024): each layer's singular values are driven towards 1, so all directions learn."""
+    x = slope.reshape(*slope.shape[:-3], -1, UNITS)
+    x = x / (np.linalg.norm(x, axis=(-2, -1), keepdims=True) + 1e-12)
+    for _ in range(5):
+        gram = x.swapaxes(-2, -1) @ x
+        x = 3.4445 * x + x @ (2.0315 * gram @ gram - 4.775 * gram)
+    return x.reshape(slope.shape) * 2  # as large as a step of Adam
+
+
 def train(network, inputs, labels, updates, rng):
-    """AdamW in place, at a rate that rises briefly and then falls to 0. The arrays have a row for each scene."""
+    """Muon and AdamW in place, at a rate that rises briefly and then falls to 0. The arrays have a row a scene."""
     moments = {name: np.zeros((2, *array.shape), np.float32) for name, array in vars(network).items()}
     losses = np.full(len(inputs), 0.1)
     for update in range(1, updates + 1):
         # Most scenes soon become easy, so those that were hard last time are drawn more often.
         drawn = rng.integers(len(inputs), size=4 * BATCH)
-        rows = drawn[np.argsort(rng.exponential(size=len(drawn)) / np.minimum(losses[drawn] + 0.001, 0.02))[:BATCH]]
+        rows = drawn[
+            np.argsort(rng.exponential(size=len(drawn)) / np.minimum(BATCH * losses[drawn] + 0.01, 0.16))[:BATCH]
+        ]
         batch = recoloured(np.stack([inputs[row] for row in rows], axis=1, dtype=np.float32), rng).reshape(-1, INPUTS)
-        losses[rows], gradient = loss_and_gradient(network, batch, labels[rows].swapaxes(0, 1).reshape(-1, 2), BATCH)
-        rate = LEARNING_RATE * min(update / 500, 1 - update / updates)
+        wanted = labels[rows].swapaxes(0, 1).reshape(-1, FRAMES_A_STEP)
+        losses[rows], gradient = loss_and_gradient(network, batch, wanted, BATCH)
+        rate = LEARNING_RATE * min(update / 200, 1 - update / updates)
         for name, array in vars(network).items():
             slope, (mean, square) = getattr(gradient, name), moments[name]
-            mean += 0.1 * (slope - mean)
-            square += max(0.01, 1 / update) * (slope**2 - square)
-            array -= rate * (mean / (np.sqrt(square) + 1e-8) + WEIGHT_DECAY * array)
+            mean += 0.07 * (slope - mean)
+            if name in ("first", "taps"):
+                step = orthogonalised(mean + 0.07 * slope)
+            else:
+                square += max(0.01, 1 / update) * (slope**2 - square)
+                step = mean / (np.sqrt(square) + 1e-8)
+            array -= rate * (step + WEIGHT_DECAY * array)
         if update % 1000 == 0:
             print(f"update {update}: loss {BATCH * np.median(losses):.4f}", flush=True)
 
 
-def make_scenes(make, material, count):
-    made = (make(np.random.default_rng(number), material) for number in range(count))
+def make_scenes(material, numbers):
+    """Every third is made of short clips."""
+    made = ((scene if number % 3 else clips)(np.random.default_rng(number), material) for number in numbers)
     inputs, labels = zip(*((inputs.astype(np.float16), labels) for inputs, labels in made), strict=True)
-    return list(inputs), np.array(labels)
+    return inputs, np.array(labels)
 
 
 def save(network, path):
@@ -89,25 +107,14 @@ def save(network, path):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--speech", type=Path, nargs="+", required=True, help="data directories, CORPUS/protocol/NAME")
-    parser.add_argument(
-        "--sounds", type=Path, nargs="+", required=True, help="folders without speech; everyday sounds first"
-    )
-    parser.add_argument("--soundfont", type=Path, required=True, help="an .sf2 file")
-    parser.add_argument("--silero", type=Path, required=True, help="silero_vad_16k_sequence.onnx")
+    parser.add_argument("data", type=Path, help="the folder of downloads")
     parser.add_argument("--out", type=Path, default=WEIGHTS)
-    given = parser.parse_args()
-
-    notes = list(instruments(given.soundfont))
-    sounds = [*(list(recordings(folder)) for folder in given.sounds), notes]
-    material = Material(list(labelled_speech(given.speech, given.silero)), sounds, notes)
-    rng = np.random.default_rng(0)
+    parser.add_argument("--scenes", type=int, default=SCENES)
+    parser.add_argument("--updates", type=int, default=UPDATES)
+    given, rng = parser.parse_args(), np.random.default_rng(0)
     network = first_network(rng)
     with threadpool_limits(1):
-        inputs, labels = make_scenes(scene, material, SCENES)
-        train(network, inputs, labels, UPDATES[0], rng)
-        more_inputs, more_labels = make_scenes(clips, material, CLIPS)
-        train(network, inputs + more_inputs, np.concatenate([labels, more_labels]), UPDATES[1], rng)
+        train(network, *make_scenes(read_material(given.data), range(given.scenes)), given.updates, rng)
     save(network, given.out)
 
 

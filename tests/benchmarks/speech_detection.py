@@ -1,75 +1,55 @@
-"""How often the speech detector is wrong about a recording: the tables of docs/speech-detection.md.
+"""How often the speech detector is wrong about a recording: the table of docs/speech-detection.md.
 
-Usage: python -m tests.benchmarks.speech_detection CORPUS [CORPUS ...] [--sounds FOLDER ...]
+Usage: python -m tests.benchmarks.speech_detection DOWNLOADS [SOUNDS ...]
 
-Each CORPUS is laid out like open-8k; its enrolment and test speakers must be new to the detector. Each FOLDER holds
-recordings without speech, and a longer one is cut into clips of 5 s. The energy detector is shown beside it.
+DOWNLOADS is the folder of recipes/speech-detector, with emodb/ and commonvoice13/ beside the rest. The speech is what
+that recipe leaves out of its fit and its choices: clips of up to 6 s in which Silero finds half a second. SOUNDS are
+further folders of recordings without speech, which are cut into clips of 5 s.
 """
 
-import argparse
+import sys
 from pathlib import Path
 
 import numpy as np
-import soundfile
-import soxr
 
-from svkit.audio.utterances import AudioOptions, read_utterances
-from svkit.extraction.front_end import design_extractor
-from svkit.extraction.settings import FeatureSettings
-from svkit.frontend.speech import FRAMES_A_SECOND, LEAST_SECONDS
-from svkit.lists.datadir import read_data_dir
+from svkit.frontend.speech import LEAST_SECONDS, speech_seconds
 from tests.benchmarks.harness import print_table
-from tests.sounds import RATE, other_sounds
+from tests.sounds import other_sounds
+from tests.support import ROOT
 
+RATE = 16_000
 CLIP = 5 * RATE
-DETECTORS = [design_extractor(FeatureSettings(vad=name, deltas=0)) for name in ("speech", "energy")]
 
 
 def row(name, signals):
-    """The share of the recordings that have enough speech, and of all their frames that is kept."""
-    cells = [name, f"{len(signals):,}"]
-    for extract in DETECTORS:
-        counts = np.concatenate([extract(signals[start : start + 50]).counts for start in range(0, len(signals), 50)])
-        seconds = counts / FRAMES_A_SECOND
-        cells += [100 * np.mean(seconds >= LEAST_SECONDS), 100 * seconds.sum() * RATE / sum(map(len, signals))]
-    return cells
+    refused = [speech_seconds(signal, RATE) < LEAST_SECONDS for signal in signals]
+    return [name, f"{len(refused):,}", f"{sum(refused):,}", 100 * np.mean(refused)]
 
 
-def in_noise(signals, name, decibels):
-    noise = other_sounds(30)[name] * 10 ** (-decibels / 20)
-    return [x + x.std() * np.resize(noise, len(x)) for x in signals]
+def main(data, *folders):
+    sys.path.insert(0, str(ROOT / "recipes/speech-detector"))
+    from material import REPORT, populations, read, silero
 
+    def spoken(paths):
+        return (signal for path in paths if (chances_of(signal := read(path, RATE, 6)) > 0.5).sum() >= 50)
 
-def loudest(signal, seconds):
-    size, energy = int(seconds * RATE), np.cumsum(np.diff(signal.astype(float)) ** 2)
-    return signal[np.argmax(energy[size:] - energy[:-size]) :][:size]
+    def clips(paths):
+        for signal in (read(path, RATE) for path in sorted(paths) if path.suffix in (".wav", ".flac", ".ogg")):
+            yield from (signal[start : start + CLIP] for start in range(0, max(1, len(signal) - CLIP + 1), CLIP))
 
-
-def clips(folder):
-    for path in sorted(path for path in folder.rglob("*") if path.suffix in (".wav", ".flac", ".ogg")):
-        samples, rate = soundfile.read(path, dtype="float32", always_2d=True)
-        signal = soxr.resample(32768 * samples.mean(axis=1), rate, RATE)
-        yield from (signal[start : start + CLIP] for start in range(0, max(1, len(signal) - CLIP + 1), CLIP))
-
-
-def main():
-    parser = argparse.ArgumentParser()
-    parser.add_argument("corpora", type=Path, nargs="+")
-    parser.add_argument("--sounds", type=Path, nargs="*", default=[])
-    given, rows, sample = parser.parse_args(), [], []
-    for corpus in given.corpora:
-        parts = [read_data_dir(corpus / "protocol" / name, corpus) for name in ("enroll", "test")]
-        signals = [signal for part in parts for signal in read_utterances(part.utterances, AudioOptions())]
-        rows.append(row(corpus.name, signals))
-        sample += signals[::8]
-    rows.append(row("at 60 dB below full scale", [np.rint(x * (33 / x.std())) for x in sample]))
-    rows += [row(f"the loudest {seconds} s", [loudest(x, seconds) for x in sample]) for seconds in (0.5, 0.3)]
-    for name in ("white", "pink", "fan", "chords"):
-        rows += [row(f"in {name} at {snr} dB", in_noise(sample, name, snr)) for snr in (10, 0)]
-    rows.append(row("synthetic sounds", [1000 * x for seed in range(10) for x in other_sounds(5, seed=seed).values()]))
-    rows += [row(folder.name, list(clips(folder))) for folder in given.sounds]
-    print_table(["Recordings", "Count", "Kept %", "Frames %", "Energy: kept %", "Energy: frames %"], rows)
+    chances_of, speech = silero(data / "silero_vad_16k_sequence.onnx"), populations(data)[REPORT]
+    speech["children"] = speech["children"][::4]
+    speech["EmoDB"] = sorted(data.glob("emodb/wav/*.wav"))
+    speech["Common Voice 13"] = sorted(data.glob("commonvoice13/dataset/clips/*"))[::40]
+    speech["dev-other"] = sorted(data.glob("LibriSpeech/dev-other/*/*/*.flac"))[::15]
+    rows = [row(name, spoken(paths)) for name, paths in speech.items()]
+    rows.append(row("synthetic sounds", (x for seed in range(20, 30) for x in other_sounds(5, RATE, seed).values())))
+    everyday = {path: "Baby" in str(path) or "Person" in str(path) for path in data.glob("esc10/*/1-*.ogg")}
+    for name, human in {"everyday sounds": False, "babies' cries and sneezes": True}.items():
+        rows.append(row(name, clips(path for path in everyday if everyday[path] == human)))
+    rows += [row(folder.name, clips(folder.rglob("*"))) for folder in folders]
+    print_table(["Recordings", "Count", "Refused", "%"], rows)
 
 
 if __name__ == "__main__":
-    main()
+    main(*map(Path, sys.argv[1:]))

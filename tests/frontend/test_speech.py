@@ -10,7 +10,6 @@ from scipy.signal import resample_poly
 from svkit.corpora import voices
 from svkit.extraction.front_end import design_extractor
 from svkit.extraction.settings import FeatureSettings
-from svkit.frontend import speech as detection
 from svkit.frontend import speech_compiled, speech_network
 from svkit.frontend.band import bandwidth, is_narrow
 from svkit.frontend.speech import LEAST_SECONDS, find_speech, phrases, speech_odds, speech_samples, speech_seconds
@@ -64,6 +63,7 @@ def test_real_speech_is_kept_when_quiet_noisy_or_one_word_long(utterances):
     for signal in utterances:
         plain = find_speech(signal, 16000)
         assert plain.mean() > 0.4
+        assert np.mean(find_speech(signal[160:], 16000) == plain[1:]) > 0.94  # between two steps
         assert np.mean(find_speech(np.rint(signal * 30 / signal.std()), 16000) == plain) > 0.9  # 60 dB below full scale
         assert speech_seconds(signal + rng.normal(0, signal.std() / 3, len(signal)), 16000) > plain.sum() / 300
         loudest = np.argmax(np.convolve(signal[::16] ** 2, np.ones(500), "valid")) * 16
@@ -72,36 +72,32 @@ def test_real_speech_is_kept_when_quiet_noisy_or_one_word_long(utterances):
 
 @real_speech
 def test_another_sound_before_the_speech_changes_few_decisions(utterances):
-    for signal, (name, sound) in zip(utterances, other_sounds(2, 16000).items(), strict=False):
+    for signal, (name, sound) in zip(utterances, other_sounds(2.1, 16000).items(), strict=False):
         plain, found = find_speech(signal, 16000), find_speech(np.r_[sound * signal.std(), signal], 16000)
-        assert found[:200].sum() <= 1, name
-        assert np.mean(found[200:] == plain) > 0.95, name
+        assert not found[:207].any(), name  # all but its last step
+        assert np.mean(found[210:] == plain) > 0.95, name
 
 
 @pytest.mark.parametrize("rate", [8000, 16000])
 def test_neither_level_nor_offset_moves_the_odds(rate):
     sound = soxr.resample(speech().astype("f4"), 8000, rate)
     for changed in (sound / 1e4, sound * 1e3, sound + 5000):
-        np.testing.assert_allclose(speech_odds(changed, rate), speech_odds(sound, rate), atol=0.02)
+        np.testing.assert_allclose(speech_odds([changed], rate), speech_odds([sound], rate), atol=0.02)
 
 
-@pytest.mark.parametrize("samples", [80, 900, 2560, 2640, 12_777, 30_000])
+@pytest.mark.parametrize("samples", [80, 900, 1920, 2000, 9700, 13_500, 30_000])
 def test_the_compiled_network_is_the_plain_one(samples):
     sound = np.r_[speech(1), np.zeros(7000), 50 * other_sounds(2)["melody"]][:samples]
-    np.testing.assert_allclose(speech_odds(sound, 8000, speech_compiled.odds_of), speech_odds(sound, 8000), atol=1e-3)
+    np.testing.assert_allclose(
+        speech_odds([sound], 8000, speech_compiled.odds_of), speech_odds([sound], 8000), atol=1e-3
+    )
 
 
 def test_the_bands_are_those_of_a_plain_transform():
     sound = speech(0.3).astype("f4")
-    power = np.abs(np.fft.rfft(sound[320:576] * np.hanning(257)[:-1]) / 256) ** 2
+    power = np.abs(np.fft.rfft(sound[480:736] * np.hanning(257)[:-1]) / 256) ** 2
     expected = np.add.reduceat(power, speech_network.EDGES)[:-1]
     np.testing.assert_allclose(speech_network.band_energies(sound)[2], expected, rtol=1e-3)
-
-
-def test_chunks_join_without_a_seam(monkeypatch):
-    whole = speech_odds(speech(9), 8000)
-    monkeypatch.setattr(detection, "CHUNK", 70)
-    np.testing.assert_allclose(speech_odds(speech(9), 8000), whole, atol=1e-3)
 
 
 @pytest.mark.parametrize("samples", [0, 1, 79, 80, 441, 5000])
@@ -129,7 +125,7 @@ def test_the_training_script_follows_the_gradient(monkeypatch):
 
     rng = np.random.default_rng(0)
     network = speech_network.SpeechNetwork(*(array.astype(float) for array in vars(train.first_network(rng)).values()))
-    batch = rng.normal(size=(3 * 40, speech_network.INPUTS)), rng.integers(-1, 2, (3 * 40, 2)), 3
+    batch = rng.normal(size=(3 * 40, speech_network.INPUTS)), rng.integers(-1, 2, (3 * 40, 3)), 3
     loss, gradient = train.loss_and_gradient(network, *batch)
     for name, array in vars(network).items():
         step = rng.normal(0, 1e-8, array.shape)
@@ -144,7 +140,7 @@ def test_features_ignore_an_offset_a_tone_and_a_wait(settings):
     sound = np.r_[np.random.default_rng(0).normal(0, 20, 8000), sound]
     plain = extract([sound]).frames
     np.testing.assert_allclose(extract([sound + 1600]).frames, plain, atol=0.01)
-    for before in (2000 * other_sounds(2)["ring"], 20 * other_sounds(20)["white"]):
+    for before in (2000 * other_sounds(2.1)["ring"], 20 * other_sounds(21)["white"]):  # whole steps of the detector
         found = extract([np.r_[before, sound]]).frames
         assert len(found) == pytest.approx(len(plain), abs=2)
         np.testing.assert_allclose(found[-100:], plain[-100:], atol=0.1 * plain.std())

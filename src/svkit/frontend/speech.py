@@ -3,21 +3,23 @@
 A frame here is 10 ms, and frame n starts at n / 100 seconds.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 
 import numpy as np
 
-from svkit.frontend.speech_network import LENGTH, RATE, REACH, STEP, odds_of
+from svkit.frontend.speech_network import FRAMES_A_STEP, LENGTH, RATE, STEP, odds_of
+from svkit.threads import spread
 
 FRAMES_A_SECOND = 100
 LEAST_SECONDS = 0.15  # of speech; the shortest words have about this much
 PAUSE = 25  # frames; speech with no longer gap in it is one phrase
 SURE_ODDS = 1.5  # log odds beyond this are evidence
-PHRASE_EVIDENCE, FRAME_EVIDENCE = 2.0, 0.3  # what a phrase needs, and what each of its frames adds to that
-MARGIN = 6  # steps of silence that the network hears beyond each end
-CHUNK = 1500  # steps at a time, so that memory does not grow with the recording
+PHRASE_EVIDENCE, FRAME_EVIDENCE = 2.0, 0.2  # what a phrase needs, and what each of its frames adds to that
+MARGIN = 4  # steps of silence that the network hears beyond each end
+PIECE, CONTEXT = 60, 3  # seconds heard at a time, and on each side of them. Both are whole steps
 
-Network = Callable[[np.ndarray], np.ndarray]
+OddsFunction = Callable[[np.ndarray], np.ndarray]
 
 
 def find_speech(signal: np.ndarray, rate: int) -> np.ndarray:
@@ -27,7 +29,12 @@ def find_speech(signal: np.ndarray, rate: int) -> np.ndarray:
         signal: one channel, at any level and with any offset.
         rate: its samples a second. Only the band below 4 kHz is used.
     """
-    return decide(speech_odds(signal, rate))
+    return find_speech_in([signal], rate)
+
+
+def find_speech_in(blocks: Iterable[np.ndarray], rate: int) -> np.ndarray:
+    """The same for a recording that comes in consecutive `blocks`, of which a few minutes are held at a time."""
+    return decide(speech_odds(blocks, rate))
 
 
 def decide(odds: np.ndarray) -> np.ndarray:
@@ -74,23 +81,39 @@ def phrase_bounds(speech: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return frames[is_bound[:-1]], frames[is_bound[1:]] + 1
 
 
-def speech_odds(signal: np.ndarray, rate: int, network: Network = odds_of) -> np.ndarray:
-    """The network's log odds that each frame is speech.
+def speech_odds(blocks: Iterable[np.ndarray], rate: int, network: OddsFunction = odds_of) -> np.ndarray:
+    """The network's log odds that each frame is speech. They do not depend on the blocks' sizes, or on the threads.
 
     Args:
-        signal: one channel.
+        blocks: one channel, in consecutive parts.
         rate: its samples a second.
         network: the default starts at once; `speech_compiled.odds_of` is its equal, and faster on hours of audio.
     """
+    return np.concatenate([*spread(partial(_odds_of_piece, rate, network), _pieces(blocks, rate))])
+
+
+def _pieces(blocks: Iterable[np.ndarray], rate: int) -> Iterator[tuple[np.ndarray, slice]]:
+    """Pieces that overlap by more than the network can hear, and the frames that each one decides."""
+    held: list[np.ndarray] = []
+    before = count = 0
+    for block in blocks:
+        held.append(block)
+        count += len(block)
+        while count > (size := (before + PIECE + CONTEXT) * rate):
+            signal = held[0] if len(held) == 1 else np.concatenate(held)
+            yield signal[:size], slice(before * FRAMES_A_SECOND, (before + PIECE) * FRAMES_A_SECOND)
+            held, before = [signal[size - 2 * CONTEXT * rate :]], CONTEXT
+            count = len(held[0])
+    yield held[0] if len(held) == 1 else np.concatenate(held or [[]]), slice(before * FRAMES_A_SECOND, None)
+
+
+def _odds_of_piece(rate: int, network: OddsFunction, piece: tuple[np.ndarray, slice]) -> np.ndarray:
+    signal, wanted = piece
     frames = len(signal) * FRAMES_A_SECOND // rate
     if not frames:
         return np.zeros(0, np.float32)
-    steps = -(-frames // 2) + 2 * MARGIN
-    samples, parts = _padded(signal, rate, steps), []
-    for start in range(0, steps, CHUNK):
-        first, end = max(0, start - REACH), min(steps, start + CHUNK + REACH)
-        parts.append(network(samples[first * STEP : (end - 1) * STEP + LENGTH])[start - first :][:CHUNK])
-    return np.concatenate(parts).ravel()[2 * MARGIN :][:frames]
+    odds = network(_padded(signal, rate, -(-frames // FRAMES_A_STEP) + 2 * MARGIN))
+    return odds.ravel()[FRAMES_A_STEP * MARGIN :][:frames][wanted]
 
 
 def _padded(signal: np.ndarray, rate: int, steps: int) -> np.ndarray:
@@ -98,7 +121,9 @@ def _padded(signal: np.ndarray, rate: int, steps: int) -> np.ndarray:
     if rate != RATE:
         import soxr
 
-        signal = soxr.resample(np.subtract(signal, signal[0], dtype=np.float32), rate, RATE)
+        held = np.concatenate([signal, signal[-1:].repeat(rate // 50)], dtype=np.float32)
+        held -= held[0]  # the resampler takes what lies beyond the ends for zeros
+        signal = soxr.resample(held, rate, RATE)[: len(signal) * RATE // rate]
     samples = np.empty((steps - 1) * STEP + LENGTH, np.float32)
     start = MARGIN * STEP + (LENGTH - STEP) // 2
     stop = start + len(signal)

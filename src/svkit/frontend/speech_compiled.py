@@ -8,11 +8,12 @@ from functools import cache
 
 import numpy as np
 
-from svkit.frontend.fft import BandAnalysis
+from svkit.frontend.fft import BandAnalysis, aligned
 from svkit.frontend.speech_network import (
     BANDS,
     DEPTH,
     DILATIONS,
+    FRAMES_A_STEP,
     INPUTS,
     LAGS,
     LENGTH,
@@ -25,7 +26,7 @@ from svkit.frontend.speech_network import (
 )
 from svkit.jit import compiled, helper
 from svkit.jit.logarithm import log
-from svkit.jit.simd import LANES, Lanes, higher, load, lower, spread, store
+from svkit.jit.simd import LANES, WIDE, Lanes, four_products, four_wide_products, higher, load, lower, spread, store
 
 ANALYSIS = BandAnalysis.design(WINDOW, STEP, BANDS.T / LENGTH**2)
 PAD = max(NEARBY, *DILATIONS)
@@ -33,16 +34,18 @@ COUNT, RIPPLES = BANDS.shape[1], SINGLE_BINS - 4
 
 
 def odds_of(samples: np.ndarray) -> np.ndarray:
-    """Steps × 2: the log odds that each frame of float32 `samples` at 8 kHz is speech."""
+    """Steps × frames: the log odds that each frame of float32 `samples` at 8 kHz is speech."""
     steps, (first, taps, biases, last, last_bias) = (len(samples) - LENGTH) // STEP + 1, _weights()
     width = LANES * ((steps + 2 * PAD) // LANES + 1 | 1)  # an odd number of cache lines spreads rows over the cache
-    inputs, work = np.zeros((INPUTS, width), np.float32), np.zeros((2, len(first), width), np.float32)
-    ANALYSIS.by_band(samples, inputs[:COUNT], PAD)
+    size = (INPUTS + 2 * max(RIPPLES, len(first))) * width
+    room = aligned((size + max(INPUTS, taps.shape[2]) * WIDE) // LANES)
+    room[:size] = 0
+    inputs, work = room[: INPUTS * width].reshape(-1, width), room[INPUTS * width : size].reshape(2, -1, width)
+    ANALYSIS.by_band(samples, inputs, PAD)
     _floored_logs(inputs, work[0], steps)
     _describe(inputs, work[0], work[1], steps)
-    work[:] = 0
-    _layers(inputs, first, taps, biases, last, work, np.empty(max(INPUTS, taps.shape[2]), np.intp), steps)
-    return inputs[:2, PAD : PAD + steps].T + last_bias
+    _layers(inputs, first, taps, biases, last, work, room[size:], steps)
+    return np.add(inputs[:FRAMES_A_STEP, PAD : PAD + steps].T, last_bias, order="C")
 
 
 @cache
@@ -50,8 +53,8 @@ def _weights() -> tuple[np.ndarray, ...]:
     """With a row for each output, in fours."""
     network = SpeechNetwork.shipped()
     taps = network.taps.reshape(len(DILATIONS), -1, network.taps.shape[-1]).swapaxes(1, 2)
-    arrays = network.first.T, taps, network.biases, np.tile(network.last.T, (2, 1)), network.last_bias
-    return tuple(map(np.ascontiguousarray, arrays))
+    last = np.pad(network.last.T, ((0, -FRAMES_A_STEP % 4), (0, 0)))
+    return tuple(map(np.ascontiguousarray, (network.first.T, taps, network.biases, last, network.last_bias)))
 
 
 @compiled
@@ -109,55 +112,52 @@ def _layers(
     biases: np.ndarray,
     last: np.ndarray,
     work: np.ndarray,
-    places: np.ndarray,
+    panel: np.ndarray,
     steps: int,
 ) -> None:
     """The last layer's sums replace the first rows of the inputs."""
-    units, width = len(first), inputs.shape[1]
-    for row in range(len(inputs)):
-        places[row] = row * width
-    _layer(first, biases[0], inputs, places, work[0], steps, False)
+    state, sums, width, end = work[0], work[1], inputs.shape[1], PAD + steps
+    _convolve(first, inputs, 0, panel, state, end)
+    zero = load(state, PAD) * 0
     for layer in range(len(taps)):
-        for k in range(3 * units):
-            places[k] = k % units * width + (k // units - 1) * DILATIONS[layer]
-        _layer(taps[layer], biases[layer], work[layer % 2], places, work[1 - layer % 2], steps, True)
-    _layer(last, biases[0], work[len(taps) % 2], places[units:], inputs, steps, False)
+        for row in range(0, len(first) * width, width):
+            for t in range(0, PAD, LANES):
+                store(state, row + t, zero)
+                store(state, row + end + t, zero)
+        _convolve(taps[layer], state, DILATIONS[layer], panel, sums, end)
+        for unit in range(len(first)):
+            for at in range(unit * width + PAD, unit * width + end, LANES):
+                store(state, at, load(state, at) + higher(load(sums, at) + biases[layer, unit], 0))
+    _convolve(last, state, 0, panel, inputs, end)
 
 
 @compiled
-def _layer(
-    weights: np.ndarray,
-    bias: np.ndarray,
-    source: np.ndarray,
-    places: np.ndarray,
-    out: np.ndarray,
-    steps: int,
-    residual: bool,
+def _convolve(
+    weights: np.ndarray, source: np.ndarray, dilation: int, panel: np.ndarray, out: np.ndarray, end: int
 ) -> None:
-    """out = W x, or source + max(W x + bias, 0), where x is the source at `places`, counted from each step."""
-    depth, width = weights.shape[1], out.shape[1]
-    for t in range(PAD, PAD + steps, LANES):
+    """out = W x, where x is a step's column of the source; with a dilation, between an earlier and a later one."""
+    width, taps, t = out.shape[1], 3 if dilation else 1, PAD
+    rows = weights.shape[1] // taps
+    while t < end:
+        count = WIDE if end - t > WIDE - LANES else LANES
+        for tap in range(taps):
+            for lane in range(0, count, LANES):
+                for row in range(rows):
+                    x = load(source, row * width + t + (tap - 1) * dilation + lane)
+                    store(panel, (tap * rows + row) * count + lane, x)
         for unit in range(0, len(weights), 4):
-            row = unit * depth
-            a = b = c = d = load(source, t) * 0
-            for k in range(depth):
-                x = load(source, places[k] + t)
-                a = a + x * spread(weights, row + k)
-                b = b + x * spread(weights, row + depth + k)
-                c = c + x * spread(weights, row + 2 * depth + k)
-                d = d + x * spread(weights, row + 3 * depth + k)
-            at = unit * width + t
-            if residual:
-                a = load(source, at) + higher(a + spread(bias, unit), 0)
-                b = load(source, at + width) + higher(b + spread(bias, unit + 1), 0)
-                c = load(source, at + 2 * width) + higher(c + spread(bias, unit + 2), 0)
-                d = load(source, at + 3 * width) + higher(d + spread(bias, unit + 3), 0)
-            store(out, at, a)
-            store(out, at + width, b)
-            store(out, at + 2 * width, c)
-            store(out, at + 3 * width, d)
-    for unit in range(len(weights)):
-        store(out, unit * width + PAD + steps, load(source, 0) * 0)
+            four = unit, unit + 1, unit + 2, unit + 3
+            if count == WIDE:
+                _store_four(four_wide_products(weights, four, panel, 0), out, unit * width + t)
+            else:
+                _store_four(four_products(weights, four, panel, 0), out, unit * width + t)
+        t += count
+
+
+@helper
+def _store_four(sums: tuple[Lanes, ...], out: np.ndarray, at: int) -> None:
+    for row in range(4):
+        store(out, at + row * out.shape[1], sums[row])
 
 
 @helper

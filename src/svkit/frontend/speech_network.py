@@ -1,6 +1,6 @@
 """The network behind `speech.find_speech`: what it hears, and its layers. recipes/speech-detector trains it.
 
-Its inputs are ratios of energies within half a second, so neither the level nor distant sounds move its output.
+Its inputs are ratios of energies within a second, so neither the level nor distant sounds move its output.
 It uses NumPy alone, since starting numba would take longer than checking a recording.
 """
 
@@ -12,7 +12,8 @@ from typing import Self
 import numpy as np
 
 RATE = 8000
-LENGTH, STEP = 256, 160  # samples in a spectrum, and from one to the next. A step decides two frames of 10 ms
+LENGTH, STEP = 256, 240  # samples in a spectrum, and from one to the next
+FRAMES_A_STEP = 3  # of 10 ms
 WINDOW = np.hanning(LENGTH + 1)[:-1].astype(np.float32)
 SINGLE_BINS = 40  # bands of one FFT bin, which resolve the harmonics up to 1.3 kHz
 EDGES = np.r_[2 : 2 + SINGLE_BINS, np.rint(np.geomspace(2 + SINGLE_BINS, 118, 25)).astype(int)]
@@ -21,9 +22,8 @@ BANDS = ((EDGES[:-1] <= BINS[:, None]) & (BINS[:, None] < EDGES[1:])).astype(np.
 NEARBY = 16  # steps on each side, over which the loudest and the quietest are taken
 DEPTH = np.float32(1e-6)  # nothing is heard that lies further below the loudest nearby step
 SILENCE = np.float32(1e-12)
-LAGS = (1, 2, 4, 8)  # steps over which spectra are compared
+LAGS = (1, 2, 4, 6)  # steps over which spectra are compared
 DILATIONS = (1, 2, 4, 8, 16)
-REACH = sum(DILATIONS) + NEARBY + max(LAGS)  # steps on each side that can change an output
 INPUTS = BANDS.shape[1] + 4 + len(LAGS)
 WEIGHTS = Path(__file__).with_suffix(".npz")
 
@@ -77,7 +77,7 @@ class SpeechNetwork:
     first: np.ndarray  # inputs × units
     taps: np.ndarray  # layers × (earlier, now, later) × units × units
     biases: np.ndarray  # layers × units
-    last: np.ndarray  # units × the two frames of a step
+    last: np.ndarray  # units × the frames of a step
     last_bias: np.ndarray
 
     @classmethod
@@ -106,11 +106,11 @@ class SpeechNetwork:
         return states
 
     def log_odds(self, state: np.ndarray) -> np.ndarray:
-        """Steps × 2: the log odds that each frame is speech, from the last of `states`."""
+        """Steps × frames: the log odds that each frame is speech, from the last of `states`."""
         return state @ self.last + self.last_bias
 
 
 def odds_of(samples: np.ndarray) -> np.ndarray:
-    """Steps × 2: the log odds that each frame of float32 `samples` at `RATE` is speech, by the shipped network."""
+    """Steps × frames: the log odds that each frame of float32 `samples` at `RATE` is speech, by the shipped network."""
     network = SpeechNetwork.shipped()
     return network.log_odds(network.states(network_inputs(band_energies(samples)))[-1])
