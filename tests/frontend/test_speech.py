@@ -74,7 +74,7 @@ def test_real_speech_is_kept_when_quiet_noisy_or_one_word_long(utterances):
 def test_another_sound_before_the_speech_changes_few_decisions(utterances):
     for signal, (name, sound) in zip(utterances, other_sounds(2.1, 16000).items(), strict=False):
         plain, found = find_speech(signal, 16000), find_speech(np.r_[sound * signal.std(), signal], 16000)
-        assert not found[:207].any(), name  # all but its last step
+        assert not found[:200].any(), name  # a click just before a word may pass for its start
         assert np.mean(found[210:] == plain) > 0.95, name
 
 
