@@ -26,7 +26,7 @@ def speech(speaker, gender, take, seconds):
 
 @cache
 def _voice(speaker, gender):
-    return voices.Voice.draw(np.random.default_rng(list(str(speaker).encode())), gender)
+    return voices.SyntheticVoice.draw(np.random.default_rng(list(str(speaker).encode())), gender)
 
 
 @lru_cache(maxsize=2000)

@@ -49,7 +49,7 @@ def clean_labels(signal, chances):
 def synthetic_speech(rng):
     """The demo's voices, or a single vowel that is switched on and off, as in the tests."""
     if rng.random() < 0.35:
-        voice = voices.Voice.draw(rng, rng.choice(["m", "f"]))
+        voice = voices.SyntheticVoice.draw(rng, rng.choice(["m", "f"]))
         signal = voices.speak(rng, voice, voices.Session.draw(rng), rng.uniform(1, 5)).astype(np.float32)
         return signal, clean_labels(signal, np.ones(len(signal) // FRAME))
     time = np.arange(SAMPLES)

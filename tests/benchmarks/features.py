@@ -26,7 +26,9 @@ RATE = 8000
 
 def sentences(count):
     rng = np.random.default_rng(0)
-    speakers = [(voices.Voice.draw(rng, "mf"[number % 2]), voices.Session.draw(rng)) for number in range(count)]
+    speakers = [
+        (voices.SyntheticVoice.draw(rng, "mf"[number % 2]), voices.Session.draw(rng)) for number in range(count)
+    ]
     return [np.resize(voices.speak(rng, *speaker, 4), 4 * RATE) for speaker in speakers]
 
 

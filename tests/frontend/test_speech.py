@@ -53,7 +53,7 @@ def test_synthetic_voices_are_speech():
         sound, voiced = syllables(2, seed)
         assert np.mean(find_speech(sound, 8000) == voiced[40::80]) > 0.9
         rng = np.random.default_rng(seed)
-        spoken = voices.speak(rng, voices.Voice.draw(rng, "mf"[seed % 2]), voices.Session.draw(rng), 3)
+        spoken = voices.speak(rng, voices.SyntheticVoice.draw(rng, "mf"[seed % 2]), voices.Session.draw(rng), 3)
         assert speech_seconds(spoken, 8000) > 2
 
 

@@ -40,7 +40,7 @@ def synthesise(cast: Cast, mapper: Callable[..., Iterable[list[File]]] = map) ->
 
 def _recordings(seed: int, speaker: str, kind: str, gender: str) -> Iterator[File]:
     rng = np.random.default_rng([seed, *speaker.encode()])
-    voice = voices.Voice.draw(rng, gender)
+    voice = voices.SyntheticVoice.draw(rng, gender)
     for _, ids, seconds in _sessions(speaker, kind):
         session = voices.Session.draw(rng)
         for id_ in ids:

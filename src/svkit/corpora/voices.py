@@ -35,7 +35,7 @@ PHONES = np.array(
 
 
 @dataclass(frozen=True)
-class Voice:
+class SyntheticVoice:
     formants: np.ndarray  # phones × 4
     bandwidths: np.ndarray
     pitch: float
@@ -69,7 +69,7 @@ class Session:
         return cls(rng.lognormal(0, 0.008, 4), rng.lognormal(0, 0.06), np.exp(ripple) * band, noise)
 
 
-def speak(rng: np.random.Generator, voice: Voice, session: Session, seconds: float) -> np.ndarray:
+def speak(rng: np.random.Generator, voice: SyntheticVoice, session: Session, seconds: float) -> np.ndarray:
     """So many `seconds` of phones from `rng`, in a `voice` and a `session`, as 16-bit samples between two pauses."""
     frames = round(seconds * RATE / HOP)
     phones = np.repeat(rng.integers(len(PHONES), size=frames), rng.integers(4, 10, frames))[: frames + 2]
