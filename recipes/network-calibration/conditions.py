@@ -8,15 +8,18 @@ from dataclasses import replace
 
 import numpy as np
 import soxr
+from scipy.ndimage import gaussian_filter1d
 from scipy.signal import istft, lfilter, stft
 
 from svkit.frontend.band import TELEPHONE_RATE, WIDE_RATE
 from svkit.frontend.sessions import HARSH, MILD, Severity, in_random_session
 
 HANDSET = Severity((0.05, 0.3), (-30.0, -12.0), (-45.0, -20.0), 4.0)
+ROOM = replace(HARSH, telephones=0)
 SOX = ["amr-nb -C 0", "amr-nb -C 2", "amr-nb -C 4", "amr-nb -C 7", "gsm", "ul", "al"]
 LINE_CODECS = [*SOX, "g723_1", "g726 -b:a 16k", "libopus -b:a 8k", "libopus -b:a 12k", "libspeex -b:a 8k"]
 WIDE_CODECS = ["libopus -b:a 12k", "libopus -b:a 16k", "libmp3lame -b:a 16k", "libspeex -b:a 12k", "aac -b:a 16k"]
+FRAMES = {"nperseg": 400, "noverlap": 200, "nfft": 512}
 TRUE_RATES = [8000, 11_025, 22_050, 22_050, 24_000, 32_000, 44_100, 48_000]
 
 
@@ -26,11 +29,10 @@ def clean(signals, rng):
 
 def sessions(signals, rng):
     """The one condition that is not shared: every recording has a room and a microphone of its own."""
-    harsh = replace(HARSH, telephones=0)
-    return [in_random_session(signal, WIDE_RATE, rng, MILD if rng.random() < 0.5 else harsh) for signal in signals]
+    return [in_random_session(signal, WIDE_RATE, rng, MILD if rng.random() < 0.5 else ROOM) for signal in signals]
 
 
-def room(signals, rng, severity=replace(HARSH, telephones=0)):  # noqa: B008
+def room(signals, rng, severity=ROOM):
     joined = np.concatenate([_at_level(signal) for signal in signals])
     return _parted(in_random_session(joined, WIDE_RATE, rng, severity), signals)
 
@@ -59,20 +61,24 @@ def clipped(signals, rng, share=None):
 
 def whispered(signals, rng):
     """Noise takes the place of the vocal folds, under the envelope that linear prediction finds."""
-    order, emphasis, whispers = rng.integers(12, 28), [1, -rng.choice([0, 0, 0.7, 0.97])], []
+    order, emphasis = rng.integers(12, 28), rng.choice([0, 0, 0.7, 0.97])
     lags = np.abs(np.subtract.outer(np.arange(order), np.arange(order)))
-    for signal in signals:
-        spectra, noise = (
-            stft(own, nperseg=400, noverlap=200, nfft=512)[2].T
-            for own in (lfilter(emphasis, 1, signal), rng.normal(size=len(signal)))
-        )
-        correlation = np.fft.irfft(np.abs(spectra) ** 2)[:, : order + 1]
+
+    def envelope(power):
+        correlation = np.fft.irfft(power)[:, : order + 1]
         correlation[:, 0] = correlation[:, 0] * (1 + 1e-7) + 1e-9
         weights = np.linalg.solve(correlation[:, lags], correlation[:, 1:, None])[..., 0]
         gain = np.sqrt(correlation[:, :1] - (weights * correlation[:, 1:]).sum(axis=1, keepdims=True))
-        envelope = gain / np.abs(np.fft.rfft(np.insert(-weights, 0, 1, axis=1), 512))
-        whispers.append(_at_level(istft((noise * envelope).T, nperseg=400, noverlap=200, nfft=512)[1]))
-    return whispers
+        return gain / np.abs(np.fft.rfft(np.insert(-weights, 0, 1, axis=1), FRAMES["nfft"]))
+
+    return [_noise_under(envelope, lfilter([1, -emphasis], 1, signal), rng) for signal in signals]
+
+
+def breathed(signals, rng):
+    """Another whisper: the envelope is the spectrum, smoothed, and with its low end weakened."""
+    bins, edge = rng.uniform(2, 7), rng.choice([1, 1, 8, 16])
+    gains = np.minimum(np.arange(1, FRAMES["nfft"] // 2 + 2) / edge, 1) ** 2
+    return [_noise_under(lambda power: gaussian_filter1d(power, bins) ** 0.5 * gains, own, rng) for own in signals]
 
 
 def raised(signals, rng, factor=None):
@@ -92,6 +98,11 @@ def wrong_rate(signals, rng, rate=None):
 def interleaved(signals, rng):
     """Two channels, which are taken for one."""
     return [np.repeat(signal, 2) for signal in signals]
+
+
+def _noise_under(envelope, signal, rng):
+    spectra, noise = (stft(own, **FRAMES)[2].T for own in (signal, rng.normal(size=len(signal))))
+    return _at_level(istft((noise * envelope(np.abs(spectra) ** 2)).T, **FRAMES)[1])
 
 
 def _coded(signals, rate, codecs):

@@ -1,27 +1,28 @@
 """Fitting the back end: first the anchors, then the ratio of a pair, then what the enrolled speakers add."""
 
-import warnings
 from dataclasses import replace
 from zlib import crc32
 
 import numpy as np
 import trials
 from groups import joined
-from scipy.cluster.vq import kmeans2
 
 from svkit.backend.calibration.caution import Caution
 from svkit.backend.calibration.logistic import CrossEntropy, minimise
-from svkit.backend.calibration.placing import Anchors, anchors_mean
-from svkit.backend.calibration.voices import VoiceBackEnd, similarities
-from svkit.backend.covariance import inverse_root, within_speaker_contrasts
+from svkit.backend.calibration.placing import Anchors
+from svkit.backend.calibration.voices import VoiceBackEnd
+from svkit.backend.covariance import inverse_root
 from svkit.backend.norm import unit_length
 
-ANCHORS, LEAST_PEOPLE = 288, 10  # an anchor of fewer people is dropped, so that none is one person's voice
-LINES = ("telephone", "g711")
-# Ratios are learnt on voices that the anchors have not met. Each fold also hides some conditions from the anchors,
-# which teaches how far to trust them on what they do not know.
-HIDDEN = [("telephone",), ("whispered",), ("raised",), ("wrong_rate", "interleaved", "lowered"), ("clipped",)]
-PRIOR, RIDGE = 0.3, 1e-5
+ANCHORS, PASSES, LEAST_PEOPLE = 256, 6, 20  # an anchor of fewer people is dropped, so that none is one person's voice
+# Ratios are learnt on voices that the anchors have not met. Each corpus is a fold, and Common Voice makes five. These
+# also hide conditions from the anchors, which teaches how far to trust them on a line or a voice that they do not know.
+HIDDEN = [("telephone",), ("telephone", "whispered"), ("raised",), ("wrong_rate", "lowered"), ("clipped", "breathed")]
+# Which products of two traits count. With more, the fit ranks the trials of a new corpus worse than the cosine does.
+ONE, SHORT, SEVERAL, NARROW, CROWDED, NEAR, STRANGE = range(7)
+SLOPE = [(ONE, trait) for trait in (ONE, SHORT, SEVERAL, NARROW)]
+OFFSET = [*((ONE, trait) for trait in range(7)), (SHORT, SHORT), (NARROW, NARROW)]
+PRIOR = 0.3
 TARGETS, IMPOSTORS = 60, 180  # drawn from a meeting of two groups, times its `weight`
 COMPANIES = (2, 3, 5, 8, 15, 15, 30)
 TRAITS_RANGE = (0.001, 0.999)
@@ -29,47 +30,47 @@ TRAITS_RANGE = (0.001, 0.999)
 
 def fit(groups):
     rng = np.random.default_rng(0)
-    folds = [[g for g in groups if crc32(g.population.encode()) % len(HIDDEN) == k] for k in range(len(HIDDEN))]
     held_out = [
-        (own, fit_anchors([g for other in folds if other is not own for g in other if g.kind not in hidden]))
-        for own, hidden in zip(folds, HIDDEN, strict=True)
+        (
+            [g for g in groups if fold(g) == own],
+            fit_anchors([g for g in groups if fold(g) != own and g.kind not in own[1]]),
+        )
+        for own in sorted(set(map(fold, groups)))
     ]
     sides = [(side, anchors) for own, anchors in held_out for g in own for side in (g, trials.enrolments(g, rng))]
     traits = np.concatenate([side.placed(anchors).traits for side, anchors in sides])
     least, most = np.quantile(traits, TRAITS_RANGE, axis=0).astype(np.float32)
-    back_end = VoiceBackEnd(fit_anchors(groups), np.zeros(0), least, most, np.zeros(0), caution(groups))
-    back_end = replace(back_end, forms=fit_forms(back_end, held_out, rng))
+    forms = fit_pairs(held_out, least, most, rng)
+    back_end = VoiceBackEnd(fit_anchors(groups), *forms, least, most, np.zeros(0), caution(groups))
     return replace(back_end, company_weights=fit_company(back_end, held_out, rng))
+
+
+def fold(group):
+    """Its corpus, and the conditions that are hidden with it."""
+    if group.population.startswith("commonvoice"):
+        return "commonvoice", HIDDEN[crc32(group.population.encode()) % len(HIDDEN)]
+    return group.population.replace("children", "learners"), ()
 
 
 def fit_anchors(groups):
     voices = joined(groups)
-    with warnings.catch_warnings(action="ignore"):  # of empty clusters, which are dropped below
-        means, labels = kmeans2(voices.vectors, ANCHORS, 5, minit="points", seed=0)
-    means = means[[len(set(voices.people[labels == row])) >= LEAST_PEOPLE for row in range(ANCHORS)]]
-    rests = [replace(g, vectors=g.vectors - anchors_mean(g.vectors @ unit_length(means).T, means)) for g in groups]
-    lines = [group for group in rests if group.kind in LINES]
-    wide = 0.05 * between_groups(rests)
-    narrow = 0.1 * between_groups(lines) + 0.5 * within_people(lines)
-    eye, centre = np.eye(means.shape[1]), voices.vectors.mean(axis=0)
-    whitening = inverse_root(scatter(voices.vectors - centre) + 0.1 * eye)
+    means = voices.vectors[np.random.default_rng(0).choice(len(voices), ANCHORS, replace=False)]
+    for _ in range(PASSES):
+        means = means_of_people(voices, (voices.vectors @ unit_length(means).T).argmax(axis=1))
+    centre, covariance = voices.vectors.mean(axis=0), np.cov(voices.vectors.T)
+    whitening = inverse_root(covariance + 0.1 * covariance.diagonal().mean() * np.eye(len(centre)))
     whitening /= np.median(np.linalg.norm((voices.vectors - centre) @ whitening, axis=1))
-    damping = np.stack([inverse_root(eye + wide), inverse_root(eye + narrow)])
-    return Anchors(*(own.astype(np.float32) for own in (means, damping, centre, whitening)))
+    return Anchors(*(own.astype(np.float32) for own in (means, centre, whitening)))
 
 
-def between_groups(groups):
-    return scatter(np.array([group.vectors.mean(axis=0) for group in groups]))
-
-
-def within_people(groups):
-    labels = np.concatenate([group.people * len(groups) + number for number, group in enumerate(groups)])
-    return scatter(within_speaker_contrasts(joined(groups).vectors, labels))
-
-
-def scatter(rows):
-    """With a mean eigenvalue of 1."""
-    return rows.T @ rows / np.mean(rows**2) / len(rows)
+def means_of_people(voices, clusters):
+    """The mean of each cluster, in which a person has one vote, however many clips and conditions are theirs."""
+    means = []
+    for own in (voices[clusters == cluster] for cluster in np.unique(clusters)):
+        _, persons, clips = np.unique(own.people, return_inverse=True, return_counts=True)
+        if len(clips) >= LEAST_PEOPLE:
+            means.append(np.average(own.vectors, axis=0, weights=1 / clips[persons]))
+    return np.array(means, np.float32)
 
 
 def caution(groups):
@@ -82,7 +83,7 @@ def caution(groups):
 def weight(models, tests):
     """Speech as it was recorded counts most, and above all the one corpus whose true pairs surely cross sessions."""
     usual = 0.3 if models.kind != tests.kind else 3 if models.kind == "clean" else 1
-    return usual * (4 if models.population == "librispeech" else 1)
+    return usual * (4 if models.population == "librispeech" else 1 if "commonvoice" in models.population else 1.5)
 
 
 def drawn(models, tests, share, rng):
@@ -94,36 +95,37 @@ def drawn(models, tests, share, rng):
     return places[:, 0], places[:, 1], np.arange(len(places)) < counts[0]
 
 
-def fit_forms(back_end, held_out, rng):
-    """The offset and the slope of the own parts depend on all the traits. The other similarities need only a few."""
-    size, design, labels = len(back_end.least), [], []
-    free = np.array([np.triu(np.ones((size, size), bool))] * 4)
-    free[2:, 1:], free[2:, :, 4:] = False, False
+def fit_pairs(held_out, least, most, rng):
+    """The matrices of the slope and of the offset, for traits from the `least` to the `most`."""
+    design, labels = [], []
     for groups, anchors in held_out:
         for first, tests in trials.meetings(groups):
             for models, share in ((first, 1), (trials.enrolments(first, rng), 0.5)):
                 rows, columns, is_target = drawn(models, tests, share, rng)
-                sides = models.placed(anchors), tests.placed(anchors)
-                a, b = (np.clip(side.traits, back_end.least, back_end.most) for side in sides)
-                products = a[rows, :, None] * b[columns, None, :]
-                values = np.stack([own[rows, columns] for own in similarities(*sides)], axis=1)
-                design.append((values[:, :, None, None] * (products + products.mT)[:, None])[:, free])
+                sides = models.placed(anchors)[rows], tests.placed(anchors)[columns]
+                a, b = (np.clip(side.traits, least, most).T for side in sides)
+                products = np.array([a[i] * b[j] + a[j] * b[i] for i, j in SLOPE + OFFSET])
+                products[: len(SLOPE)] *= (sides[0].own * sides[1].own).sum(axis=1)
+                design.append(products.T)
                 labels.append(is_target)
-    forms = np.zeros(free.shape, np.float32)
-    forms[free] = regressed(np.concatenate(design), np.concatenate(labels))
+    weights = iter(regressed(np.concatenate(design), np.concatenate(labels)))
+    forms = np.zeros((2, len(least), len(least)), np.float32)
+    for form, places in zip(forms, (SLOPE, OFFSET), strict=True):
+        for place in places:
+            form[place] = next(weights)
     return forms + forms.mT
 
 
 def fit_company(back_end, held_out, rng):
     """A third of the companies are of mixed origin, and a sixth have people under several names."""
-    design, ratios, labels = [], [], []
+    design, ratios, labels, everyone = [], [], [], [group for groups, _ in held_out for group in groups]
     for groups, anchors in held_out:
         for first, tests in trials.meetings(groups):
             for _ in range(3):
                 models, draw = trials.one_clip_each(first, rng.choice(COMPANIES), rng), rng.random()
                 enrolled = models
                 if draw < 1 / 3:
-                    enrolled = trials.mixed(models, groups, rng.choice(COMPANIES), rng)
+                    enrolled = trials.mixed(models, everyone, rng.choice(COMPANIES), rng)
                 elif draw < 1 / 2:
                     enrolled = trials.under_many_names(models, first)
                 rows, columns, is_target = drawn(models, tests, 1, rng)
@@ -138,7 +140,5 @@ def fit_company(back_end, held_out, rng):
 
 
 def regressed(design, is_target, offsets=0):
-    size = design.shape[1]
-    return minimise(
-        lambda w: (offsets + design @ w, design), CrossEntropy(is_target, PRIOR), np.zeros(size), RIDGE * np.eye(size)
-    )
+    cost, start = CrossEntropy(is_target, PRIOR), np.zeros(design.shape[1])
+    return minimise(lambda weights: (offsets + design @ weights, design), cost, start, np.diag(start))

@@ -86,6 +86,10 @@ def plan(populations):
         size = GROUP_CLIPS * each // CLIPS_EACH
         for number in range(min(3, max(1, len(few) // size))):
             drawn = {change.__name__: change for change in islice(turns, TURNS)}
+            if population.name == "librispeech" and not number:  # long, clean speech gives the highest cosines
+                drawn = {change.__name__: change for change in IN_TURN}
+            if c.whispered in drawn.values():
+                drawn["breathed"] = c.breathed
             for name, change in (ALWAYS | drawn).items():
                 yield population, f"{name}.{number}", change, few[number * size : (number + 1) * size]
 

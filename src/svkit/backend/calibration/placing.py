@@ -11,7 +11,7 @@ import numpy as np
 
 from svkit.backend.norm import unit_length
 
-SHARPNESS = 12.0  # an anchor's weight is exp(SHARPNESS × its cosine with the voice)
+SHARPNESS = 9.0  # an anchor's weight is exp(SHARPNESS × its cosine with the voice)
 NEAREST = 8  # anchors that show how well the place of a voice is known
 
 
@@ -20,12 +20,11 @@ class Placed:
     """A row for each voice."""
 
     vectors: np.ndarray  # the network's, of unit length
-    shared: np.ndarray  # the part of that which the anchors explain
-    own: np.ndarray  # the rest, of unit length
+    own: np.ndarray  # the part that it does not share with the anchors around it, of unit length
     traits: np.ndarray  # see `Anchors.place`
 
     def __getitem__(self, rows: Any) -> Self:
-        return type(self)(self.vectors[rows], self.shared[rows], self.own[rows], self.traits[rows])
+        return type(self)(self.vectors[rows], self.own[rows], self.traits[rows])
 
     def __len__(self) -> int:
         return len(self.vectors)
@@ -36,7 +35,6 @@ class Anchors:
     """What is known of voices at large. Every anchor is the mean of many people's unit vectors."""
 
     means: np.ndarray  # anchors × dimensions
-    damping: np.ndarray  # a matrix for wideband and one for narrow speech: they shrink what varies without the person
     centre: np.ndarray  # of all the known voices
     whitening: np.ndarray  # gives the known voices a distance from the centre of about 1
 
@@ -51,23 +49,29 @@ class Anchors:
         """
         vectors, narrow = unit_length(np.asarray(vectors, np.float32)), np.asarray(narrow, bool)
         cosines = vectors @ unit_length(self.means).T
-        shared = anchors_mean(cosines, self.means)
-        own = vectors - shared
-        for rows, damping in zip((~narrow, narrow), self.damping, strict=True):
-            own[rows] = own[rows] @ damping
+        around = anchors_mean(cosines, self.means)
         traits = [
             np.ones(len(vectors)),
-            2 / np.sqrt(np.asarray(seconds) + 0.5) - 1,  # how short it is
+            3 / np.sqrt(np.asarray(seconds) + 1.5) - 1.3,  # how short it is
             1 - 1 / np.maximum(recordings, 1),
             narrow,
-            4 * np.linalg.norm(shared, axis=1) - 2,  # how alike the voices around it are
+            4 * np.linalg.norm(around, axis=1) - 2,  # how alike the voices around it are
             4 * np.partition(cosines, -NEAREST, axis=1)[:, -NEAREST:].mean(axis=1) - 2,  # how near those are
             5 * np.log(np.linalg.norm((vectors - self.centre) @ self.whitening, axis=1)),  # how strange it is
         ]
-        return Placed(vectors, shared, unit_length(own), np.stack(traits, axis=1, dtype=np.float32))
+        return Placed(vectors, own_part(vectors, around), np.stack(traits, axis=1, dtype=np.float32))
 
 
 def anchors_mean(cosines: np.ndarray, means: np.ndarray) -> np.ndarray:
     """For each voice, the anchors' `means` weighted by its `cosines` with them, which are voices × anchors."""
     weights = np.exp(SHARPNESS * cosines)
     return np.asarray(weights @ means / weights.sum(axis=1, keepdims=True))
+
+
+def own_part(vectors: np.ndarray, around: np.ndarray) -> np.ndarray:
+    """The direction of each of the `vectors`, without its part along the anchors' mean `around` it.
+
+    To subtract that mean whole would give a common part to all the voices that are far from the anchors.
+    """
+    around = unit_length(around)
+    return unit_length(vectors - (vectors * around).sum(axis=1, keepdims=True) * around)

@@ -14,10 +14,11 @@ MOST_RAISE = 2.0  # of a ratio by the company, which may be less alike than the 
 
 @dataclass(frozen=True)
 class VoiceBackEnd:
-    """A ratio is the sum of aᵀ F b × s over the `similarities` s, where a and b are the traits of the two voices."""
+    """A pair's ratio is aᵀS b × s + aᵀO b, where s is the cosine of their own parts, and a and b are their traits."""
 
     anchors: Anchors
-    forms: np.ndarray  # a symmetric matrix F for each similarity
+    slope: np.ndarray  # S and O, which are symmetric
+    offset: np.ndarray
     least: np.ndarray  # the range of each trait that the fit met
     most: np.ndarray
     company_weights: np.ndarray  # of the `company_terms`
@@ -35,8 +36,7 @@ class VoiceBackEnd:
     def of_pairs(self, models: Placed, tests: Placed) -> np.ndarray:
         """The ratios of `models` × `tests` from the two voices alone, and before any caution."""
         first, second = (np.clip(own.traits, self.least, self.most) for own in (models, tests))
-        terms = zip(self.forms, similarities(models, tests), strict=True)
-        return np.asarray(sum(first @ form @ second.T * similarity for form, similarity in terms))
+        return np.asarray(first @ self.slope @ second.T * (models.own @ tests.own.T) + first @ self.offset @ second.T)
 
     def familiarity(self, voices: Placed) -> np.ndarray:
         """1 for `voices` no stranger than those of the fit, and falling towards 0 beyond."""
@@ -50,14 +50,7 @@ class VoiceBackEnd:
     def company_terms(self, models: Placed, tests: Placed, company: Company, alone: np.ndarray) -> Iterator[np.ndarray]:
         """To the ratios of `models` × `tests` `alone`, their `company` adds a weighted sum of these."""
         terms = company.terms(models, tests, self.of_pairs(company.others, tests))
-        trust = next(terms)
-        yield from (trust * own for own in (alone, *similarities(models, tests)))
+        yield (trust := next(terms))
+        yield trust * alone
+        yield trust * (models.vectors @ tests.vectors.T)
         yield from terms
-
-
-def similarities(models: Placed, tests: Placed) -> Iterator[np.ndarray]:
-    """For `models` × `tests`: 1, and the products of their own parts, of their vectors and of their shared parts."""
-    yield np.ones((len(models), len(tests)), np.float32)
-    yield models.own @ tests.own.T
-    yield models.vectors @ tests.vectors.T
-    yield models.shared @ tests.shared.T
