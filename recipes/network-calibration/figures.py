@@ -8,8 +8,8 @@ import trials
 from svkit.evaluation.false_accepts import ratio_threshold
 from svkit.evaluation.metrics import cllr, eer, min_cllr
 from svkit.evaluation.roc import roc
+from svkit.speakers.decisions import SURE
 
-SAME, DIFFERENT = 2.3, -2.3
 ENROLLED, DRAWS, BOLD = 15, 10, 4.0
 LEAST_TRIALS = 20
 
@@ -22,9 +22,9 @@ def measure(ratios, cosines, true, other):
         "cosine's EER": 100 * eer(roc(cosines[true], cosines[other])),
         "Cllr": cllr(targets, impostors),
         "above min": cllr(targets, impostors) - min_cllr(targets, impostors),
-        "true: same": 100 * np.mean(targets >= SAME),
-        "true: different": 100 * np.mean(targets < DIFFERENT),
-        "impostors: same": 100 * np.mean(impostors >= SAME),
+        "true: same": 100 * np.mean(targets >= SURE),
+        "true: different": 100 * np.mean(targets <= -SURE),
+        "impostors: same": 100 * np.mean(impostors >= SURE),
         "at 4": 100 * np.mean(impostors >= BOLD),
         "at 1%": 100 * np.mean(impostors >= ratio_threshold(0.01)),
         "at 0.1%": 100 * np.mean(impostors >= ratio_threshold(0.001)),

@@ -82,8 +82,10 @@ def caution(groups):
 
 def weight(models, tests):
     """Speech as it was recorded counts most, and above all the one corpus whose true pairs surely cross sessions."""
-    usual = 0.3 if models.kind != tests.kind else 3 if models.kind == "clean" else 1
-    return usual * (4 if models.population == "librispeech" else 1 if "commonvoice" in models.population else 1.5)
+    usual = 0.3 if models.kind != tests.kind else {"clean": 3, "telephone": 1, "sessions": 1}.get(models.kind, 0.6)
+    if models.population == "librispeech" and tests.kind in ("clean", "sessions"):
+        return 6 * usual
+    return usual * (1 if models.population.startswith("commonvoice") else 1.5)
 
 
 def drawn(models, tests, share, rng):

@@ -12,7 +12,7 @@ from svkit.errors import NoSpeech, SeveralVoices, UnknownSpeaker, UnreadableAudi
 from svkit.io.archive import Archive
 from svkit.speakers.decisions import Answer, Verdict
 from svkit.speakers.enrolment import Enrolment
-from svkit.speakers.recognizer import Recognizer, Several
+from svkit.speakers.recognizer import Rate, Recognizer, Several
 from svkit.speakers.recordings import Audio, File
 from svkit.speakers.speaker_files import Speaker
 
@@ -70,11 +70,14 @@ def verify(
     speaker: str,
     *,
     threshold: float | None = None,
+    false_accepts: Rate = None,
     speakers: File | None = None,
     channel: str | None = None,
 ) -> Verdict:
-    """`Recognizer(bundle, speakers, channel=channel).verify(audio, speaker, threshold=threshold)`."""
-    return _recognizer(bundle, speakers, channel).verify(audio, speaker, threshold=threshold)
+    """`Recognizer(bundle, speakers, channel=channel).verify(audio, speaker, ...)`."""
+    return _recognizer(bundle, speakers, channel).verify(
+        audio, speaker, threshold=threshold, false_accepts=false_accepts
+    )
 
 
 def rank(
@@ -82,11 +85,12 @@ def rank(
     audio: Audio,
     *,
     threshold: float | None = None,
+    false_accepts: Rate = None,
     speakers: File | None = None,
     channel: str | None = None,
 ) -> list[Verdict]:
-    """`Recognizer(bundle, speakers, channel=channel).rank(audio, threshold=threshold)`."""
-    return _recognizer(bundle, speakers, channel).rank(audio, threshold=threshold)
+    """`Recognizer(bundle, speakers, channel=channel).rank(audio, ...)`."""
+    return _recognizer(bundle, speakers, channel).rank(audio, threshold=threshold, false_accepts=false_accepts)
 
 
 def _recognizer(bundle: File, speakers: File | None, channel: str | None) -> Recognizer:

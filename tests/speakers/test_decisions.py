@@ -11,7 +11,8 @@ import pytest
 import soundfile
 
 from svkit import api
-from svkit.speakers.decisions import default_thresholds
+from svkit.speakers.calibration import BundleCalibration
+from svkit.speakers.decisions import SURE, Threshold, default_thresholds
 from tests.support import svk
 
 
@@ -72,7 +73,9 @@ def test_the_default_threshold_keeps_strangers_out_of_any_crowd(speakers, separa
     """The true ratios of Gaussian scores whose two means lie so many standard deviations apart."""
     strangers = np.random.default_rng(0).normal(-(separation**2) / 2, separation, (speakers, 2000))
     assert np.mean(strangers.max(axis=0) >= default_thresholds(strangers)) < 0.05
-    assert not default_thresholds(strangers[:1]).any()
+    assert (default_thresholds(strangers[:1]) == SURE).all()
+    threshold = Threshold.of(None, "1%").against(strangers[:, 0])
+    assert np.mean(strangers.max(axis=0) >= threshold) < 0.015
 
 
 def test_an_array_is_decided_like_its_file_and_nothing_touches_the_disk(recognizer, bundle, takes, monkeypatch):
@@ -108,3 +111,31 @@ def test_same_does_not_depend_on_the_order(bundle, takes):
     ((ratio, word),) = rows(svk("same", first, other, "--bundle", bundle, "--threshold", 50, status=1))
     assert float(ratio) == pytest.approx(recognizer.same(first, other).llr, abs=1e-3)
     assert word == "different"
+
+
+@pytest.mark.parametrize(
+    ("ratio", "asked", "expected"),
+    [
+        (2.4, {}, (True, False)),
+        (2.2, {}, (False, True)),
+        (-2.2, {}, (False, True)),
+        (-2.4, {}, (False, False)),
+        (0.5, {"threshold": 0}, (True, False)),
+        (0.5, {"threshold": 1}, (False, False)),
+        (4.7, {"false_accepts": "0.1%"}, (False, True)),
+        (4.8, {"false_accepts": 0.001}, (True, False)),
+    ],
+)
+def test_same_and_verify_accept_or_doubt_alike(bundle, takes, monkeypatch, ratio, asked, expected):
+    recognizer, (first, second, *_) = api.Recognizer(bundle), takes("enroll", "client01")
+    recognizer.enroll("a", first)
+    monkeypatch.setattr(BundleCalibration, "ratios", lambda _, scores, *__: np.full(scores.shape[:2], ratio))
+    for verdict in recognizer.same(first, second, insist=True, **asked), recognizer.verify(second, "a", **asked):
+        assert (verdict.accepted, verdict.unsure) == expected
+
+
+def test_the_commands_take_a_rate_of_false_accepts(recognizer, bundle, takes):
+    first, second, *_ = takes("enroll", "client01")
+    assert rows(svk("same", first, second, "--bundle", bundle, "--false-accepts", 1e-30, status=1))[0][1] == "unsure"
+    assert rows(svk("identify", bundle, first, "--false-accepts", "0.2%"))[0][3] == "4.775"  # two share the rate
+    assert "one of the two" in svk("verify", bundle, first, "--false-accepts", "1%", "--threshold", 1, status=2).stderr

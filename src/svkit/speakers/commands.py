@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from svkit.engine.arguments import Argument, Location, ReadsArchive, Switch
 from svkit.engine.job import Job
@@ -25,8 +25,14 @@ JSON = Switch("json", "Print a JSON list, which also has the scores before calib
 @dataclass(frozen=True)
 class DecisionSettings(AudioSettings):
     threshold: str = setting(
-        "auto", "Accept from this ratio on. `auto` is 0 against one speaker, and grows with their number."
+        "auto", "Accept from this ratio on. `auto` is 2.3 against one speaker, and grows with their number."
     )
+    false_accepts: str = setting("", "Set the threshold from the share of strangers that may get in, such as 0.1%.")
+
+    @property
+    def asked(self) -> dict[str, Any]:
+        """The two as a recognizer takes them."""
+        return {"threshold": self.threshold, "false_accepts": self.false_accepts}
 
 
 def warn_of_threshold(job: Job, recognizer: "Recognizer", thresholds: list[float]) -> None:

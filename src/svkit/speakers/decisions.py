@@ -2,13 +2,17 @@
 
 import math
 from dataclasses import dataclass, field
+from typing import Self
 
 import numpy as np
 
 from svkit.diarization.voices import Turn
 from svkit.errors import UserError
+from svkit.evaluation.false_accepts import parse_rate, ratio_threshold
 
 UNKNOWN, ERROR = "unknown", "error"  # what tables show in place of a speaker
+SURE = 2.3  # ten to one: from this ratio on two voices are one person, and below its negative they are two
+ODDS_GROWTH = (0.15, 0.8)  # the least and the most by which each further speaker raises those odds, as a share of them
 LEAD = 4.0  # the ratio by which the likeliest speaker should pass the second
 
 
@@ -23,6 +27,7 @@ class Verdict:
     seconds: float = math.nan  # of speech in the voice
     turns: list[Turn] = field(default_factory=list)  # when that voice speaks
     voices: int = 1  # among how many it was chosen. The ratio allows for their number
+    unsure: bool = False  # it is not accepted, but the voices may well be one person
 
     def __bool__(self) -> bool:
         return self.accepted
@@ -58,22 +63,49 @@ class Answer:
         return bool(self.verdicts and self.verdicts[0])
 
 
+@dataclass(frozen=True)
+class Threshold:
+    """What a user asks for: a `ratio`, a rate of `false_accepts`, or neither."""
+
+    ratio: float | None = None
+    false_accepts: float | None = None
+
+    @classmethod
+    def of(cls, threshold: float | str | None, false_accepts: float | str | None) -> Self:
+        """From a `threshold` and a rate of `false_accepts` as a user gave them."""
+        ratio = None if threshold is None or threshold == "auto" else _number(threshold)
+        if false_accepts is None or false_accepts == "":
+            return cls(ratio)
+        if ratio is not None:
+            raise UserError("A rate of false accepts sets the threshold. Give one of the two.")
+        return cls(None, parse_rate(false_accepts))
+
+    def against(self, ratios: np.ndarray) -> float:
+        """For a voice that has these `ratios` with the speakers. They share a rate of false accepts."""
+        if self.ratio is not None:
+            return self.ratio
+        if self.false_accepts:
+            return ratio_threshold(self.false_accepts / len(ratios))
+        return float(default_thresholds(ratios[:, None])[0])
+
+    def doubts(self, ratio: float) -> bool:
+        """Whether a `ratio` that was not accepted is too high to call two voices different. A given ratio is sharp."""
+        return self.ratio is None and ratio > -SURE
+
+
 def default_thresholds(ratios: np.ndarray) -> np.ndarray:
-    """For each recording, from its `ratios` as speakers × recordings. Against one speaker it is 0.
+    """For each recording, from its `ratios` as speakers × recordings. Against one speaker it is SURE.
 
     Each further speaker is one more chance for a stranger, so the odds that we ask for grow with their number. How
-    far depends on how alike the voices are, which no calibration knows, and the second highest ratio shows.
+    far depends on how alike the voices are, which the second highest ratio shows.
     """
     others = len(ratios) - 1
     second = np.partition(ratios, others - 1, axis=0)[others - 1]
-    least, most = math.log1p(others / 1.5), math.log1p(8 * others)
+    least, most = (SURE + math.log1p(others * growth) for growth in ODDS_GROWTH)
     return np.asarray(np.clip(second + LEAD, least, most))
 
 
-def checked_threshold(threshold: float | str | None) -> float | None:
-    """A `threshold` as a user gave it, or None for the default."""
-    if threshold is None or threshold == "auto":
-        return None
+def _number(threshold: float | str) -> float:
     try:
         if not math.isnan(value := float(threshold)):
             return value

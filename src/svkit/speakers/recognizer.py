@@ -21,7 +21,7 @@ from svkit.io.archive import Archive
 from svkit.lists.datadir import Utterance
 from svkit.networks.sources import DEFAULT
 from svkit.speakers.bundles import Bundle, note_folder
-from svkit.speakers.decisions import Answer, Verdict, checked_threshold, default_thresholds
+from svkit.speakers.decisions import Answer, Threshold, Verdict
 from svkit.speakers.enrolled import Enrolled
 from svkit.speakers.enrolment import Enroller, Enrolment
 from svkit.speakers.folder import SpeakerFolder, default_folder, speaker_name, speaker_names
@@ -36,6 +36,7 @@ BATCH_BYTES = 1 << 26
 BATCH_TRIALS = 1 << 20
 
 Several = Audio | Iterable[Audio]  # a path among them may also be a folder or a data directory
+Rate = float | str | None  # a share, as 0.001 or '0.1%'
 
 
 class Recognizer:
@@ -98,15 +99,16 @@ class Recognizer:
         *,
         rate: int | None = None,
         threshold: float | None = None,
+        false_accepts: Rate = None,
         insist: bool = False,
     ) -> Verdict:
         """Whether the `first` and the `second` recording are of one person. Their order does not matter.
 
-        The verdict names the first as its speaker, and has the lesser seconds of speech. `rate` is that of arrays,
-        and `threshold` the ratio from which to accept, by default 0. A recording with several voices of like strength
-        raises `SeveralVoices`, unless you `insist` that it is of one person.
+        The verdict names the first as its speaker, and has the lesser seconds of speech. A recording with several
+        voices of like strength raises `SeveralVoices`, unless you `insist` that it is of one person. `rate`,
+        `threshold` and `false_accepts` are as in `decide`.
         """
-        least = checked_threshold(threshold) or 0.0
+        asked = Threshold.of(threshold, false_accepts)
         recordings = [self.finder.recording(audio, rate) for audio in (first, second)]
         with one_blas_thread():
             raise_errors(pair := [_only_voice(voices) for voices in self._hear(recordings, insist)])
@@ -115,7 +117,9 @@ class Recognizer:
                 raise_errors([_only_voice(settled([own], tried))])
             ratios, scores = self.bundle.compare(self.job, [[own] for own in pair], pair)
         llr, both_ways = float(ratios[0, 1] + ratios[1, 0]) / 2, (scores[0, 1] + scores[1, 0]) / 2
-        return Verdict(pair[0].name, llr, llr >= least, self._named(both_ways), min(own.seconds for own in pair))
+        accepted, seconds = llr >= asked.against(np.array([llr])), min(own.seconds for own in pair)
+        unsure = not accepted and asked.doubts(llr)
+        return Verdict(pair[0].name, llr, accepted, self._named(both_ways), seconds, unsure=unsure)
 
     def enroll(
         self,
@@ -183,17 +187,29 @@ class Recognizer:
         """Delete all that is stored about the `speakers` with these names."""
         self._speakers.folder.remove(speakers)
 
-    def verify(self, audio: Audio, speaker: str, *, rate: int | None = None, threshold: float | None = None) -> Verdict:
-        """Whether one recording, `audio`, is of this enrolled `speaker`. `rate` and `threshold` are as in `decide`."""
-        return self._one(audio, rate, speaker_name(speaker), threshold, None).verdicts[0]
+    def verify(
+        self,
+        audio: Audio,
+        speaker: str,
+        *,
+        rate: int | None = None,
+        threshold: float | None = None,
+        false_accepts: Rate = None,
+    ) -> Verdict:
+        """Whether one recording, `audio`, is of this enrolled `speaker`. The rest is as in `decide`."""
+        return self._one(audio, rate, speaker_name(speaker), Threshold.of(threshold, false_accepts), None).verdicts[0]
 
-    def rank(self, audio: Audio, *, rate: int | None = None, threshold: float | None = None) -> list[Verdict]:
-        """A verdict on `audio` for every speaker, the likeliest first. `rate` and `threshold` are as in `decide`."""
-        return self._one(audio, rate, None, threshold, None).verdicts
+    def rank(
+        self, audio: Audio, *, rate: int | None = None, threshold: float | None = None, false_accepts: Rate = None
+    ) -> list[Verdict]:
+        """A verdict on `audio` for every speaker, the likeliest first. The rest is as in `decide`."""
+        return self._one(audio, rate, None, Threshold.of(threshold, false_accepts), None).verdicts
 
-    def identify(self, audio: Audio, *, rate: int | None = None, threshold: float | None = None) -> Answer:
+    def identify(
+        self, audio: Audio, *, rate: int | None = None, threshold: float | None = None, false_accepts: Rate = None
+    ) -> Answer:
         """Who speaks in `audio`; the answer's `speaker` is None for a stranger. The rest is as in `decide`."""
-        return self._one(audio, rate, None, threshold, 1)
+        return self._one(audio, rate, None, Threshold.of(threshold, false_accepts), 1)
 
     def decide(
         self,
@@ -202,6 +218,7 @@ class Recognizer:
         *,
         rate: int | None = None,
         threshold: float | None = None,
+        false_accepts: Rate = None,
         top: int | None = 1,
     ) -> Iterator[Answer]:
         """An answer for each of many recordings, in order. One that cannot be used gets an answer with an `error`.
@@ -210,29 +227,28 @@ class Recognizer:
             audio: Recordings, folders and data directories.
             speaker: The one speaker to try; by default, all.
             rate: That of arrays which come without one.
-            threshold: Accept from this ratio on. By default it is 0 for one speaker, and grows with their number.
+            threshold: Accept from this ratio on. By default it is 2.3 for one speaker, and grows with their number.
+            false_accepts: In its place, the share of strangers that may be accepted, as 0.001 or '0.1%'.
             top: How many of the likeliest speakers get a verdict; None for all.
         """
         if top is not None and top < 1:
             raise UserError(f"top is {top}. Give a number from 1, or None for all the speakers.")
         name = None if speaker is None else speaker_name(speaker)
-        return self._answers(self.finder.recordings(audio, rate), name, checked_threshold(threshold), top)
+        return self._answers(self.finder.recordings(audio, rate), name, Threshold.of(threshold, false_accepts), top)
 
-    def _one(
-        self, audio: Audio, rate: int | None, name: str | None, threshold: float | None, top: int | None
-    ) -> Answer:
-        least, recording = checked_threshold(threshold), self.finder.recording(audio, rate)
+    def _one(self, audio: Audio, rate: int | None, name: str | None, threshold: Threshold, top: int | None) -> Answer:
+        recording = self.finder.recording(audio, rate)
         with one_blas_thread():
             enrolled = self._enrolled(name)
             (voices,) = self._hear([recording])
             raise_errors(voices)
-            return self._scored(enrolled, [voices], least, top)[0]
+            return self._scored(enrolled, [voices], threshold, top)[0]
 
     def _enrolled(self, name: str | None) -> Enrolled:
         return self._speakers.all(self.finder.warn) if name is None else self._speakers.one(name)
 
     def _answers(
-        self, recordings: Sequence[Utterance], name: str | None, threshold: float | None, top: int | None
+        self, recordings: Sequence[Utterance], name: str | None, threshold: Threshold, top: int | None
     ) -> Iterator[Answer]:
         enrolled = self._enrolled(name)
         smallest = BATCH_BYTES // max(1, min(BATCH_RECORDINGS, BATCH_TRIALS // len(enrolled.names)))
@@ -248,24 +264,26 @@ class Recognizer:
                 yield Answer(own.name, [], np.nan, str(own.error)) if own.error else next(answers)
 
     def _scored(
-        self, enrolled: Enrolled, recordings: list[list[Heard]], threshold: float | None, top: int | None
+        self, enrolled: Enrolled, recordings: list[list[Heard]], threshold: Threshold, top: int | None
     ) -> list[Answer]:
-        tried = partial(self.bundle.ratios, self.job, enrolled.models, enrolled.speech)
+        others = self._speakers.company() if self.bundle.learns else None
+        tried = partial(self.bundle.ratios, self.job, enrolled.models, enrolled.speech, others=others)
         recordings = [settled(voices, tried) for voices in recordings]
         if not (tests := [own for voices in recordings for own in voices]):
             return []
-        ratios, scores = self.bundle.ratios(self.job, enrolled.models, enrolled.speech, tests)
+        ratios, scores = tried(tests)
 
         def answer(columns: np.ndarray) -> Answer:
             """Each speaker meets the likeliest of these voices. Each is one more chance for an impostor."""
             best = columns[ratios[:, columns].argmax(axis=1)]
             llrs = ratios[np.arange(len(ratios)), best] - math.log(len(columns))
-            least = float(default_thresholds(llrs[:, None])[0]) if threshold is None else threshold
+            least = threshold.against(llrs)
             faint, verdicts = not foreground([tests[columns[0]]]), []
             for row in _likeliest(llrs, top):
                 own, llr, named = tests[best[row]], float(llrs[row]), self._named(scores[row, best[row]])
                 turns, accepted = own.voice.turns if own.voice else [], llr >= least and not faint
-                verdicts.append(Verdict(enrolled.names[row], llr, accepted, named, own.seconds, turns, len(columns)))
+                name, unsure = enrolled.names[row], not accepted and threshold.doubts(llr)
+                verdicts.append(Verdict(name, llr, accepted, named, own.seconds, turns, len(columns), unsure))
             return Answer(tests[columns[0]].name, verdicts, least, faint=faint)
 
         answers = []

@@ -31,7 +31,7 @@ from svkit.speakers.commands import (
     open_recognizer,
     warn_of_threshold,
 )
-from svkit.speakers.decisions import ERROR, UNKNOWN, Answer, checked_threshold
+from svkit.speakers.decisions import ERROR, UNKNOWN, Answer
 from svkit.speakers.printing import print_json, print_row
 
 
@@ -59,7 +59,7 @@ def run(
 ) -> str:
     recognizer, answers = open_recognizer(job, settings, bundle, speakers, audio_root, allow_pipes), []
     names = rttm_names(replace(recognizer.finder, warn=lambda _: None).recordings(audio)) if rttm else []
-    for answer in recognizer.decide(audio, threshold=checked_threshold(settings.threshold)):
+    for answer in recognizer.decide(audio, **settings.asked):
         answers.append(answer)
         for voice in [] if json else answer.voices or [answer]:
             print_row(answer.recording, *_fields(voice))

@@ -1,8 +1,9 @@
 """Say whether two recordings are of one person.
 
-It needs no experiment: a pretrained network is downloaded once. It prints the log-likelihood ratio, and then `same`
-or `different`. The exit status is 0 for the same person, 1 for two, and 2 on an error. A recording with several voices
-of like strength is an error. A voice that is far fainter than the main one is left out.
+It needs no experiment: a pretrained network is downloaded once. It prints the log-likelihood ratio, and then `same`,
+`unsure` or `different`. A given --threshold leaves only `same` and `different`. The exit status is 0 for `same`, 1 for
+the other two, and 2 on an error. A recording with several voices of like strength is an error. A voice that is far
+fainter than the main one is left out.
 
 Example:
   svk same first.wav second.m4a
@@ -15,19 +16,17 @@ from svkit.engine.job import Job
 from svkit.engine.settings import setting
 from svkit.engine.stage import stage
 from svkit.errors import UserError
-from svkit.extraction.settings import AudioSettings
 from svkit.io.archive import Archive
 from svkit.networks.front_ends import FRONT_END_HELP
 from svkit.networks.sources import DEFAULT
-from svkit.speakers.commands import JSON, REJECTED, open_recognizer
+from svkit.speakers.commands import JSON, REJECTED, DecisionSettings, open_recognizer
 from svkit.speakers.printing import print_json, print_row
 
 
 @dataclass(frozen=True)
-class Settings(AudioSettings):
+class Settings(DecisionSettings):
     network: str = setting(DEFAULT, "The network's name or file, as for extract-embeddings.")
     front_end: str = setting("auto", FRONT_END_HELP)
-    threshold: float = setting(0.0, "Answer `same` from this ratio on.")
 
 
 @stage(
@@ -46,12 +45,13 @@ def run(job: Job, settings: Settings, a: str, b: str, bundle: Archive | None, in
     if bundle and settings.network != DEFAULT:
         raise UserError("A bundle brings its own system. Give --bundle or --network, not both.")
     system = bundle or Bundle.with_shipped_calibration(FittedSystem.of_network(settings.network, settings.front_end))
-    verdict = open_recognizer(job, settings, system).same(a, b, threshold=settings.threshold, insist=insist)
+    verdict = open_recognizer(job, settings, system).same(a, b, insist=insist, **settings.asked)
+    answer = "same" if verdict else "unsure" if verdict.unsure else "different"
     if json:
-        print_json(
-            [{"llr": verdict.llr, "accepted": bool(verdict), "scores": verdict.scores, "seconds": verdict.seconds}]
-        )
+        figures = {"llr": verdict.llr, "scores": verdict.scores, "seconds": verdict.seconds}
+        print_json([{"answer": answer, "accepted": bool(verdict), "unsure": verdict.unsure, **figures}])
     else:
-        print_row(f"{verdict.llr:.3f}", "same" if verdict else "different")
+        print_row(f"{verdict.llr:.3f}", answer)
     job.status = 0 if verdict else REJECTED
-    return f"the shorter recording has {verdict.seconds:.1f} s of speech"
+    advice = ". Longer or cleaner recordings give a firmer answer" * verdict.unsure
+    return f"the shorter recording has {verdict.seconds:.1f} s of speech{advice}"

@@ -3,7 +3,7 @@
 For one file, each row has a speaker, the log-likelihood ratio and the decision, with tabs between them. For more, a
 row starts with the recording and ends with its seconds of speech; one that cannot be used has `error` and the cause.
 Without --speaker, all the enrolled speakers are ranked. The exit status is 2 after any error, else 1 if any recording
-is accepted for nobody, else 0.
+is accepted for nobody, else 0. What `svk same` would call unsure is rejected.
 
 If several people speak, the likeliest voice decides, and the ratio allows for their number. A voice that is far fainter
 than the main one never decides.
@@ -32,7 +32,7 @@ from svkit.speakers.commands import (
     open_recognizer,
     warn_of_threshold,
 )
-from svkit.speakers.decisions import ERROR, Answer, checked_threshold
+from svkit.speakers.decisions import ERROR, Answer
 from svkit.speakers.printing import decision, print_json, print_row
 
 
@@ -60,7 +60,7 @@ def run(
 ) -> None:
     recognizer = open_recognizer(job, settings, bundle, speakers, audio_root, allow_pipes)
     alone, entries, thresholds = len(audio) == 1 and not Path(audio[0]).is_dir(), [], []
-    for answer in recognizer.decide(audio, speaker, threshold=checked_threshold(settings.threshold), top=None):
+    for answer in recognizer.decide(audio, speaker, top=None, **settings.asked):
         job.status = max(job.status, FAILED if answer.error else 0 if answer else REJECTED)
         thresholds.append(answer.threshold)
         if alone:
