@@ -15,6 +15,8 @@ from svkit.speakers.calibration import BundleCalibration
 from svkit.speakers.decisions import SURE, Threshold, default_thresholds
 from tests.support import svk
 
+LENIENT = "--threshold", 1  # six speakers calibrate these bundles, and cannot vouch for much more
+
 
 @pytest.fixture
 def recognizer(bundle, takes):
@@ -29,7 +31,7 @@ def rows(done):
 
 def test_acceptance_rejection_and_error_have_their_own_statuses(recognizer, bundle, takes):
     audio = takes("enroll", "client02")[0]
-    ranked = json.loads(svk("verify", bundle, audio, "--json").stdout)
+    ranked = json.loads(svk("verify", bundle, audio, "--json", *LENIENT).stdout)
     assert [verdict["speaker"] for verdict in ranked] == ["client02", "client01"]
     rejected = svk("verify", bundle, audio, "--speaker", "client01", "--threshold", 1e6, status=1)
     assert rejected.stdout == f"client01\t{ranked[1]['llr']:.3f}\treject\n"
@@ -48,18 +50,18 @@ def test_a_bad_file_gets_its_own_row_and_stops_nothing(recognizer, bundle, takes
     shutil.copy(takes("test", "client05")[0], calls / "e stranger.wav")
     (calls / "notes.txt").write_text("no audio")
 
-    table = rows(svk("identify", bundle, "calls", "gone.wav", status=2, cwd=tmp_path))
+    table = rows(svk("identify", bundle, "calls", "gone.wav", *LENIENT, status=2, cwd=tmp_path))
     assert [row[1] for row in table] == ["error", "client02", "error", "error", "unknown", "error"]
     assert table[1][0] == "calls/b\\tknown.wav"
     assert "No speech" in table[2][2]
     assert "4000 Hz" in table[3][2]
-    table = rows(svk("verify", bundle, calls, "--speaker", "client02", status=2))
+    table = rows(svk("verify", bundle, calls, "--speaker", "client02", *LENIENT, status=2))
     assert [row[3] for row in table if row[1] != "error"] == ["accept", "reject"]
     assert len(table) == 5
 
 
 def test_a_data_directory_is_identified_by_its_ids(recognizer, exp, bundle):
-    entries = json.loads(svk("identify", bundle, exp / "data/test", "--json").stdout)
+    entries = json.loads(svk("identify", bundle, exp / "data/test", "--json", *LENIENT).stdout)
     named = {entry["recording"]: entry["speaker"] for entry in entries if entry["speaker"] != "unknown"}
     assert named
     assert all(id_.startswith(name) for id_, name in named.items() if id_.startswith(("client01", "client02")))
@@ -100,7 +102,7 @@ def test_threads_may_share_a_recognizer(recognizer, takes):
         together = list(pool.map(lambda file: recognizer.verify(file, "client01"), files))
     assert enrolling.result()
     assert together == [recognizer.verify(file, "client01") for file in files]
-    assert recognizer.identify(takes("enroll", "client03")[0]).speaker == "client03"
+    assert recognizer.identify(takes("enroll", "client03")[0], threshold=1).speaker == "client03"
 
 
 def test_same_does_not_depend_on_the_order(bundle, takes):

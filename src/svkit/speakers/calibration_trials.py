@@ -3,7 +3,6 @@
 from collections.abc import Callable, Sequence
 
 import numpy as np
-import soxr
 from xxhash import xxh3_64_intdigest
 
 from svkit.audio.utterances import AudioOptions, check_audio
@@ -16,7 +15,7 @@ from svkit.engine.job import Job
 from svkit.errors import UserError
 from svkit.evaluation.metrics import eer
 from svkit.evaluation.roc import roc
-from svkit.frontend.band import WIDE_RATE, is_wideband
+from svkit.frontend.band import TELEPHONE_RATE
 from svkit.frontend.speech import LEAST_SECONDS
 from svkit.io.archive import Archive
 from svkit.lists.datadir import DataDir, Utterance
@@ -172,8 +171,7 @@ def _cut(job: Job, voices: list[SpeakerAudio], options: AudioOptions) -> Cuts:
     )
     if len(set(cuts.enrolled)) < 2:
         raise UserError("A calibration needs two or more speakers, and speech was found for fewer.")
-    wide = rate >= WIDE_RATE and is_wideband(soxr.resample(signal, rate, WIDE_RATE) for signal in cuts.tests)
-    return with_telephone_copies(cuts, rate) if wide else cuts
+    return with_telephone_copies(cuts, rate) if rate > TELEPHONE_RATE else cuts
 
 
 def _experiment_voices(
