@@ -16,6 +16,7 @@ LEAST_SECONDS = 0.15  # of speech; the shortest words have about this much
 PAUSE = 25  # frames; speech with no longer gap in it is one phrase
 SURE_ODDS = 1.5  # log odds beyond this are evidence
 PHRASE_EVIDENCE, FRAME_EVIDENCE = 2.0, 0.2  # what a phrase needs, and what each of its frames adds to that
+LONG_PHRASE = 60  # frames beyond these add nothing, since noise makes the network less sure of all of them
 MARGIN = 4  # steps of silence that the network hears beyond each end
 PIECE, CONTEXT = 60, 3  # seconds heard at a time, and on each side of them. Both are whole steps
 
@@ -41,7 +42,8 @@ def decide(odds: np.ndarray) -> np.ndarray:
     """Which frames are speech: those whose log `odds` are above 0, in a phrase of which the network is sure."""
     speech = odds > 0
     starts, stops = phrase_bounds(speech)
-    weak = np.add.reduceat((np.maximum(odds - SURE_ODDS, 0) - FRAME_EVIDENCE) * speech, starts) < PHRASE_EVIDENCE
+    needed = PHRASE_EVIDENCE + FRAME_EVIDENCE * np.minimum(np.add.reduceat(speech, starts), LONG_PHRASE)
+    weak = np.add.reduceat(np.maximum(odds - SURE_ODDS, 0), starts) < needed
     for start, stop in zip(starts[weak], stops[weak], strict=True):
         speech[start:stop] = False
     return speech
