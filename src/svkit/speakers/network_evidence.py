@@ -23,7 +23,7 @@ from svkit.threads import spread
 
 # The likeness from which two groups are one voice, in wideband and by telephone. It is about 1 for one voice. The
 # default network's vectors first lose what strangers of their kind share; in other networks' that is still there.
-ONE_VOICE, ONE_VOICE_UNPLACED = (0.42, 0.5), (0.54, 0.72)
+ONE_VOICE, ONE_VOICE_UNPLACED = (0.42, 0.58), (0.54, 0.72)
 CLEARLY = 0.2  # the further likeness that overrules two channels
 NOISE_SECONDS = 2.2  # more than the usual, since a group was chosen for being unlike the others
 SURE, LEAST_SECONDS = 0.9, 1.5
@@ -113,7 +113,10 @@ class _Collected:
     def add(self, spoken: SpokenFrames, narrow: bool) -> np.ndarray:
         """Take in the next piece of the signal, and give its frames."""
         if len(cells := Cells.cut(spoken.speech, spoken.powers, self.channel)):
-            rows, count = spoken.times.searchsorted(np.c_[cells.starts, cells.stops]), len(spoken.frames)
+            rows, count = (
+                np.searchsorted(spoken.times, np.column_stack([cells.starts, cells.stops])),
+                len(spoken.frames),
+            )
             self.spans = np.r_[self.spans, self.waiting + np.minimum(rows, [count - 1, count])]
             self.frames += np.split(spoken.frames.astype(np.float16), (rows[:-1, 1] + rows[1:, 0]) // 2)
             self.cells.append(replace(cells, starts=cells.starts + self.length, stops=cells.stops + self.length))

@@ -39,7 +39,7 @@ def shared_voice(
     ratios, odd = iter(bundle.compare(job, [known], tests)[0][0].tolist() if tests else []), {}
     for row in rest:
         own = np.fromiter(ratios, float, len(recordings[row]))
-        found[row] = recordings[row][own.argmax()]
+        found[row] = recordings[row][int(own.argmax())]
         if own.max() < (TWO_PEOPLE if len(own) == 1 else 0):  # to choose among voices takes evidence
             odd[found[row].name] = own.max()
     if odd:

@@ -59,6 +59,8 @@ def run(
     from svkit.speakers.recordings import Finder
 
     format_ = timeline and image_format(timeline)
+    if data_dir and (data_dir / "wav.scp").exists() and data_dir.resolve() in [Path(own).resolve() for own in audio]:
+        raise UserError(f"{data_dir} is both an input and the output. Choose another output.")
     recordings = Finder(settings.raw, audio_root, allow_pipes, job.warn).recordings(audio)
     names, embedder = rttm_names(recordings), Embedder(Network.load(settings.network, settings.front_end))
     results = job.map(_voices, (embedder, settings), recordings, local=True)
@@ -77,7 +79,7 @@ def run(
         turns[name] = [(turn.start, turn.end, speaker) for speaker, voice in named.items() for turn in voice.turns]
         segments += _segments(name, recording, named, settings.channel) if data_dir else []
         print(rttm_text({name: turns[name]}), end="", flush=True)
-    if data_dir and segments:
+    if data_dir:
         write_files(data_dir, job.stage, data_files(DataDir(sorted(segments))))
     if timeline and format_ and turns:
         save(timeline, _drawn(job, turns, format_))
