@@ -23,7 +23,7 @@ from svkit.threads import spread
 
 # The likeness from which two groups are one voice, in wideband and by telephone. It is about 1 for one voice. The
 # default network's vectors first lose what strangers of their kind share; in other networks' that is still there.
-ONE_VOICE, ONE_VOICE_UNPLACED = (0.42, 0.58), (0.54, 0.72)
+ONE_VOICE, ONE_VOICE_UNPLACED = (0.47, 0.62), (0.54, 0.72)
 CLEARLY = 0.2  # the further likeness that overrules two channels
 NOISE_SECONDS = 2.2  # more than the usual, since a group was chosen for being unlike the others
 SURE, LEAST_SECONDS = 0.9, 1.5

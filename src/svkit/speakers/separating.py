@@ -17,12 +17,13 @@ from svkit.networks.embedder import MARGIN
 from svkit.speakers.bundles import Bundle
 from svkit.speakers.cepstral_evidence import cepstral_evidence
 from svkit.speakers.channels import Channels
+from svkit.speakers.decisions import SURE
 from svkit.speakers.listening import Heard, Read, Reader, describe, hear
 from svkit.speakers.network_evidence import Scan
 from svkit.systems.describers import NetworkListener, Signals
 
-# Ratios between two parts of a recording or of an enrolment: one person beyond doubt, and two people.
-ONE_PERSON, TWO_PEOPLE = 2.3, -3.2
+# Two parts of a recording or of an enrolment are chosen for being unlike, so it takes more than usual to part them.
+TWO_PEOPLE = -3.2  # a ratio
 
 
 def hear_voices(
@@ -65,7 +66,7 @@ def settled(voices: Sequence[Heard], tried: Callable[[Sequence[Heard]], tuple[np
     found: list[Heard] = []
     for own in voices:
         best = max(tried(own.parts)[0], key=np.max) if own.parts else np.zeros(1)
-        found += own.parts if best.max() >= ONE_PERSON and best.min() < 0 else [own]
+        found += own.parts if best.max() >= SURE and best.min() < 0 else [own]
     return sorted(found, key=lambda own: own.voice.turns[0].start if own.voice else 0)
 
 
@@ -117,7 +118,7 @@ class _Separator:
         rows, ratios = np.flatnonzero([own.seconds for own in found]), np.zeros((len(groups), len(groups)))
         if len(usable := [found[row] for row in rows]) > 1:
             ratios[np.ix_(rows, rows)] = self.bundle.compare(_one_thread(), [[own] for own in usable], usable)[0]
-        return np.asarray(((ratios + ratios.T) / 2 - TWO_PEOPLE) / (ONE_PERSON - TWO_PEOPLE))
+        return np.asarray(((ratios + ratios.T) / 2 - TWO_PEOPLE) / (SURE - TWO_PEOPLE))
 
 
 def _one_thread() -> Job:

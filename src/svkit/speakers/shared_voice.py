@@ -13,8 +13,9 @@ from svkit.diarization.voices import times_of
 from svkit.engine.job import Job
 from svkit.errors import SeveralVoices, examples
 from svkit.speakers.bundles import Bundle
+from svkit.speakers.decisions import SURE
 from svkit.speakers.listening import Heard
-from svkit.speakers.separating import ONE_PERSON, TWO_PEOPLE
+from svkit.speakers.separating import TWO_PEOPLE
 
 MOST_COMPARED = 24  # recordings in the first round, whose cost grows with the square of their number
 SHOWN = 12
@@ -63,7 +64,7 @@ def _agreeing(job: Job, bundle: Bundle, name: str, recordings: Sequence[Sequence
         return {sample[0]: voices[0]}
     ratios = bundle.compare(job, [[own] for own in voices], voices)[0]
     alike = np.where(rows[:, None] == rows, -np.inf, (ratios + ratios.T) / 2)
-    labels = join(alike, np.ones(len(rows)), 0 if alone else ONE_PERSON)
+    labels = join(alike, np.ones(len(rows)), 0 if alone else SURE)
     sizes = np.bincount(labels)
     if not alone and (sizes == sizes.max()).sum() > 1:
         first = recordings[sample[0]]
