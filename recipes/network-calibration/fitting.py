@@ -9,7 +9,7 @@ from groups import joined
 
 from svkit.backend.calibration.caution import Caution
 from svkit.backend.calibration.logistic import CrossEntropy, minimise
-from svkit.backend.calibration.placing import Anchors
+from svkit.backend.calibration.placing import Anchors, anchors_mean, own_part
 from svkit.backend.calibration.voices import VoiceBackEnd
 from svkit.backend.covariance import inverse_root
 from svkit.backend.norm import unit_length
@@ -60,7 +60,19 @@ def fit_anchors(groups):
     centre, covariance = voices.vectors.mean(axis=0), np.cov(voices.vectors.T)
     whitening = inverse_root(covariance + 0.1 * covariance.diagonal().mean() * np.eye(len(centre)))
     whitening /= np.median(np.linalg.norm((voices.vectors - centre) @ whitening, axis=1))
-    return Anchors(*(own.astype(np.float32) for own in (means, centre, whitening)))
+    return Anchors(*(own.astype(np.float32) for own in (means, crowding(groups, means), centre, whitening)))
+
+
+def crowding(groups, means):
+    """For each anchor, the mean cosine of impostors' own parts, over the voices to which it is the nearest."""
+    sums, counts = np.zeros((2, len(means)))
+    for group in groups:
+        cosines, impostors = group.vectors @ unit_length(means).T, trials.classes(group, group)[1]
+        own = own_part(group.vectors, anchors_mean(cosines, means))
+        alike = (own @ own.T * impostors).sum(axis=1) / np.maximum(impostors.sum(axis=1), 1)
+        np.add.at(sums, cosines.argmax(axis=1), alike)
+        np.add.at(counts, cosines.argmax(axis=1), impostors.any(axis=1))
+    return sums / np.maximum(counts, 1)
 
 
 def means_of_people(voices, clusters):

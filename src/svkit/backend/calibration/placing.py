@@ -35,6 +35,7 @@ class Anchors:
     """What is known of voices at large. Every anchor is the mean of many people's unit vectors."""
 
     means: np.ndarray  # anchors × dimensions
+    crowding: np.ndarray  # for each anchor, the mean cosine that the own parts of strangers near it still have
     centre: np.ndarray  # of all the known voices
     whitening: np.ndarray  # gives the known voices a distance from the centre of about 1
 
@@ -55,7 +56,7 @@ class Anchors:
             3 / np.sqrt(np.asarray(seconds) + 1.5) - 1.3,  # how short it is
             1 - 1 / np.maximum(recordings, 1),
             narrow,
-            4 * np.linalg.norm(around, axis=1) - 2,  # how alike the voices around it are
+            10 * anchors_mean(cosines, self.crowding[:, None])[:, 0] - 1,  # how alike the voices around it are
             4 * np.partition(cosines, -NEAREST, axis=1)[:, -NEAREST:].mean(axis=1) - 2,  # how near those are
             5 * np.log(np.linalg.norm((vectors - self.centre) @ self.whitening, axis=1)),  # how strange it is
         ]
