@@ -22,6 +22,7 @@ HIDDEN = [("telephone",), ("telephone", "whispered"), ("raised",), ("wrong_rate"
 ONE, SHORT, SEVERAL, NARROW, CROWDED, NEAR, STRANGE = range(7)
 SLOPE = [(ONE, trait) for trait in (ONE, SHORT, SEVERAL, NARROW)]
 OFFSET = [*((ONE, trait) for trait in range(7)), (SHORT, SHORT), (NARROW, NARROW)]
+MARGIN = 0.8  # off the ratio, for each unit of crowding: real lines leave strangers more alike than simulated ones
 PRIOR = 0.3
 TARGETS, IMPOSTORS = 60, 180  # drawn from a meeting of two groups, times its `weight`
 COMPANIES = (2, 3, 5, 8, 15, 15, 30)
@@ -127,6 +128,7 @@ def fit_pairs(held_out, least, most, rng):
     for form, places in zip(forms, (SLOPE, OFFSET), strict=True):
         for place in places:
             form[place] = next(weights)
+    forms[1, ONE, CROWDED] -= MARGIN
     return forms + forms.mT
 
 

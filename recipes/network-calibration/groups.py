@@ -33,7 +33,7 @@ REPORTED = {
     "interleaved": c.interleaved,
     "clipped": partial(c.clipped, share=0.3),
 }
-ALL_REPORTED = ("librispeech", "commonvoice-ar", "commonvoice-rw", "learners")  # the rest get only the telephone
+ALL_REPORTED = ("librispeech", "commonvoice-ar", "learners")  # the rest get only the telephone
 
 
 @dataclass(frozen=True)

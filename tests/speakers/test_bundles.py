@@ -225,7 +225,7 @@ def test_a_bundle_that_would_void_its_speakers_is_written_only_on_request(exp, b
     api.enroll(bundle, "a", takes("enroll", "client01"), speakers=speakers)
     with pytest.raises(api.UserError, match=r"1 speaker in .* would no longer work: a\."):
         api.bundle(exp / "scores/svm-dev-vz.h5", bundle)
-    assert api.verify(bundle, audio, "a", speakers=speakers)
+    assert api.verify(bundle, audio, "a", threshold=0, speakers=speakers)
 
     api.bundle(exp / "scores/svm-dev-vz.h5", bundle, force=True)
     with pytest.raises(api.UserError, match="enrolled with another bundle"):

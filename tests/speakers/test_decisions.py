@@ -118,10 +118,10 @@ def test_same_does_not_depend_on_the_order(bundle, takes):
 @pytest.mark.parametrize(
     ("ratio", "asked", "expected"),
     [
-        (2.4, {}, (True, False)),
-        (2.2, {}, (False, True)),
-        (-2.2, {}, (False, True)),
-        (-2.4, {}, (False, False)),
+        (1.9, {}, (True, False)),
+        (1.7, {}, (False, True)),
+        (-1.7, {}, (False, True)),
+        (-1.9, {}, (False, False)),
         (0.5, {"threshold": 0}, (True, False)),
         (0.5, {"threshold": 1}, (False, False)),
         (4.7, {"false_accepts": "0.1%"}, (False, True)),

@@ -25,7 +25,7 @@ JSON = Switch("json", "Print a JSON list, which also has the scores before calib
 @dataclass(frozen=True)
 class DecisionSettings(AudioSettings):
     threshold: str = setting(
-        "auto", "Accept from this ratio on. `auto` is 2.3 against one speaker, and grows with their number."
+        "auto", "Accept from this ratio on. `auto` is 1.8 against one speaker, and grows with their number."
     )
     false_accepts: str = setting("", "Set the threshold from the share of strangers that may get in, such as 0.1%.")
 

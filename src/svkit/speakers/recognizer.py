@@ -227,7 +227,7 @@ class Recognizer:
             audio: Recordings, folders and data directories.
             speaker: The one speaker to try; by default, all.
             rate: That of arrays which come without one.
-            threshold: Accept from this ratio on. By default it is 2.3 for one speaker, and grows with their number.
+            threshold: Accept from this ratio on. By default it is 1.8 for one speaker, and grows with their number.
             false_accepts: In its place, the share of strangers that may be accepted, as 0.001 or '0.1%'.
             top: How many of the likeliest speakers get a verdict; None for all.
         """
