@@ -64,7 +64,7 @@ def test_the_name_of_a_class_means_one_thing():
     """No other class or alias has it. Each stage's own `Settings` are the exception."""
     source = "\n".join(path.read_text(encoding="utf-8") for path in (ROOT / "src").rglob("*.py"))
     classes, aliases = (re.findall(pattern, source, re.M) for pattern in (r"^class (\w+)", r"^(\w+) = "))
-    assert {name for name in classes if (classes + aliases).count(name) > 1} <= {"Settings", "Voice", "Network"}
+    assert {name for name in classes if (classes + aliases).count(name) > 1} == {"Settings"}
 
 
 def test_no_stage_imports_another():

@@ -14,7 +14,7 @@ FEW_VOICES = 3  # the mean of so many is half their own, and half what the colle
 MISLABELLED, TWO_PEOPLE, TWO_IDS = "mislabelled", "two-people", "two-ids"
 
 
-class Finding(NamedTuple):
+class Disagreement(NamedTuple):
     kind: str
     speaker: int
     other: int | None  # the speaker whose voice it is, if any
@@ -35,7 +35,7 @@ def group(alike: np.ndarray) -> np.ndarray:
     return join(alike, np.ones(len(alike)), TOGETHER)
 
 
-def findings(alike: np.ndarray, speakers: np.ndarray) -> Iterator[Finding]:
+def findings(alike: np.ndarray, speakers: np.ndarray) -> Iterator[Disagreement]:
     """What disagrees with the numbers of the recordings' `speakers`, given how `alike` all pairs are."""
     listed = [np.flatnonzero(speakers == speaker) for speaker in range(speakers.max() + 1)]
     parts = [_parts(alike, rows) for rows in listed]
@@ -46,14 +46,14 @@ def findings(alike: np.ndarray, speakers: np.ndarray) -> Iterator[Finding]:
             fits = voices[:, rows].mean(axis=1)
             other = int(fits.argmax()) if fits.max() >= TOGETHER else None
             if other is None and len(rows) > 1:
-                yield Finding(TWO_PEOPLE, speaker, None, rows.tolist(), float(fits[speaker]))
+                yield Disagreement(TWO_PEOPLE, speaker, None, rows.tolist(), float(fits[speaker]))
             else:
                 yield from (
-                    Finding(MISLABELLED, speaker, other, [int(own)], float(voices[speaker, own])) for own in rows
+                    Disagreement(MISLABELLED, speaker, other, [int(own)], float(voices[speaker, own])) for own in rows
                 )
     between = np.array([voices[:, rows].mean(axis=1) for rows in mains])
     for first, second in np.argwhere(np.triu(between >= SURELY_TOGETHER, 1)).tolist():
-        yield Finding(TWO_IDS, first, second, [], float(between[first, second]))
+        yield Disagreement(TWO_IDS, first, second, [], float(between[first, second]))
 
 
 def _parts(alike: np.ndarray, rows: np.ndarray) -> list[np.ndarray]:
