@@ -1,13 +1,15 @@
 """Whether time and memory grow no faster than the job: commands and Python calls at three sizes.
 
-Usage: python -m tests.benchmarks.growth CORPUS NETWORK [vectors|recordings|length|sweeps ...] [--keep DIR]
+Usage: python -m tests.benchmarks.growth CORPUS NETWORK [PART ...] [--only PATTERN] [--keep DIR]
 
+A PART is vectors, recordings, length, talk or sweeps.
 CORPUS is laid out like open-8k, and NETWORK is CAM++'s file. The sizes are a tenth of a usual job, a usual job, and
 ten times that. Each figure is of a whole process on all cores. The last column is the large job's cost over the usual
 one's, so a figure above 10 is a fault.
 """
 
 import argparse
+import re
 import shlex
 from pathlib import Path
 
@@ -33,6 +35,7 @@ VECTOR_JOBS = {
     "`import vectors` from Kaldi": "svk import vectors all.scp again.h5 --origin synthetic",
     "`export` of scores": "svk export exp/scores/neural-cosine.h5 scores.txt",
     "`evaluate` of text": "svk evaluate scores.txt list",
+    "`evaluate --false-accepts`": "svk evaluate scores.txt list --false-accepts 1%",
     "`evaluate --by speaker`": f"svk evaluate {SCORES} list --by speaker",
     "`calibrate`": f"svk calibrate {SCORES} list calibrated.h5",
     "`train-calibration`": f"svk train-calibration {SCORES} list fusion.h5",
@@ -54,6 +57,8 @@ VECTOR_JOBS = {
 OPENED = "r = svkit.Recognizer('voices.h5', 'python'); "
 RECORDING_JOBS = {
     "`extract-embeddings`": "svk extract-embeddings data vectors.h5 --network campplus.onnx",
+    "`group-speakers`": "svk group-speakers audio --network campplus.onnx",
+    "`diarize`": "svk diarize data --network campplus.onnx",
     "`augment-embeddings`": "svk augment-embeddings data vectors.h5 more.h5 --copies $(wc -l <data/wav.scp)",
     "`bundle --network`": "svk bundle --network campplus.onnx voices.h5",
     "`enroll --folder`": "svk enroll voices.h5 --folder audio",
@@ -65,6 +70,7 @@ RECORDING_JOBS = {
     "`Recognizer.decide`": OPENED + "list(r.decide('audio'))",
     "`FrontEnd`, a file at a time": "f = svkit.FrontEnd(); [f(path).shape for path in Path('audio').glob('*/*')]",
     "`extract-features`": "svk extract-features data feats.h5",
+    "`together`": "svk together lines",
     "`load`, `features[id]`": "f = svkit.load('feats.h5'); [f[name].shape for name in f.ids]",
     "`GMM`": "x = svkit.load('feats.h5').frames; svkit.GMM(64).fit(x).adapt(x).score(x)",
 }
@@ -76,6 +82,16 @@ LENGTH_JOBS = {
     "`identify`": "svk identify voices.h5 long.wav",
     "`Recognizer.verify`": "import soundfile; svkit.Recognizer('voices.h5').verify(soundfile.read('long.wav'), 'ann')",
     "`FrontEnd`": "svkit.FrontEnd(type='plp', rasta=True, normalize='heq')('long.wav')",
+}
+
+TALK_JOBS = {
+    "`diarize`": "svk diarize talk.wav --network campplus.onnx >found.rttm",
+    "`diarize`, with all outputs": "svk diarize talk.wav --network campplus.onnx --data-dir turns --timeline turns.png",
+    "`evaluate` of RTTM": "svk evaluate found.rttm found.rttm",
+    "`bundle --network`": "svk bundle --network campplus.onnx voices.h5",
+    "`enroll`": "svk enroll voices.h5 ann ann.wav",
+    "`identify --rttm`": "svk identify voices.h5 talk.wav --rttm named.rttm",
+    "`Recognizer.verify` of an upload": "svkit.Recognizer('voices.h5').verify(Path('talk.wav').read_bytes(), 'ann')",
 }
 
 SWEEP = "--config sweep.yaml --exp exp"
@@ -121,6 +137,7 @@ def recordings(folder, size, corpus):
     (folder / "data").mkdir()
     (folder / "data/wav.scp").write_text("".join(f"{name} {path}\n" for name, path in rows))
     (folder / "data/utt2spk").write_text("".join(f"{name} {path.parent.name}\n" for name, path in rows))
+    (folder / "lines").write_text("".join(f"svk extract-features data {n}.h5 --cepstra {n}\n" for n in (13, 20)))
 
 
 def length(folder, size, corpus):
@@ -129,6 +146,16 @@ def length(folder, size, corpus):
     speech = [soundfile.read(own.source) for own in utterances if own.speaker == utterances[0].speaker]
     samples, rate = np.concatenate([own for own, _ in speech]), speech[0][1]
     soundfile.write(folder / "long.wav", np.resize(samples, 30 * size * rate), rate)
+
+
+def talk(folder, size, corpus):
+    """Five speakers in random turns, with 36 s for each unit of size."""
+    utterances, rng = utterances_of(corpus), np.random.default_rng(size)
+    speakers = sorted({own.speaker for own in utterances})[::7][:5]
+    turns = [soundfile.read(own.source) for own in utterances if own.speaker in speakers]
+    (first, rate), order = turns[0], rng.integers(len(turns), size=36 * size)
+    soundfile.write(folder / "ann.wav", first, rate)
+    soundfile.write(folder / "talk.wav", np.concatenate([turns[row][0] for row in order])[: 36 * size * rate], rate)
 
 
 def sweeps(folder, size, _):
@@ -142,6 +169,7 @@ PARTS = {
     "vectors": (vectors, VECTOR_JOBS),
     "recordings": (recordings, RECORDING_JOBS),
     "length": (length, LENGTH_JOBS),
+    "talk": (talk, TALK_JOBS),
     "sweeps": (sweeps, SWEEP_JOBS),
 }
 
@@ -162,6 +190,7 @@ def main():
     parser.add_argument("network", type=Path)
     parser.add_argument("parts", nargs="*", default=list(PARTS))
     parser.add_argument("--keep", type=Path, help="work in this new folder, and leave it")
+    parser.add_argument("--only", default="", help="the jobs whose names match; add those whose output they read")
     options = parser.parse_args()
     with scratch() as temporary:
         for part in options.parts:
@@ -173,6 +202,8 @@ def main():
                 prepare(folder, size, options.corpus.resolve())
             print(f"\n{part}: {prepare.__doc__}")
             for name, job in jobs.items():
+                if not re.search(options.only, name):
+                    continue
                 _, *costs = (measure(f"cd {shlex.quote(str(folder))}; {shell(job)}", None) for folder in folders)
                 cells = [f"{cost.seconds:.1f} s, {cost.megabytes:,.0f} MB" for cost in costs]
                 usual, large = costs[1:]
