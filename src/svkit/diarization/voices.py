@@ -76,7 +76,8 @@ def _foreground(cells: Cells) -> np.ndarray:
     levels, phrase = decibels(cells.powers), np.cumsum(~cells.follows)
     near = (np.arange(len(cells))[:, None] + np.arange(-NEARBY, NEARBY + 1)).clip(0, len(cells) - 1)
     peaks = np.where(phrase[near] == phrase[:, None], levels[near], -np.inf).max(axis=1)
-    faint = peaks < np.sort(levels)[-min(len(cells), 2 + len(cells) // 30, PEAK_CELLS)] - FAINT_DB
+    least = np.sort(levels)[-min(len(cells), 2 + len(cells) // 30, PEAK_CELLS)] - FAINT_DB
+    faint = (peaks < least)[near].any(axis=1) & (levels < least)  # right up to the loud speech
     return np.asarray(~faint | (cells.seconds[faint].sum() < LEAST_FAINT_SECONDS))
 
 
