@@ -9,7 +9,7 @@ from svkit.audio.sources import open_audio
 from svkit.engine.parallel import thread_map
 from svkit.extraction.front_end import design_extractor
 from svkit.extraction.settings import FeatureSettings
-from svkit.frontend import batch, normalise, spectrum, speech_compiled, speech_network
+from svkit.frontend import batch, deltas, normalise, spectrum, speech_compiled, speech_network
 from svkit.frontend import speech as detection
 from svkit.gmm.bank import Bank, mean_log_ratios
 from svkit.gmm.model import GMM
@@ -39,7 +39,7 @@ def test_the_detector_has_no_seams_and_ignores_the_blocks(monkeypatch, network, 
 def test_features_are_those_of_the_whole(monkeypatch, settings):
     extract, signals = design_extractor(FeatureSettings(**settings)), [speech(1), np.zeros(0), speech(6) + 50]
     whole = extract(signals)
-    for module in (batch, normalise, spectrum):
+    for module in (batch, deltas, normalise, spectrum):
         monkeypatch.setattr(module, "PIECE", 70)
     pieces = on_threads(lambda: extract(signals))
     np.testing.assert_array_equal(pieces.counts, whole.counts)

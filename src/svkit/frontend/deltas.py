@@ -4,9 +4,10 @@ from itertools import pairwise
 
 import numpy as np
 
-from svkit.frontend.batch import Batch
+from svkit.frontend.batch import PIECE, Batch
 from svkit.jit import compiled
 from svkit.jit.simd import LANES, load, store
+from svkit.threads import spread
 
 
 def delta(batch: Batch, width: int) -> Batch:
@@ -30,6 +31,23 @@ def with_deltas(batch: Batch, order: int, width: int, keep: np.ndarray) -> Batch
         width: the frames on each side that a derivative uses.
         keep: for each frame, whether it is wanted.
     """
+    if len(keep) <= 2 * PIECE:
+        return _with_deltas(batch, order, width, keep)
+    rows, reach = np.flatnonzero(keep), order * width
+    frames = np.empty((len(rows), (order + 1) * batch.frames.shape[1]), np.float32)
+
+    def fill(first: int) -> None:
+        start, stop = max(0, first - reach), min(first + PIECE + reach, len(keep))
+        own, wanted = slice(*np.searchsorted(rows, [first, first + PIECE])), np.zeros(stop - start, bool)
+        wanted[rows[own] - start] = True
+        piece = Batch(batch.frames[start:stop], np.diff(batch.offsets.clip(start, stop)))
+        frames[own] = _with_deltas(piece, order, width, wanted).frames
+
+    list(spread(fill, range(0, len(keep), PIECE)))
+    return Batch(frames, batch.counts_of(rows))
+
+
+def _with_deltas(batch: Batch, order: int, width: int, keep: np.ndarray) -> Batch:
     rows = np.flatnonzero(keep)
     parts = np.empty((order + 1, len(batch.frames) + LANES, batch.frames.shape[1]), np.float32)
     parts[0, :-LANES] = batch.frames

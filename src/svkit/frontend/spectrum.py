@@ -57,28 +57,46 @@ def log_energies(
     """
     window = WINDOWS[framing.window](framing.length)
     analysis = BandAnalysis.design(window, framing.shift, bands / framing.fft_size, framing.preemphasis)
-    samples, bounds = np.concatenate(signals, dtype=np.float32), np.cumsum([0, *map(len, signals)])
+    bounds, parts = np.cumsum([0, *map(len, signals)]), spoken or [slice(None)] * len(signals)
     counts, offsets = framing.count(np.diff(bounds)), np.zeros(len(signals), np.float32)
+    if counts.max() > 2 * PIECE:
+        logs = [_long_logs(analysis, framing, signal, part) for signal, part in zip(signals, parts, strict=True)]
+        return Batch(logs[0] if len(logs) == 1 else np.concatenate(logs), counts)
+    samples = np.concatenate(signals, dtype=np.float32)
     if framing.remove_offset:
-        parts = spoken or [slice(None)] * len(signals)
         spans = np.array([part.indices(len(signal))[:2] for signal, part in zip(signals, parts, strict=True)])
-        _measure_offsets(samples, spans + bounds[:-1, None], offsets)
-    if counts.max() <= 2 * PIECE:
-        return Batch(analysis.logs(samples, bounds, offsets, counts.sum()), counts)
+        offsets[:] = _mean(_sounding_sums(samples, spans + bounds[:-1, None]))
+    return Batch(analysis.logs(samples, bounds, offsets, counts.sum()), counts)
 
-    def analyse(piece: tuple[int, int]) -> np.ndarray:
-        row, first = piece
-        start, stop = max(0, first - 1), min(first + PIECE, counts[row])  # pre-emphasis needs what went before
-        ends = bounds[row] + np.array([start * framing.shift, (stop - 1) * framing.shift + framing.length])
-        return analysis.logs(samples, ends, offsets[row : row + 1], stop - start)[first - start :]
 
-    pieces = [(row, first) for row, count in enumerate(counts) for first in range(0, count, PIECE)]
-    return Batch(np.concatenate([*spread(analyse, pieces)]), counts)
+def _long_logs(analysis: BandAnalysis, framing: Framing, signal: np.ndarray, spoken: slice) -> np.ndarray:
+    """The same for one signal, in pieces that idle threads can take."""
+    logs = np.empty((int(framing.count(np.array(len(signal)))), len(analysis.weights)), np.float32)
+    offset, heard, size = np.zeros(1, np.float32), signal[spoken], PIECE * framing.shift // LANES * LANES
+
+    def measure(start: int) -> np.ndarray:
+        piece = heard[start : start + size].astype(np.float32)
+        return _sounding_sums(piece, np.array([[0, len(piece)]]))
+
+    def analyse(first: int) -> None:
+        start, stop = max(0, first - 1), min(first + PIECE, len(logs))  # pre-emphasis needs what went before
+        piece = signal[start * framing.shift : (stop - 1) * framing.shift + framing.length].astype(np.float32)
+        logs[first:stop] = analysis.logs(piece, np.array([0, len(piece)]), offset, stop - start)[first - start :]
+
+    if framing.remove_offset:
+        offset[:] = _mean(sum(spread(measure, range(0, len(heard), size)), np.zeros((2, 1))))
+    list(spread(analyse, range(0, len(logs), PIECE)))
+    return logs
+
+
+def _mean(sums: np.ndarray) -> np.ndarray:
+    return sums[0] / np.maximum(sums[1], 1)
 
 
 @compiled
-def _measure_offsets(samples: np.ndarray, spans: np.ndarray, offsets: np.ndarray) -> None:
-    """The mean of each span of the samples outside digital silence, which is found in blocks of sixteen."""
+def _sounding_sums(samples: np.ndarray, spans: np.ndarray) -> np.ndarray:
+    """Each span's sum, and its count of samples outside digital silence, which is found in blocks of sixteen."""
+    sums = np.empty((2, len(spans)))
     for span in range(len(spans)):
         own = samples[spans[span, 0] : spans[span, 1]]
         total, count = 0.0, len(own)
@@ -87,4 +105,5 @@ def _measure_offsets(samples: np.ndarray, spans: np.ndarray, offsets: np.ndarray
         for start in range(0, len(own) - LANES + 1, LANES):
             block = load(own, start)
             count -= LANES * (at_least(block * 0, block * block) == (1 << LANES) - 1)
-        offsets[span] = total / max(count, 1)
+        sums[0, span], sums[1, span] = total, count
+    return sums
