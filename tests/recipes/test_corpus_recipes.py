@@ -58,6 +58,7 @@ def nist(tmp_path_factory):
     return miniatures.nist06_arguments(root / "swb", miniatures.sre04(root / "04"), sre06.arguments), sre06
 
 
+@pytest.mark.slow
 def test_nist06_ends_in_a_submission_with_a_held_out_threshold(run, tmp_path, nist):
     arguments, sre06 = nist
     lines = [*TINY, "train-feature-map: {gaussians: 4}", "train-hlda: {gaussians: 4, passes: 1}"]
