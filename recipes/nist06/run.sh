@@ -14,6 +14,7 @@ Runs the anchor-model paper's experiment on the male core trials of NIST SRE 200
 from. submission.txt has the decisions of SYSTEM: by default svm-meandev-vze if it is run, else the first system.
 With --corpus, it runs on data directories that are laid out as for recipes/custom, and makes no submission."
 config=$root/conf/nist06.yaml
+has_lines_for="train-feature-map train-hlda transform-features"
 switchboard=() sre04=() sre06=()
 sre04_key='' sre04_speakers='' model_key='' segment_key='' exclude_models='' exclude_segments='' submit=''
 lists="switchboard sre04 sre06"

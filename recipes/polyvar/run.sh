@@ -13,6 +13,7 @@ Runs the score-space kernel paper's experiment on PolyVar. TABLE lists the recor
 paths start at DIR, or else at its own folder. With --corpus, it runs on data directories that are laid out as for
 recipes/custom."
 config=$root/conf/polyvar.yaml
+has_lines_for=train-vad
 audio='' template=false
 options+=" audio"
 switches+=" template"

@@ -7,15 +7,23 @@ source "$(dirname "${BASH_SOURCE[0]}")/common.sh"
 corpus=
 options+=" corpus"
 queued=
+has_lines_for= # a script sets this to the optional stages of the front end that it runs
 
 # start_chain [FLAG...]: as start_experiment, on --corpus if that is given. A dry run goes on, to collect the lines.
 start_chain() {
-  local answer
+  local answer name
   if [ -n "$corpus" ]; then use_corpus "$corpus"; else data=$exp/data; fi
   if $dry_run; then rehearse; else tidy_up_at_exit; fi
   plan_flags=("$@")
   answer=$(plan --for-script "$@") || exit
   { read -r chosen && read -r plain_systems && read -r optional_stages; } <<<"$answer"$'\n\n'
+  for name in $optional_stages; do
+    if ! contains "$has_lines_for" "$name"; then
+      [ -n "$left_to_run" ] || echo "$recipe: warning: this script has no line for $name, which the config switches on." \
+        "So its steps 1 to 6 are left to svk run." >&2
+      left_to_run="1 2 3 4 5 6" plain_systems=
+    fi
+  done
 }
 
 # among_chosen SYSTEM...: those that this run wants. One that the config gives other stages is left to `svk run`.
@@ -74,8 +82,10 @@ rehearse() {
 }
 
 changes_nothing() {
-  case ${1%% *} in *=* | '[' | : | local | export | cd | exit) return 0 ;; esac
-  case $(type -t -- "${1%% *}") in function | keyword) return 0 ;; esac
+  local rest=$1 assignment='^[A-Za-z_0-9]+\+?=("[^"(]*"|'\''[^'\'']*'\''|\([^()]*\)|\{[^{}]*\}|[^ "'\''({`\\])* +'
+  while [[ $rest =~ $assignment ]]; do rest=${rest:${#BASH_REMATCH[0]}}; done # as in: LC_ALL=C sort
+  case ${rest%% *} in *=* | '[' | : | local | export | cd | exit) return 0 ;; esac
+  case $(type -t -- "${rest%% *}") in function | keyword) return 0 ;; esac
   printf '%s\t\ta step of your own\n' "$1"
   return 1
 }

@@ -15,7 +15,8 @@ if [ ! -x "$root/bin/svk" ] || [ ! -d "$root/conf" ]; then
 fi
 
 export SVK_RECIPE_PID=$$ # the folder's lock is this script's, from its first command to its last
-lock= # it is named once the experiment has started
+lock=        # it is named once the experiment has started
+left_to_run= # the steps that `svk run` does in place of the script
 
 # A recipe may set these before start_experiment.
 data=           # the data directories and `trials`; by default, $exp/data
@@ -53,7 +54,7 @@ plan() {
 
 # in_range N: whether --stage and --stop-stage include step N.
 in_range() {
-  [ "$stage" -le "$1" ] && [ "$1" -le "$stop_stage" ]
+  [ "$stage" -le "$1" ] && [ "$1" -le "$stop_stage" ] && ! contains "$left_to_run" "$1"
 }
 
 # svk ARGUMENT...: the command, with the experiment's config and the recipe's options. A flag on the line wins.
@@ -86,7 +87,10 @@ tidy_up() {
   stop_cluster
   for job in $(jobs -pr); do stop_with_children "$job"; done
   wait
-  case $(readlink "$lock") in *:$$) rm -f "$lock" ;; esac
+  case $(readlink "$lock") in *:$$) ;; *) return 0 ;; esac
+  # Like any line, an empty one notes which archives the script's own steps have changed in place.
+  if [ -d "$exp/state/lines" ]; then cluster='' svk together /dev/null || true; fi
+  rm -f "$lock"
 }
 
 stop_with_children() {

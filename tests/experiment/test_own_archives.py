@@ -3,6 +3,7 @@
 import os
 import re
 import shutil
+from threading import Event
 
 import h5py
 import numpy as np
@@ -12,7 +13,9 @@ import soundfile
 from svkit.engine.catalogue import load_stage
 from svkit.engine.command import Command
 from svkit.engine.job import Job
+from svkit.engine.stage import Stage
 from svkit.errors import UserError
+from svkit.experiment import schedule
 from svkit.experiment.plan import Options, Plan
 from svkit.experiment.run import Runner
 from svkit.io.archive import Archive
@@ -110,3 +113,37 @@ def test_one_failure_of_runs_that_share_work_is_told_once(corpus, tmp_path):
     with pytest.raises(UserError) as raised:
         run(corpus, tmp_path, "train-clients.gaussians=2", systems="gmm-lr,gmm")
     assert str(raised.value).count("failed") == 1
+
+
+def test_what_a_killed_run_finished_is_not_taken_for_the_users(corpus, first, exp, monkeypatch):
+    plan = Plan.new(exp, corpus, None, "dm-vz", ["train-ubm.gaussians=2", "train-ubm.passes=1"]).save()
+    monkeypatch.setattr(plan.folder, "save", lambda: None)  # as after `kill -9`
+    Runner(plan, Options(last=2, threads=1)).run()
+    assert run(corpus, exp, last=2) == first[1]
+
+
+def test_what_ended_beside_a_failure_is_not_taken_for_the_users(corpus, first, exp, monkeypatch):
+    make, written = Stage.make, Event()
+
+    def make_or_fail(stage, calls):
+        if calls[0][2]["feats"].name == "anchors.h5":
+            assert written.wait(60)
+            raise UserError("it failed")
+        make(stage, calls)
+        written.set()
+        assert calls[0][0].console.display.stopping.wait(60)
+
+    plan = Plan.new(exp, corpus, None, "dm-vz", ["extract-features.deltas=1"]).save()
+    with monkeypatch.context() as patch:
+        patch.setattr(schedule, "_take_batch", lambda waiting, _: [waiting.popitem()[0]] if waiting else [])
+        patch.setattr(Stage, "make", make_or_fail)
+        with pytest.raises(UserError, match="it failed"):
+            Runner(plan, Options(last=1, threads=4)).run()
+    assert run(corpus, exp, last=1) == first[1]
+
+
+def test_a_file_of_the_users_that_lacks_an_attribute_is_not_taken_for_damaged(corpus, exp):
+    with h5py.File(exp / "models/ubm.h5", "r+") as file:
+        del file.attrs["seconds"]
+    with pytest.raises(UserError, match=r"ubm\.h5 lacks the attribute 'seconds'"):
+        run(corpus, exp, last=2)

@@ -194,3 +194,23 @@ def test_kill_stops_all_that_the_recipe_started(mine, line, number):
     assert process.returncode == -number
     assert not list(mine.exp.rglob("*.tmp"))
     assert (mine.exp / ".lock").is_symlink() == (number == signal.SIGKILL)
+
+
+@pytest.mark.slow
+def test_a_step_that_edits_is_not_applied_twice_after_a_failure(finished, mine):
+    program = "import h5py, sys; h5py.File(sys.argv[1], 'r+')['ubm/means'][...] += 1"
+    mine.edit(UBM_LINE, f'{UBM_LINE}\n  LC_ALL=C "{sys.executable}" -c "{program}" "$models/ubm.h5"\n  false')
+    assert 'ubm.h5"\t\ta step of your own' in mine.run("--dry-run")
+    assert not mine.open("models/ubm.h5").edited
+    for _ in range(2):
+        mine.run("--stage", 2, status=1)
+        means = mine.open("models/ubm.h5").read("ubm/means")
+        assert means == pytest.approx(finished.open("models/ubm.h5").read("ubm/means") + 1)
+
+
+@pytest.mark.slow
+def test_a_stage_that_the_script_has_no_line_for_is_not_left_out(corpus, tmp_path):
+    recipe = Recipe(tmp_path, "polyvar", corpus, "gmm-lr")
+    said = recipe.run("--set", "train-hlda.enabled=true", "--set", "extract-features.vad=energy", "--stop-stage", 6)
+    assert "has no line for train-hlda" in said
+    assert "hlda" in [archive.kind for archive in recipe.open("scores/gmm-lr.h5").history()]

@@ -194,3 +194,17 @@ def test_a_cluster_gives_the_same_archives(first, copy):
         copy.run("--stage", "4", "--stop-stage", "6", "--force", "--cluster", "cluster.yaml")
     )
     assert digests(copy.exp) == digests(first.exp)
+
+
+@pytest.mark.slow
+def test_kill_stops_the_running_command_of_the_script_of_single_stages(copy):
+    script = copy.exp / "commands.sh"
+    line = re.search(r"(?m)^svk train-ubm.*", text := script.read_text())[0]
+    script.write_text(f"{text.partition('# 0: ')[0].partition('# 1: ')[0]}{line} --gaussians 256 --passes 1000\n")
+    process = subprocess.Popen([script], stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
+    while not (copy.exp / "models/.ubm.h5.checkpoint").exists():
+        assert process.poll() is None
+        time.sleep(0.01)
+    process.terminate()
+    process.communicate(timeout=20)  # its output ends only when every process that has it is gone
+    assert Archive.open(copy.exp / "models/ubm.h5").settings["gaussians"] != 256

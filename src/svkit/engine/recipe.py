@@ -23,7 +23,7 @@ def recipe_folder() -> Path | None:
 
 
 def recipe_process() -> int:
-    """The recipe's shell, which holds the folder's lock from its first command to its last; or 0."""
+    """The shell of a recipe or of commands.sh, or 0. A recipe holds the folder's lock until its last command."""
     return int(os.environ.get(f"{PREFIX}PID", 0))
 
 
@@ -36,7 +36,7 @@ def end_with_recipe() -> None:
             time.sleep(WATCH_SECONDS)
         signal.pthread_kill(main, signal.SIGTERM)
 
-    if recipe_folder():
+    if recipe_process():
         threading.Thread(target=watch, daemon=True).start()
 
 

@@ -1,4 +1,4 @@
-"""Which nodes have to run, and why. Nothing here changes a file."""
+"""Which nodes have to run, and why. Only `finish` changes a file."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
@@ -59,6 +59,7 @@ class Agenda:
     def finish(self, node: Node) -> None:
         """Note that a `node` has run."""
         self.digests[node] = self._claim(node, Archive.open(node.path))
+        self.plan.folder.save_entry("made", self._name(node))  # or after `kill -9` it would pass for the user's
         self.script.forget(node.path)
 
     def command(self, node: Node) -> Command:

@@ -15,6 +15,7 @@ exp=$(dirname "$0")
 [ -d "$exp/state" ] || [ -d "$exp/scores" ] || exp={exp}
 mkdir -p "${{1:-$exp}}" && exp=$(CDPATH='' cd "${{1:-$exp}}" && pwd)
 PATH={bin}:$PATH
+export SVK_RECIPE_PID=$$ # each command ends when this script is killed
 cd {cwd} # where relative paths start
 """
 

@@ -21,6 +21,7 @@ from svkit.report.summary import REPORT_FILES, recorded_files
 
 CONFIG, SCRIPT, RUNS, LEAKS = "config.yaml", "commands.sh", "runs.tsv", "leaks.txt"
 STATE, WARNINGS, PREVIOUS = "state/experiment.json", "state/warnings.txt", "previous"
+JOURNAL = "state/journal"  # a line for each entry that STATE does not have yet
 RESULTS = (*REPORT_FILES, "submission.txt")
 LOG_START = "# svk "
 
@@ -39,6 +40,9 @@ class Folder:
             state = {}
         except ValueError:
             raise UserError(f"{self.path / STATE} is damaged. Delete it, and run the recipe again.") from None
+        with suppress(OSError, ValueError):  # there is none, or its last line was cut short
+            for name, key, value in map(json.loads, (self.path / JOURNAL).read_bytes().splitlines()):
+                state.setdefault(name, {})[key] = value
         return state
 
     def record(self, name: str) -> dict[str, Any]:
@@ -48,6 +52,12 @@ class Folder:
 
     def save(self) -> None:
         _write(self.path / STATE, json.dumps(self.state))
+        (self.path / JOURNAL).unlink(missing_ok=True)
+
+    def save_entry(self, name: str, key: str) -> None:
+        """Save one `key` of the record `name`. To save all after each archive would take too long in a sweep."""
+        with (self.path / JOURNAL).open("a", encoding="utf-8") as file:
+            file.write(json.dumps([name, key, self.record(name)[key]]) + "\n")
 
     def name_of(self, path: str | Path) -> str:
         """A `path` from this folder if it lies inside, so that it moves with it, and else from the root."""

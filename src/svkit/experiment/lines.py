@@ -34,6 +34,7 @@ def run_in_experiment(exp: Path, lines: list[Line]) -> None:
     plan = Plan.read(Folder(exp))
     with nullcontext() if recipe_folder() == exp else plan.folder.locked():  # a recipe has locked it already
         script = Script(plan)
+        script.note_edits()
         script.run(lines)
         for line in lines:
             for again in _for_other_splits(plan, line):
@@ -64,7 +65,8 @@ class Past:
     made: dict[str, Any]  # the archive's provenance, since it may be deleted before a later --stage
     digest: str
     optional: list[str]  # the optional stages that were on
-    started: int  # of the recipe's last run that made it, or found it up to date
+    started: int = 0  # of the recipe's last run that made it, or found it up to date
+    modified: int = 0  # the file's time then
     edit: str = ""  # its digest after a step of the script had changed it in place
 
 
@@ -73,6 +75,10 @@ def _read(file: Path) -> Past | None:
         return Past(**json.loads(file.read_bytes()))
     except (OSError, ValueError, TypeError):
         return None
+
+
+def _modified(path: Path) -> int:
+    return path.stat().st_mtime_ns if path.exists() else 0
 
 
 @dataclass
@@ -125,7 +131,6 @@ class Script:
         self._checked.add(place(path))
         in_recipe = recipe_folder() is not None
         if in_recipe and past.started == self.plan.started:
-            self._note_edit(path, past)
             return
         command = self._command(past)
         for earlier in command.inputs:
@@ -141,14 +146,20 @@ class Script:
                 f"line again, from --stage {step_of(command.stage)}, or delete the file, or undo the change."
             )
         if in_recipe:
-            past.started = self.plan.started
             self._save(path, past)
 
     def note_edits(self) -> None:
-        """At the end of a recipe: which archives its own steps have changed in place."""
-        for file in self._records.glob("*.json") if recipe_folder() else ():
-            if (record := _read(file)) and (past := self._past(path := self.plan.folder.path / record.name)):
-                self._note_edit(path, past)
+        """Before each line of a recipe, and at its end: which archives its own steps have changed in place."""
+        records = map(_read, self._records.glob("*.json")) if recipe_folder() else ()
+        for past in (past for past in records if past and past.started == self.plan.started):
+            path = self.plan.folder.path / past.name
+            if (
+                _modified(path) not in (0, past.modified)
+                and self._past(path)
+                and (archive := Archive.open(path)).edited
+            ):
+                past.edit = archive.digest
+                self._save(path, past)
 
     def history(self, paths: Iterable[Path]) -> list[Command]:
         """The commands that made the archives at these `paths` and their inputs, inputs first."""
@@ -166,12 +177,6 @@ class Script:
 
     def forget(self, path: Path) -> None:
         self._file(path).unlink(missing_ok=True)
-
-    def _note_edit(self, path: Path, past: Past) -> None:
-        changed_now = past.started == self.plan.started and path.exists() and path.stat().st_mtime_ns > past.started
-        if changed_now and (archive := Archive.open(path)).edited:
-            past.edit = archive.digest
-            self._save(path, past)
 
     def _reason(self, command: Command, force: bool) -> str:
         if not command.archive.exists():
@@ -201,8 +206,8 @@ class Script:
             system, flags = (None, command.values) if own_config else (line.job.system, line.flags)
             given = dict(command.with_paths(self.plan.folder.name_of).given)
             name, made = self.plan.folder.name_of(command.archive), vars(Provenance.of(archive))
-            optional, started = self.plan.optional_stages(), self.plan.started
-            past = Past(name, command.stage.name, system, flags, given, made, archive.recorded, optional, started)
+            optional = self.plan.optional_stages()
+            past = Past(name, command.stage.name, system, flags, given, made, archive.recorded, optional)
             self._save(command.archive, past)
 
     def _command(self, past: Past) -> Command:
@@ -219,6 +224,8 @@ class Script:
             return None
 
     def _save(self, path: Path, past: Past) -> None:
+        """As this run of the recipe has last seen the archive."""
+        past.started, past.modified = self.plan.started, _modified(path)
         with replacing(self._file(path)) as temporary:
             temporary.write_text(json.dumps(vars(past)))
 

@@ -132,8 +132,15 @@ class Plan:
 
     def optional_stages(self) -> list[str]:
         """Those of the front end that the config switches on."""
-        stages = [name for name in ("train-feature-map", "train-hlda") if self.config.values(name)["enabled"]]
-        return stages + ["train-vad"] * (self.config.values("extract-features")["vad"] == "mlp")
+        values = self.config.values
+        switches = {
+            "train-vad": values("extract-features")["vad"] == "mlp",
+            "train-feature-map": values("train-feature-map")["enabled"],
+            "train-hlda": values("train-hlda")["enabled"],
+            "train-transform": values("train-transform")["name"],
+            "transform-features": values("transform-features")["normalize"] != "none",
+        }
+        return [name for name, is_on in switches.items() if is_on]
 
     def design(self) -> "Design":
         from svkit.experiment.build import build

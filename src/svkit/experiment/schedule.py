@@ -58,9 +58,12 @@ def run_together(jobs: Mapping[Command, Job], display: Display, done: Callable[[
                         display.advance()
         except BaseException as error:
             display.stopping.set()
-            for future in wait(running, None if isinstance(error, Exception) else GRACE_SECONDS).not_done:
-                for command in running[future]:
+            wait(running, None if isinstance(error, Exception) else GRACE_SECONDS)
+            for future, command in ((future, command) for future, batch in running.items() for command in batch):
+                if not future.done():
                     remove_leftovers(command.archive)
+                elif not future.exception():
+                    done(command)
             raise
     _return_free_memory()
 

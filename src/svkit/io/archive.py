@@ -27,6 +27,7 @@ CLOCK_TICK_NS = 20_000_000  # two changes of a file within this time may leave i
 SIGNATURE = b"\x89HDF\r\n\x1a\n"
 LEAST_NOTED_BYTES = 1 << 22  # a smaller archive is simply read whole, to see whether it was edited
 HEAP_BYTES = 1 << 21  # at the end of a file, in which its heaps are looked for
+DESCRIPTION = ("kind", "digest", "svkit_version", "stage", "stage_version", "seconds", "settings", "inputs", "origin")
 NO_INPUTS = ("bundle", "speaker", "speaker-index", "checkpoint", "statistics")  # no up-to-date check rests on these
 
 T = TypeVar("T")
@@ -236,6 +237,8 @@ def _attributes(path: Path, version: str) -> dict[str, Any]:
                 f"{path} has format version {attributes['format_version']}, and this svkit reads "
                 f"up to {FORMAT_VERSION}. Upgrade svkit."
             )
+        if missing := [name for name in DESCRIPTION if name not in attributes]:
+            raise UserError(f"{path} lacks the attribute '{missing[0]}'. Add it, as docs/archives.md describes it.")
         refuse_outside_data(file, path)
         if attributes["kind"] not in NO_INPUTS:
             attributes |= {"recorded": attributes["digest"], "digest": _present_digest(file, path, version)}
@@ -262,6 +265,8 @@ def hdf5_file(path: Path) -> Iterator[h5py.File]:
 def _damage_errors(path: Path) -> Iterator[None]:
     try:
         yield
+    except PermissionError:
+        raise UserError(f"{path} may not be read. Check its permissions.") from None
     except (OSError, RuntimeError, KeyError, ValueError, TypeError) as error:
         if "already open for write" in str(error):
             raise UserError(f"Another program has {path} open for writing. Close it there.") from None

@@ -85,7 +85,6 @@ class Writer:
         with archive.file() as source, _disk_errors(self.path):
             self._file.copy(source, name)
             self._file[name].attrs["digest"] = archive.digest  # it may have been edited
-            self._file[name].attrs["digest"] = archive.digest  # it may have been edited
 
     def digest(self, settings: dict[str, Any]) -> str:
         return self._content.digest(settings, self.origin)
