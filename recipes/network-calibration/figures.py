@@ -12,6 +12,7 @@ from svkit.speakers.decisions import SURE
 
 ENROLLED, DRAWS, BOLD = 15, 10, 4.0
 LEAST_TRIALS = 20
+WORST = 4  # the last figures also get that of the worst population
 
 
 def measure(ratios, cosines, true, other):
@@ -24,6 +25,7 @@ def measure(ratios, cosines, true, other):
         "above min": cllr(targets, impostors) - min_cllr(targets, impostors),
         "true: same": 100 * np.mean(targets >= SURE),
         "true: different": 100 * np.mean(targets <= -SURE),
+        "impostors: different": 100 * np.mean(impostors <= -SURE),
         "impostors: same": 100 * np.mean(impostors >= SURE),
         "at 4": 100 * np.mean(impostors >= BOLD),
         "at 1%": 100 * np.mean(impostors >= ratio_threshold(0.01)),
@@ -66,13 +68,10 @@ def print_figures(back_end, groups):
         for name, found in cases.items():
             if min(found[2].sum(), found[3].sum()) >= LEAST_TRIALS:
                 rows[name].append(measure(*found))
-    titles = list(rows["clean"][0])
-    print("", "populations", *titles, sep="\t")
+    print("", "populations", *rows["clean"][0], sep="\t")
     for name, own in sorted(rows.items()):
-        table = np.array([list(row.values()) for row in own])
-        cells = [f"{mean:.3g}" for mean in table.mean(axis=0)]
-        cells[6:] = [
-            f"{mean:.2f} ({worst:.1f})" for mean, worst in zip(table.mean(0)[6:], table.max(0)[6:], strict=True)
-        ]
-        print(f"{name:30}", len(own), *cells, sep="\t")
+        columns = np.array([list(row.values()) for row in own]).T
+        means = [f"{column.mean():.3g}" for column in columns[:-WORST]]
+        shares = [f"{column.mean():.2f} ({column.max():.1f})" for column in columns[-WORST:]]
+        print(f"{name:30}", len(own), *means, *shares, sep="\t")
     print("In brackets: the worst population.")
