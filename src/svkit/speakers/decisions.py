@@ -12,7 +12,7 @@ from svkit.evaluation.false_accepts import parse_rate, ratio_threshold
 
 UNKNOWN, ERROR = "unknown", "error"  # what tables show in place of a speaker
 SURE = 1.8  # six to one: from this ratio on two voices are one person, and below its negative they are two
-ODDS_GROWTH = (0.25, 1.3)  # the least and the most by which each further speaker raises those odds, as a share of them
+ODDS_GROWTH = (0.11, 1.3)  # the least and the most by which each further speaker raises those odds, as a share of them
 LEAD = 4.0  # the ratio by which the likeliest speaker should pass the second
 
 
