@@ -9,7 +9,7 @@ from svkit.backend.calibration.caution import Caution
 from svkit.backend.calibration.company import MOST_OTHERS, Company
 from svkit.backend.calibration.placing import Anchors, Placed
 
-MOST_RAISE = 2.0  # of a ratio by the company, which may be less alike than the impostors who come
+MOST_RAISE = 0.5  # of a ratio by the company, which may be less alike than the impostors who come
 
 
 @dataclass(frozen=True)
