@@ -106,7 +106,7 @@ def _pieces(blocks: Iterable[np.ndarray], rate: int) -> Iterator[tuple[np.ndarra
             yield signal[:size], slice(before * FRAMES_A_SECOND, (before + PIECE) * FRAMES_A_SECOND)
             held, before = [signal[size - 2 * CONTEXT * rate :]], CONTEXT
             count = len(held[0])
-    yield held[0] if len(held) == 1 else np.concatenate(held or [[]]), slice(before * FRAMES_A_SECOND, None)
+    yield held[0] if len(held) == 1 else np.concatenate(held or [np.zeros(0)]), slice(before * FRAMES_A_SECOND, None)
 
 
 def _odds_of_piece(rate: int, network: OddsFunction, piece: tuple[np.ndarray, slice]) -> np.ndarray:
