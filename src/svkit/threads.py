@@ -50,6 +50,11 @@ class Crew:
 _crew: ContextVar[Crew | None] = ContextVar("crew", default=None)
 
 
+def in_task() -> bool:
+    """Whether the caller runs within a task of `Job.map`."""
+    return _crew.get() is not None
+
+
 def attended(items: Iterable[Item]) -> Iterator[Item]:
     """The `items`. Within a task of `Job.map`, they end with an exception once the work is no longer wanted."""
     return crew.attend(items) if (crew := _crew.get()) else iter(items)

@@ -81,3 +81,12 @@ def test_an_endless_task_ends_when_its_experiment_stops(threads):
 
     with pytest.raises(Stopped):
         list(thread_map(lambda *_: sum(spread(abs, count())), None, [0], threads, check=check))
+
+
+def test_a_map_on_one_thread_keeps_the_helpers_of_the_task_around_it():
+    meeting = threading.Barrier(2, timeout=60)
+
+    def inner(*_):
+        return sorted(spread(lambda _: meeting.wait(), range(2)))
+
+    assert list(thread_map(lambda *_: list(thread_map(inner, None, [0], 1)), None, [0], 2)) == [[[0, 1]]]

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, nullcontext
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from svkit.threads import Crew
+from svkit.threads import Crew, in_task
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
@@ -62,6 +62,9 @@ def thread_map(
 
     A task that uses `threads.spread` ends early if `check` raises, or if nobody reads the results any more.
     """
+    if threads == 1 and in_task():  # that task's crew goes on helping, and stopping
+        yield from (function(shared, task) for task in tasks)
+        return
     if threads == 1:
         crew = Crew(None, threads, check)
         yield from (crew.run(function, shared, task) for task in tasks)

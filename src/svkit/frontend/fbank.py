@@ -7,6 +7,8 @@ from functools import cached_property
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
+from svkit.frontend.batch import in_pieces
+
 WINDOWS: dict[str, Callable[[int], np.ndarray]] = {
     "povey": lambda length: np.hanning(length) ** 0.85,
     "hamming": np.hamming,
@@ -73,8 +75,12 @@ class Filterbank:
             return np.zeros((0, self.bands), np.float32)
         frames = sliding_window_view(signal, self.length)[:: self.shift]
         window = (self.gain * self.taper).astype(np.float32)
-        blocks = (self._power(frames[start : start + BLOCK], window) for start in range(0, len(frames), BLOCK))
-        return np.log(np.maximum(np.concatenate([power @ self.triangles for power in blocks]), FLOOR))
+
+        def logs(rows: np.ndarray) -> np.ndarray:
+            blocks = (self._power(rows[start : start + BLOCK], window) for start in range(0, len(rows), BLOCK))
+            return np.log(np.maximum(np.concatenate([power @ self.triangles for power in blocks]), FLOOR))
+
+        return in_pieces(logs, frames, 64 * BLOCK)
 
     def _power(self, frames: np.ndarray, window: np.ndarray) -> np.ndarray:
         """|FFT|² of each frame, which is pre-emphasised on its own."""

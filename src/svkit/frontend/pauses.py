@@ -2,12 +2,14 @@
 
 import numpy as np
 
+from svkit.frontend.batch import in_pieces
 from svkit.frontend.speech import FRAMES_A_SECOND, phrases
 
 LOUD, LEAST_LOUD_FRAMES = 12.0, 30  # so much of a pause at this depth is another sound
 FAINT, LEAST_FAINT_FRAMES, ABOVE_QUIETEST = 30.0, 120, 10.0  # and so much at this one, if it stands out
 NOISE_QUANTILE, ABOVE_NOISE = 0.9, 6.0  # noise that also fills the phrases is no other sound, however loud
 DIGITAL_SILENCE = 90.0
+PIECE = 4096  # frames that are measured at a time
 LONGEST_FADE = 15  # frames in which a phrase may die away
 
 
@@ -16,7 +18,8 @@ def frame_powers(signal: np.ndarray, rate: int) -> np.ndarray:
     starts = np.arange(len(signal) * FRAMES_A_SECOND // rate) * rate // FRAMES_A_SECOND
     if not len(starts):
         return np.zeros(0, np.float32)
-    return np.lib.stride_tricks.sliding_window_view(signal, rate // FRAMES_A_SECOND)[starts].var(1, np.float32)
+    frames = np.lib.stride_tricks.sliding_window_view(signal, rate // FRAMES_A_SECOND)
+    return in_pieces(lambda own: frames[own].var(1, np.float32), starts, PIECE)
 
 
 def with_pauses(speech: np.ndarray, margin: int = 0, powers: np.ndarray | None = None, whole: int = 0) -> np.ndarray:

@@ -65,8 +65,10 @@ def speech_samples(signal: np.ndarray, rate: int) -> np.ndarray:
 
 def samples_of(signal: np.ndarray, rate: int, kept: np.ndarray) -> np.ndarray:
     """The samples of the frames that are `kept`, of a `signal` at this `rate`. The last frame takes what is left."""
-    starts = np.arange(len(kept)) * rate // FRAMES_A_SECOND
-    return signal if kept.all() else signal[np.repeat(kept, np.diff(starts, append=len(signal)))]
+    if kept.all():
+        return signal
+    edges = np.flatnonzero(np.diff(kept, prepend=False)) * rate // FRAMES_A_SECOND
+    return np.concatenate([signal[:0], *np.split(signal, edges)[1::2]])
 
 
 def phrases(speech: np.ndarray) -> list[tuple[int, int]]:

@@ -133,4 +133,4 @@ def _samples(sound: Channels, cells: Cells, rows: np.ndarray) -> np.ndarray:
         kept = np.zeros(len(signal) * FRAMES_A_SECOND // sound.rate, bool)
         np.put(kept, chosen[chosen.channels == channel].frames(), True, mode="clip")
         parts.append(samples_of(signal, sound.rate, kept))
-    return np.concatenate(parts)
+    return parts[0] if len(parts) == 1 else np.concatenate(parts)
