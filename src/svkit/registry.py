@@ -4,6 +4,7 @@ A plugin is a Python file that the user names, or a module that is installed und
 Nothing else is ever imported: a config or a bundle only uses names.
 """
 
+import inspect
 import os
 import sys
 from collections.abc import Callable, Iterator, Mapping
@@ -21,6 +22,7 @@ FILES_VARIABLE = "SVK_PLUGINS"  # the files of --plugin, which the commands of a
 PLUGIN_HINT = "If a plugin defines it, name that file with --plugin."
 
 _loaded: set[str] = set()
+_texts: dict[Path, bytes] = {}  # of the named files, as they were run
 _loading = RLock()
 added_by: dict[str, set[str]] = {}  # for each module that has a registry, the modules that have added to it
 
@@ -31,18 +33,25 @@ class Registry(Mapping[str, T]):
     def __init__(self, what: str, home: str) -> None:
         self.what, self._home = what, home
         self._entries: dict[str, T] = {}
+        self._modules: dict[str, str] = {}
 
     def add(self, name: str) -> Callable[[T], T]:
         """A decorator that enters a function or a class under `name`."""
 
         def enter(entry: T) -> T:
-            if name in self._entries and self._entries[name].__module__ != entry.__module__:
+            module = _being_imported() or entry.__module__
+            if self._modules.setdefault(name, module) != module:
                 raise UserError(f"There is a {self.what} '{name}' already. Give yours another name.")
             self._entries[name] = entry
-            added_by.setdefault(self._home, set()).add(entry.__module__)
+            added_by.setdefault(self._home, set()).add(module)
             return entry
 
         return enter
+
+    def module_of(self, name: str) -> str:
+        """The module that added `name`. The entry may come from another, as one that a factory makes does."""
+        self[name]  # the error for an unknown name
+        return self._modules[name]
 
     def __contains__(self, name: object) -> bool:
         if name not in self._entries:
@@ -63,6 +72,15 @@ class Registry(Mapping[str, T]):
         return len(self._entries)
 
 
+def _being_imported() -> str | None:
+    """The innermost module whose statements are running, unless that is the user's program."""
+    frame = inspect.currentframe()
+    while frame and frame.f_code.co_name != "<module>":
+        frame = frame.f_back
+    name = frame.f_globals.get("__name__") if frame and "__file__" in frame.f_globals else None
+    return None if name == "__main__" else name
+
+
 def plugin_files() -> list[str]:
     """The files that the user has named."""
     return [file for file in os.environ.get(FILES_VARIABLE, "").split(os.pathsep) if file]
@@ -70,7 +88,9 @@ def plugin_files() -> list[str]:
 
 def use_plugin(file: str | os.PathLike[str]) -> None:
     """Run a Python `file` of the user's, here and in the processes that this one starts."""
-    os.environ[FILES_VARIABLE] = os.pathsep.join(dict.fromkeys([*plugin_files(), str(Path(file).resolve())]))
+    if (path := Path(file).resolve()) in _texts and path.read_bytes() != _texts[path]:
+        raise UserError(f"{path} has been edited since this program ran it. Restart Python to use the new code.")
+    os.environ[FILES_VARIABLE] = os.pathsep.join(dict.fromkeys([*plugin_files(), str(path)]))
     load_plugins()
 
 
@@ -103,6 +123,6 @@ def _import_file(path: Path) -> None:
     # Cached bytecode would miss an edit that keeps a file's size within one second.
     usual, sys.dont_write_bytecode = sys.dont_write_bytecode, True
     try:
-        exec(compile(path.read_bytes(), path, "exec"), vars(module))
+        exec(compile(_texts.setdefault(path, path.read_bytes()), path, "exec"), vars(module))
     finally:
         sys.dont_write_bytecode = usual

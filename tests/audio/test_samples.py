@@ -69,7 +69,16 @@ def test_a_folder_of_audio_needs_no_lists(tmp_path):
     for name in ("Ann Lee/day 1/a.wav", "Ann Lee/b.flac", "bob/a.wav", "loose.wav"):
         write_audio(tmp_path / "audio" / name, speech())
     (tmp_path / "audio/notes.txt").write_text("no audio in here")
-    svk("extract-features", tmp_path / "audio", tmp_path / "all.h5", "--vad", "none")
+    said = svk("extract-features", tmp_path / "audio", tmp_path / "all.h5", "--vad", "none").stderr
+    assert f"left out 1 file of another kind than audio: {tmp_path / 'audio/notes.txt'}" in said
     labels = Features.open(Archive.open(tmp_path / "all.h5")).labels
     assert labels.ids.tolist() == ["Ann_Lee/b.flac", "Ann_Lee/day_1/a.wav", "bob/a.wav", "loose.wav"]
     assert labels.speakers.tolist() == ["Ann_Lee", "Ann_Lee", "bob", "loose.wav"]
+
+
+def test_a_folder_of_audio_with_no_headers_is_read_as_the_config_says(tmp_path):
+    (tmp_path / "audio/ann").mkdir(parents=True)
+    soundfile.write(tmp_path / "audio/ann/a.ul", speech(), 8000, "ULAW", format="RAW")
+    (tmp_path / "my.yaml").write_text("extract-features: {raw: ulaw, vad: none}")
+    svk("extract-features", tmp_path / "audio", tmp_path / "all.h5", "--config", tmp_path / "my.yaml")
+    assert Features.open(Archive.open(tmp_path / "all.h5")).labels.ids.tolist() == ["ann/a.ul"]

@@ -10,7 +10,11 @@ import h5py
 import numpy as np
 import pytest
 
-from svkit.io.archive import LEAST_NOTED_BYTES, Archive
+from svkit.errors import UserError
+from svkit.io.archive import Archive
+from svkit.io.digests import LEAST_NOTED_BYTES
+from svkit.io.writer import Provenance, create_archive
+from svkit.registry import use_plugin
 from tests.support import ROOT, save_vectors, svk
 
 STAGES = ["extract-features", "train-ubm", "train-svm"]
@@ -54,7 +58,9 @@ def test_only_an_edit_to_its_mathematics_changes_a_stage(tmp_path):
     assert (third != second).tolist() == [True, False, False]
     fourth = digests({"audio/mixing.py": "\nOPPOSED = 0\n"})
     assert (fourth != third).tolist() == [True, False, False]
-    assert (digests({"frontend/speech_network.npz": " "}) != fourth).tolist() == [True, False, False]
+    fifth = digests({"frontend/speech_network.npz": " "})
+    assert (fifth != fourth).tolist() == [True, False, False]
+    assert (digests({"backend/smo.py": "\nimport cupy as np\n"}) != fifth).tolist() == [False, False, True]
 
 
 def test_a_file_that_a_plugin_imports_counts_as_the_plugin(tmp_path):
@@ -67,6 +73,49 @@ def test_a_file_that_a_plugin_imports_counts_as_the_plugin(tmp_path):
         (tmp_path / "helpers/base.py").write_text(text)
         assert said in svk(*command).stderr
     assert list(Archive.open(tmp_path / "norm.h5").plugins) == ["mine"]
+
+
+ENTERED = "from svkit.extend import LINKS\nfrom kinds import kind\n{}\nLINKS.add('MINE')(kind(size))"
+KINDS = """
+from svkit.extend import LinkKind
+
+
+def kind(size):
+    class Mine(LinkKind):
+        def shift(self, development):
+            return development.vectors.mean(axis=0) * size
+
+    return Mine
+"""
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "versions",
+    [
+        ("size = 1", "size = 2"),
+        ("from math import pi as size", "from math import e as size"),
+        ("n = 1\nsize = n\nn = 2", "n = 1\nn = 2\nsize = n"),
+    ],
+)
+def test_a_plugin_counts_whole_though_its_entry_comes_from_another_file(tmp_path, versions):
+    vectors = save_vectors(tmp_path / "v.h5", {f"s{n % 3}-{n}": [n, n * n, 1] for n in range(9)})
+    (tmp_path / "kinds.py").write_text(KINDS)
+    command = ("--plugin", tmp_path / "mine.py", "estimate-norm", vectors, tmp_path / "norm.h5", "--chain", "MINE")
+    for text in versions:
+        (tmp_path / "mine.py").write_text(ENTERED.format(text))
+        assert "wrote" in svk(*command).stderr
+
+
+def test_a_program_is_told_that_it_cannot_run_an_edited_plugin(tmp_path, monkeypatch):
+    monkeypatch.setenv("SVK_PLUGINS", "")
+    monkeypatch.setattr(sys, "path", [*sys.path])
+    (plugin := tmp_path / "run_only_once.py").write_text("SIZE = 1")
+    use_plugin(plugin)
+    use_plugin(plugin)
+    plugin.write_text("SIZE = 2")
+    with pytest.raises(UserError, match="Restart Python"):
+        use_plugin(plugin)
 
 
 @pytest.mark.parametrize("width", [3, LEAST_NOTED_BYTES // 4000])
@@ -82,3 +131,10 @@ def test_an_edit_in_place_counts_and_a_copy_does_not(tmp_path, width, monkeypatc
     os.utime(path, ns=(times.st_atime_ns, times.st_mtime_ns))
     assert Archive.open(path).edited
     assert Archive.open(path).read("vectors")[-1, -1] == Archive.open(tmp_path / "copy.h5").read("vectors")[-1, -1] + 1
+
+
+def test_rows_of_several_types_do_not_look_like_an_edit(tmp_path):
+    with create_archive(tmp_path / "v.h5", Provenance("vectors", "mine", 1, {}, {}), {}) as writer:
+        writer.append("vectors", np.ones((2, 3), np.float32))
+        writer.append("vectors", np.ones((1, 3)))
+    assert not Archive.open(tmp_path / "v.h5").edited

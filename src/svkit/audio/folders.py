@@ -70,11 +70,15 @@ def file_source(path: Path) -> str:
     return source
 
 
-def as_data_dir(path: Path) -> DataDir:
-    """The audio file at `path`, or those under it. An id is the path from there, which begins with the speaker."""
-    root, files = (path, audio_files(path)[0]) if path.is_dir() else (path.parent, [path])
+def as_data_dir(path: Path, raw: str = "none") -> DataDir:
+    """The audio file at `path`, or those under it. `raw` is as in `sort_files`.
+
+    An id is the path from there, which begins with the speaker.
+    """
+    root, files, others = (path, *audio_files(path, raw)) if path.is_dir() else (path.parent, [path], [])
     ids = ["_".join(str(file.relative_to(root)).encode(errors="backslashreplace").decode().split()) for file in files]
     if unfit := [name for name, count in Counter(ids).items() if count > 1 or len(name) > MAX_ID]:
         raise UserError(f"'{unfit[0]}' in {path} is the id of two files, or has over {MAX_ID} characters. Rename it.")
     found = zip(ids, map(file_source, files), strict=True)
-    return DataDir(sorted(Utterance(name, name.partition("/")[0], name, source) for name, source in found), path=path)
+    utterances = sorted(Utterance(name, name.partition("/")[0], name, source) for name, source in found)
+    return DataDir(utterances, path=path, left_out=tuple(others))

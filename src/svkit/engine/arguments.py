@@ -44,6 +44,7 @@ class Argument:
         return False
 
     def load(self, value: Any, given: Mapping[str, Any]) -> Any:
+        """What `run` gets for a `value`. `given` has the other arguments, and the settings."""
         return value
 
     def digest(self, loaded: Any) -> str | None:

@@ -42,7 +42,8 @@ class Command:
 
     def wanted(self) -> Provenance:
         """What its archive would record, as far as its inputs are there."""
-        return self.stage.provenance(self.settings, self.given, lambda a, value: a.remains(value, self.given), True)
+        known = {**self.given, **self.values}
+        return self.stage.provenance(self.settings, self.given, lambda own, value: own.remains(value, known), True)
 
     def with_paths(self, change: Callable[[str], Any]) -> Self:
         """The same command, with a `change` to each of its paths."""

@@ -13,7 +13,7 @@ from xxhash import xxh3_64_hexdigest
 from svkit.cache import note, recall
 
 ALWAYS = ""  # the name of the statements that take effect whatever is taken from their module
-FILE_NAME = re.compile(r"[\w-]*\.\w+")
+FILE_NAME = re.compile(r"[\w.-]{0,100}\.\w{1,10}")
 PARSER = Path(__file__).read_bytes()  # what another version of this file noted is of no use
 
 
@@ -72,6 +72,8 @@ def _parsed(tree: ast.Module, module: str, package: str) -> dict[str, Definition
             imported.setdefault(bound, []).append(full)
         for name in _names(statement):
             statements.setdefault(name, []).append(statement)
+    if not module.startswith("svkit."):  # in a plugin, any statement may act on the next, so their order counts too
+        statements[ALWAYS] = tree.body
 
     found = {}
     for name in statements | imported:
@@ -79,7 +81,10 @@ def _parsed(tree: ast.Module, module: str, package: str) -> dict[str, Definition
         uses = {node.id for node in nodes if isinstance(node, ast.Name)} & {*statements, *imported}
         inner = [full for node in nodes for _, full in _imports(node, package)]
         texts = {node.value for node in nodes if isinstance(node, ast.Constant) and isinstance(node.value, str)}
-        code = "\n".join(map(ast.unparse, statements.get(name, [])))
+        origins = [
+            full for full in imported.get(name, []) if not re.fullmatch(rf"svkit\.(.*\.)?{re.escape(name)}", full)
+        ]
+        code = "\n".join([*origins, *map(ast.unparse, statements.get(name, []))])  # svkit's own names may move
         found[name] = Definition(
             code and xxh3_64_hexdigest(f"{name} {code}".encode()),
             [*(f"{module}.{used}" for used in uses), *inner, *imported.get(name, [])],

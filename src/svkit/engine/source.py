@@ -35,12 +35,13 @@ def source_digest(module: str) -> str:
 
 def plugins_of(module: str) -> dict[str, str]:
     """The digest of each plugin that a `module` is, or that adds to a registry in its mathematics."""
-    return {name: plugin_digest(name) for name in sorted({module, *_adders(module)}) if not _is_ours(name)}
+    return plugin_digests([module, *_adders(module)])
 
 
-def plugin_digest(module: str) -> str:
-    """The digest of a plugin's `module` and of the user's files that it imports, apart from svkit and libraries."""
-    return _joined(_definition(name).digest for name in _plugin_code(module))
+def plugin_digests(modules: Iterable[str]) -> dict[str, str]:
+    """For each plugin among the `modules`, the digest of it and of the user's files that it imports."""
+    plugins = sorted({module for module in modules if not _is_ours(module)})
+    return {plugin: _joined(_definition(name).digest for name in _plugin_code(plugin)) for plugin in plugins}
 
 
 def _mathematics(module: str) -> set[Name]:

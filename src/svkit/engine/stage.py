@@ -67,6 +67,11 @@ class Stage:
         return "-".join(self.words)
 
     @property
+    def module(self) -> str:
+        """Where its code starts: its own file, or the plugin that added it."""
+        return self.run.__module__ if self.run.__module__.startswith(SHIPPED) else ADDED_STAGES.module_of(self.name)
+
+    @property
     def help(self) -> str:
         return inspect.getdoc(self.run) or sys.modules[self.run.__module__].__doc__ or ""
 
@@ -86,8 +91,7 @@ class Stage:
     def execute(self, job: Job, settings: Any, given: Mapping[str, Any]) -> None:
         """Load the `given` arguments and run, unless the output is up to date."""
         if self.output is None:
-            self._protect_files(given)
-            values = self._load(given)
+            values = self._load(settings, given)
             self._origin(values)
             with job.cleanup:
                 if summary := self.run(job, settings, **values):
@@ -101,8 +105,7 @@ class Stage:
         started, running = time.perf_counter(), []
         with ExitStack() as outputs:
             for job, settings, given in calls:
-                self._protect_files(given)
-                values = self._load(given)
+                values = self._load(settings, given)
                 origin, path = self._origin(values), values[self.output.name]
                 made = self.provenance(settings, values, lambda argument, loaded: argument.entry(loaded))
                 made = replace(made, kind=self._kind(values))
@@ -131,10 +134,8 @@ class Stage:
         if hasattr(settings, "watched"):
             with suppress(*[UserError] if skip else []):
                 inputs |= {name: [{"digest": digest}] for name, digest in settings.watched().items()}
-        kind, code = self.output.kind if self.output else "", source_digest(self.run.__module__)
-        return Provenance(
-            kind, self.name, self.version, to_values(settings), inputs, code, plugins_of(self.run.__module__)
-        )
+        kind, code = self.output.kind if self.output else "", source_digest(self.module)
+        return Provenance(kind, self.name, self.version, to_values(settings), inputs, code, plugins_of(self.module))
 
     def _seen_from_output(self, entry: Entry, given: Mapping[str, Any]) -> Entry:
         """With relative paths, so that an experiment can move."""
@@ -159,10 +160,12 @@ class Stage:
             return self.together(running)
         return [self.run(job, settings, **values) for job, settings, values in running]
 
-    def _load(self, given: Mapping[str, Any]) -> dict[str, Any]:
+    def _load(self, settings: Any, given: Mapping[str, Any]) -> dict[str, Any]:
         """The arguments as `run` takes them."""
+        self._protect_files(given)
+        known = {**given, **to_values(settings)}
         return {
-            argument.name: _for_run(argument, [argument.load(value, given) for value in argument.listed(given)])
+            argument.name: _for_run(argument, [argument.load(value, known) for value in argument.listed(given)])
             for argument in self.arguments
         }
 

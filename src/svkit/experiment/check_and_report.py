@@ -85,4 +85,4 @@ def _command(plan: Plan, stage: str, given: dict[str, Any]) -> Command:
 
 def _digest(command: Command, exp: Path, inputs: Any) -> str:
     """What stands for a `command` in the folder `exp`, whose `inputs` have these digests."""
-    return digest_of([command.text(exp), source_digest(command.stage.run.__module__), inputs])
+    return digest_of([command.text(exp), source_digest(command.stage.module), inputs])

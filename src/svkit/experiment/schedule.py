@@ -13,6 +13,7 @@ from svkit.blas import one_blas_thread
 from svkit.engine.command import Command, place
 from svkit.engine.job import Job
 from svkit.engine.parallel import thread_pool
+from svkit.engine.source import source_digest
 from svkit.experiment.display import Display
 
 if TYPE_CHECKING:
@@ -36,6 +37,8 @@ def run_together(jobs: Mapping[Command, Job], display: Display, done: Callable[[
     running: dict[Future[None], list[Command]] = {}
     for module in LOADED_FIRST:
         import_module(module)
+    for module in {command.stage.module for command in jobs}:
+        source_digest(module)  # now, or an edit during the run would be recorded for the code that is loaded
     with (
         one_blas_thread(),
         _cluster(jobs) as workers,

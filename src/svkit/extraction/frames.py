@@ -13,6 +13,7 @@ from svkit.audio.utterances import AudioOptions, Survey, read_utterances
 from svkit.engine.arguments import ReadsData
 from svkit.engine.job import Job
 from svkit.engine.parallel import batches
+from svkit.errors import counted, examples
 from svkit.frontend.band import is_narrow
 from svkit.io.features import runs
 from svkit.lists.datadir import DataDir, Utterance
@@ -30,11 +31,20 @@ class ReadsRecordings(ReadsData):
     def load(self, value: Any, given: Mapping[str, Any]) -> DataDir:
         path = None if isinstance(value, DataDir) else Path(value)
         if path and path.exists() and not any(own.exists() for own in (path / "wav.scp", path / "utt2spk")):
-            return as_data_dir(path)
+            return as_data_dir(path, given.get("raw", "none"))
         return super().load(value, given)
 
 
 RECORDINGS = ReadsRecordings("data", "a data directory; or a folder of audio, whose own folders are the speakers")
+
+
+def warn_left_out(job: Job, data: DataDir) -> None:
+    """Have the `job` name the files that `RECORDINGS` has passed over in the folder of some `data`."""
+    if data.left_out:
+        job.warn(
+            f"left out {counted(len(data.left_out), 'file')} of another kind than audio: {examples(data.left_out)}. "
+            "For A-law or mu-law with no header, give --raw."
+        )
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,6 @@ import json
 import os
 import re
 import struct
-import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, fields, is_dataclass, replace
@@ -17,15 +16,12 @@ from typing import Any, Self, TypeVar, get_args, get_origin, get_type_hints
 import h5py
 import numpy as np
 
-from svkit.cache import note, recall
 from svkit.errors import UserError
-from svkit.io.digests import Content
+from svkit.io.digests import file_version, present_digest
 from svkit.io.strings import decoded
 
 FORMAT_VERSION = 1
-CLOCK_TICK_NS = 20_000_000  # two changes of a file within this time may leave it the same times
 SIGNATURE = b"\x89HDF\r\n\x1a\n"
-LEAST_NOTED_BYTES = 1 << 22  # a smaller archive is simply read whole, to see whether it was edited
 HEAP_BYTES = 1 << 21  # at the end of a file, in which its heaps are looked for
 DESCRIPTION = ("kind", "digest", "svkit_version", "stage", "stage_version", "seconds", "settings", "inputs", "origin")
 NO_INPUTS = ("bundle", "speaker", "speaker-index", "checkpoint", "statistics")  # no up-to-date check rests on these
@@ -62,7 +58,7 @@ class Archive:
         """Read and check the attributes; where `kinds` are given, the archive must be one of them."""
         if not path.is_file():
             raise UserError(f"{path}: no such file. Check the path, or run the stage that makes it.")
-        version = _version(path)
+        version = file_version(path)
         with _damage_errors(path):
             archive = cls._described(path, "/", (_remembered if version else _attributes)(path, version))
         if kinds and archive.kind not in kinds:
@@ -186,32 +182,6 @@ class Archive:
         return parent
 
 
-def note_digest(path: Path, digest: str) -> None:
-    """Remember the `digest` of the large archive that has just been written to `path`, so that nobody reads it all."""
-    if path.stat().st_size >= LEAST_NOTED_BYTES:
-        time.sleep(CLOCK_TICK_NS / 1e9)
-        note("archives", path, _version(path), digest)
-
-
-def _version(path: Path) -> str:
-    """What every change to a file changes. Nothing for one that has changed just now."""
-    status = path.stat()
-    settled = abs(time.time_ns() - status.st_ctime_ns) > CLOCK_TICK_NS
-    return f"{status.st_ino} {status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}" * settled
-
-
-def _present_digest(file: h5py.File, path: Path, version: str) -> str:
-    noted = version and path.stat().st_size >= LEAST_NOTED_BYTES
-    digest: str | None = recall("archives", path, version) if noted else None
-    if not digest:
-        content = Content()
-        content.add_group(file)
-        digest = content.digest(json.loads(file.attrs["settings"]), json.loads(file.attrs["origin"]))
-        if noted:
-            note("archives", path, version, digest)
-    return digest
-
-
 def _check_heaps(path: Path) -> None:
     """HDF5 keeps the text of attributes in heaps with no checksum, and loops for ever where a part of one is zeroed."""
     with path.open("rb") as file:
@@ -241,7 +211,7 @@ def _attributes(path: Path, version: str) -> dict[str, Any]:
             raise UserError(f"{path} lacks the attribute '{missing[0]}'. Add it, as docs/archives.md describes it.")
         refuse_outside_data(file, path)
         if attributes["kind"] not in NO_INPUTS:
-            attributes |= {"recorded": attributes["digest"], "digest": _present_digest(file, path, version)}
+            attributes |= {"recorded": attributes["digest"], "digest": present_digest(file, path, version)}
     return attributes
 
 

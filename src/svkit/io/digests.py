@@ -2,13 +2,19 @@
 
 import json
 import math
+import time
+from pathlib import Path
 from typing import Any
 
 import h5py
 import numpy as np
 from xxhash import xxh3_128
 
+from svkit.cache import note, recall
+
 BLOCK_BYTES = 1 << 24
+CLOCK_TICK_NS = 20_000_000  # two changes of a file within this time may leave it the same times
+LEAST_NOTED_BYTES = 1 << 22  # a smaller archive is simply read whole, to see whether it was edited
 
 
 class Content:
@@ -45,3 +51,30 @@ class Content:
 def digest_of(value: Any) -> str:
     """The digest of anything that JSON can hold."""
     return xxh3_128(json.dumps(value, sort_keys=True).encode()).hexdigest()
+
+
+def note_digest(path: Path, digest: str) -> None:
+    """Remember the `digest` of the large archive that has just been written to `path`, so that nobody reads it all."""
+    if path.stat().st_size >= LEAST_NOTED_BYTES:
+        time.sleep(CLOCK_TICK_NS / 1e9)
+        note("archives", path, file_version(path), digest)
+
+
+def file_version(path: Path) -> str:
+    """What every change to the file at `path` changes. Nothing for one that has changed just now."""
+    status = path.stat()
+    settled = abs(time.time_ns() - status.st_ctime_ns) > CLOCK_TICK_NS
+    return f"{status.st_ino} {status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}" * settled
+
+
+def present_digest(file: h5py.File, path: Path, version: str) -> str:
+    """That of what the open `file` at `path` holds now. For a large one, it is noted under its `version`."""
+    noted = version and path.stat().st_size >= LEAST_NOTED_BYTES
+    digest: str | None = recall("archives", path, version) if noted else None
+    if not digest:
+        content = Content()
+        content.add_group(file)
+        digest = content.digest(json.loads(file.attrs["settings"]), json.loads(file.attrs["origin"]))
+        if noted:
+            note("archives", path, version, digest)
+    return digest

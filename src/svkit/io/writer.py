@@ -18,8 +18,8 @@ import numpy as np
 from svkit import __version__
 from svkit.atomic import replacing
 from svkit.errors import UserError
-from svkit.io.archive import FORMAT_VERSION, NO_INPUTS, Archive, note_digest
-from svkit.io.digests import Content
+from svkit.io.archive import FORMAT_VERSION, NO_INPUTS, Archive
+from svkit.io.digests import Content, note_digest
 from svkit.io.digests import digest_of as digest_of
 from svkit.io.strings import encoded
 
@@ -53,6 +53,7 @@ class Writer:
         self.origin = dict(origin)
         self._file = file
         self._content = Content()
+        self._types: dict[str, np.dtype] = {}  # of the datasets that grow
         self._started = time.perf_counter()
 
     def put(self, name: str, value: Any) -> None:
@@ -69,7 +70,8 @@ class Writer:
 
     def append(self, name: str, rows: np.ndarray) -> None:
         """Add rows of numbers to a dataset that grows."""
-        rows = self._admit(name, rows)
+        rows = self._admit(name, np.asarray(rows, self._types.get(name)))  # the digest is of what is stored
+        self._types[name] = rows.dtype
         with _disk_errors(self.path):
             if name not in self._file:
                 row, layout = rows.shape[1:], _layout(rows, max(rows.nbytes, LEAST_GROWING_CHUNK_BYTES))

@@ -49,6 +49,7 @@ class DataDir:
     utt2channel: dict[str, str] = field(default_factory=dict)
     path: Path = Path()
     utt2session: dict[str, str] = field(default_factory=dict)  # a sitting, by a name that is its speaker's own
+    left_out: tuple[Path, ...] = ()  # of a folder with no lists: its files that are no audio
 
     def labels(self) -> Labels:
         return Labels(

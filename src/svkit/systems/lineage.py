@@ -1,7 +1,6 @@
 """How a system's scores came from speech: each stage on the way, with its settings and the models that it was given."""
 
 import json
-from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -10,10 +9,10 @@ from typing import Any, Self
 import numpy as np
 from xxhash import xxh3_128
 
-from svkit.engine.source import plugin_digest
 from svkit.errors import UserError
 from svkit.io.archive import Archive
-from svkit.io.writer import Provenance, Writer, archive_in_memory, digest_of
+from svkit.io.digests import digest_of
+from svkit.io.writer import Provenance, Writer, archive_in_memory
 from svkit.networks.network import Network
 from svkit.networks.sources import known_front_end, read_network
 
@@ -98,12 +97,6 @@ class Lineage:
         """All its inputs at any depth, each before what reads it, and then itself."""
         inputs = (own for listed in self.inputs.values() for own in listed)
         return [*(up for own in inputs for up in (own.ancestry() if isinstance(own, Lineage) else [own])), self]
-
-
-def plugin_digests(entries: Iterable[Any]) -> dict[str, str]:
-    """By its module, the digest of each plugin that defines one of these `entries` of registries."""
-    modules = {entry.__module__ for entry in entries if not entry.__module__.startswith("svkit.")}
-    return {module: plugin_digest(module) for module in sorted(modules)}
 
 
 def write_lineages(bundle: Writer, outputs: list[Lineage]) -> None:

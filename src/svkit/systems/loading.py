@@ -18,6 +18,7 @@ from svkit.backend.scorers import PldaScorer, SvmScorer, distance_scorer
 from svkit.engine.arguments import ENROLL, SAME, TEST, ReadsData
 from svkit.engine.catalogue import load_stage, shipped_stages
 from svkit.engine.settings import from_values, stored_values
+from svkit.engine.source import plugin_digests
 from svkit.engine.stage import ADDED_STAGES
 from svkit.errors import UserError
 from svkit.extraction.vectors import load_extractor
@@ -29,7 +30,7 @@ from svkit.io.writer import Provenance, archive_in_memory
 from svkit.networks.front_ends import FRONT_ENDS
 from svkit.registry import Registry
 from svkit.systems.describers import Derived, Describer, FrameListener, NetworkListener, end_to_end
-from svkit.systems.lineage import Kept, Lineage, NetworkFile, plugin_digests, read_lineages
+from svkit.systems.lineage import Kept, Lineage, NetworkFile, read_lineages
 from svkit.systems.matchers import Matcher, VectorMatcher
 from svkit.systems.rescored import Calibrated, by_scores, by_vectors
 from svkit.systems.svm_matcher import SvmMatcher
@@ -111,17 +112,17 @@ def traced(archive: Archive, sides: set[str]) -> Lineage:
 
 def _plugins(lineage: Lineage) -> dict[str, str]:
     """The present digest of each plugin that a run needs: its stage, a link, a transform, a network's input."""
-    entries: list[Any] = []
+    modules = []
     if lineage.stage not in shipped_stages():
-        entries += [ADDED_STAGES[lineage.stage].run, *([FITTED[lineage.stage]] if lineage.stage in FITTED else [])]
+        modules += [own.module_of(lineage.stage) for own in (ADDED_STAGES, FITTED) if lineage.stage in own]
     for kept in (own for listed in lineage.inputs.values() for own in listed):
         if isinstance(kept, NetworkFile):
-            entries.append(FRONT_ENDS[kept.network.front_end])
+            modules.append(FRONT_ENDS.module_of(kept.network.front_end))
         elif isinstance(kept, Archive) and kept.kind == "transform":
-            entries.append(TRANSFORMS[kept.settings["name"]])
+            modules.append(TRANSFORMS.module_of(kept.settings["name"]))
         elif isinstance(kept, Archive) and kept.kind in ("norm", "plda"):
-            entries += [LINKS[link.name] for link in load_norm(kept).links]
-    return plugin_digests(entries)
+            modules += [LINKS.module_of(link.name) for link in load_norm(kept).links]
+    return plugin_digests(modules)
 
 
 def _require_unedited(present: dict[str, str], recorded: Collection[str], source: Path) -> None:

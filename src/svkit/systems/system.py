@@ -10,13 +10,14 @@ import numpy as np
 from svkit.backend.scorers import DistanceScorer
 from svkit.engine.job import Job
 from svkit.engine.settings import to_values
+from svkit.engine.source import plugin_digests
 from svkit.extraction.embeddings import EmbeddingSettings
+from svkit.io.digests import digest_of
 from svkit.io.features import runs
-from svkit.io.writer import digest_of
 from svkit.networks.embedder import Embedder
 from svkit.networks.front_ends import FRONT_ENDS
 from svkit.systems.describers import SILENT, Arrays, BySpeaker, Describer, Listener, NetworkListener, Signals, Spoken
-from svkit.systems.lineage import Lineage, NetworkFile, plugin_digests
+from svkit.systems.lineage import Lineage, NetworkFile
 from svkit.systems.matchers import Matcher, VectorMatcher, nested, within
 
 COSINE = {"metric": "cosine", "average": "normalised"}  # as the makers of networks score
@@ -48,7 +49,7 @@ class FittedSystem:
         """
         file = NetworkFile.read(source, front_end)
         settings = EmbeddingSettings(network=Path(source).name, front_end=file.network.front_end, channel="mix")
-        plugins = tuple(plugin_digests([FRONT_ENDS[settings.front_end]]).values())
+        plugins = tuple(plugin_digests([FRONT_ENDS.module_of(settings.front_end)]).values())
         vectors = Lineage("extract-embeddings", to_values(settings), {"network": [file]}, plugins)
         scores = Lineage("score-distance", COSINE, {"enroll": [vectors], "test": [vectors]})
         listener = NetworkListener(vectors, settings, settings.embedder(file.network))

@@ -20,7 +20,7 @@ from svkit.engine.settings import to_values
 from svkit.engine.stage import Call, stage
 from svkit.engine.together import in_groups
 from svkit.errors import UserError, counted, examples
-from svkit.extraction.frames import RECORDINGS, FrontEnds, extract_all
+from svkit.extraction.frames import RECORDINGS, FrontEnds, extract_all, warn_left_out
 from svkit.extraction.settings import FeatureSettings as Settings
 from svkit.io.features import FeatureWriter
 
@@ -53,6 +53,7 @@ def _extract(runs: Sequence[Call]) -> list[str]:
     job, settings, given = runs[0]
     data, options = given["data"], settings.audio_options()
     front_ends = FrontEnds([design_extractor(own, arguments["vad_model"]) for _, own, arguments in runs], options)
+    warn_left_out(job, data)
     survey = check_audio(data, options, allow_pipes=given["allow_pipes"])
     writers, narrow = [FeatureWriter(arguments["feats"]) for _, _, arguments in runs], []
     for batches in extract_all(job, front_ends, data.utterances, survey, given["feats"].path.parent):

@@ -18,7 +18,7 @@ from svkit.engine.job import Job
 from svkit.engine.stage import stage
 from svkit.errors import counted, examples
 from svkit.extraction.embeddings import EmbeddingSettings, embed_all
-from svkit.extraction.frames import RECORDINGS
+from svkit.extraction.frames import RECORDINGS, warn_left_out
 from svkit.frontend.band import TELEPHONE_RATE
 from svkit.io.vectors import write_vector_index
 from svkit.io.writer import Writer
@@ -38,6 +38,7 @@ def run(
     job: Job, settings: EmbeddingSettings, data: DataDir, vectors: Writer, audio_root: Path | None, allow_pipes: bool
 ) -> str:
     options = settings.audio_options()
+    warn_left_out(job, data)
     survey = check_audio(data, options, allow_pipes=allow_pipes)
     embedder = settings.embedder()
     rows, seconds = embed_all(job, embedder.of_blocks, options, data.utterances, survey)
