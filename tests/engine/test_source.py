@@ -10,6 +10,7 @@ import h5py
 import numpy as np
 import pytest
 
+from svkit.engine.source import plugin_digests
 from svkit.errors import UserError
 from svkit.io.archive import Archive
 from svkit.io.digests import LEAST_NOTED_BYTES
@@ -138,3 +139,10 @@ def test_rows_of_several_types_do_not_look_like_an_edit(tmp_path):
         writer.append("vectors", np.ones((2, 3), np.float32))
         writer.append("vectors", np.ones((1, 3)))
     assert not Archive.open(tmp_path / "v.h5").edited
+
+
+def test_a_plugins_digest_is_the_same_on_every_python(tmp_path, monkeypatch):
+    """Stored bundles hold it. Python 3.12.3 writes this text back with other quotes."""
+    (tmp_path / "same_everywhere.py").write_text("def shown(row):\n    return f\"{row['eer']:.{row['digits']}f} %\"\n")
+    monkeypatch.syspath_prepend(tmp_path)
+    assert plugin_digests(["same_everywhere"]) == {"same_everywhere": "0cbe7770e9a64a7d"}

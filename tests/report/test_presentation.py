@@ -16,6 +16,7 @@ from svkit.report.history import History, StageRun, experiments_table
 from svkit.report.plots.det import det_figure
 from svkit.report.plots.histograms import histogram_figure
 from svkit.report.plots.style import render
+from svkit.report.table_forms import tsv
 
 COSTS = PRESETS["sre06"]
 TRIALS = Scored(np.array([2.0, 4, 1, 3]), np.array([True, True, False, False]))
@@ -33,7 +34,7 @@ def test_names_stay_text_in_latex_and_markdown():
 
 @pytest.mark.parametrize("name", ["=1+1", "+a", "-a", "@SUM(A1)", "\t=1"])
 def test_names_are_no_spreadsheet_formulas(name):
-    (row,) = csv.DictReader(tables.tsv(table_of(name).rows).splitlines(), delimiter="\t")
+    (row,) = csv.DictReader(tsv(table_of(name).rows).splitlines(), delimiter="\t")
     assert (row["system"], row["eer"], row["hter"]) == (f"'{name}", "25.0", "")
 
 

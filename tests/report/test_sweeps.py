@@ -2,9 +2,10 @@ from itertools import product
 
 import pytest
 
-from svkit.report import sweeps, tables
+from svkit.report import sweeps
 from svkit.report.plots.sweep import sweep_figure
 from svkit.report.summary import read_results, short
+from svkit.report.table_forms import tsv
 
 
 def run(system, size, seed, dev, on_eval):
@@ -46,5 +47,5 @@ def test_without_groups_the_table_says_that_the_choice_flatters():
 @pytest.mark.parametrize("value", ["=1+1", "-5", "1.10", "a\tb"])
 def test_results_are_read_as_they_were_written(tmp_path, value):
     rows = [run(value, value, None, 1.5, 2.0)]
-    (tmp_path / "results.tsv").write_text(tables.tsv(rows))
+    (tmp_path / "results.tsv").write_text(tsv(rows))
     assert read_results(tmp_path / "results.tsv") == rows

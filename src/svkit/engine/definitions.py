@@ -6,7 +6,7 @@ import sys
 from functools import cache
 from importlib.machinery import PathFinder
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from xxhash import xxh3_64_hexdigest
 
@@ -84,9 +84,9 @@ def _parsed(tree: ast.Module, module: str, package: str) -> dict[str, Definition
         origins = [
             full for full in imported.get(name, []) if not re.fullmatch(rf"svkit\.(.*\.)?{re.escape(name)}", full)
         ]
-        code = "\n".join([*origins, *map(ast.unparse, statements.get(name, []))])  # svkit's own names may move
+        code = [*origins, *_plain(statements.get(name, []))]  # svkit's own names may move
         found[name] = Definition(
-            code and xxh3_64_hexdigest(f"{name} {code}".encode()),
+            xxh3_64_hexdigest(ascii([name, code]).encode()) if code else "",
             [*(f"{module}.{used}" for used in uses), *inner, *imported.get(name, [])],
             [text for text in sorted(texts) if FILE_NAME.fullmatch(text)],
         )
@@ -94,6 +94,18 @@ def _parsed(tree: ast.Module, module: str, package: str) -> dict[str, Definition
     unused = [full for name in imported if (full := f"{module}.{name}") not in used]  # so imported for their effect
     found[ALWAYS].uses.extend(unused)
     return found
+
+
+def _plain(node: Any) -> Any:
+    """A tree as lists. Bundles record a plugin's digest, and `ast.unparse` and `ast.dump` vary between Pythons."""
+    if isinstance(node, ast.Constant):
+        return ascii(node.value)
+    if isinstance(node, ast.JoinedStr):  # Python 3.12 puts empty parts into some
+        return ["f", *(part for part in map(_plain, node.values) if part != "''")]
+    if isinstance(node, ast.AST):
+        fields = [(name, _plain(value)) for name, value in ast.iter_fields(node) if value not in (None, [])]
+        return [type(node).__name__, *fields]
+    return list(map(_plain, node)) if isinstance(node, list) else node
 
 
 def _names(statement: ast.stmt) -> list[str]:

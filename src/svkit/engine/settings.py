@@ -104,6 +104,11 @@ def stored_values(settings: type, values: dict[str, Any]) -> dict[str, Any]:
     return added | values
 
 
+def from_stored(settings: type, values: dict[str, Any]) -> Any:
+    """The `settings` that an archive with these `values` was made with."""
+    return from_values(settings, stored_values(settings, values))
+
+
 @dataclass(frozen=True)
 class NoSettings:
     pass

@@ -9,11 +9,12 @@ from svkit.engine.command import Command
 from svkit.engine.source import source_digest
 from svkit.experiment.agenda import Agenda
 from svkit.experiment.build import Design
-from svkit.experiment.folder import LEAKS, RUNS
+from svkit.experiment.folder import RUNS
 from svkit.experiment.plan import Plan
 from svkit.io.digests import digest_of
 from svkit.report.papers import paper_files
 from svkit.report.protocol import protocol_files
+from svkit.report.summary import LEAKS
 
 DATA = ReadsData("data")
 

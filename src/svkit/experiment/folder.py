@@ -17,9 +17,9 @@ from svkit.engine.command import place
 from svkit.engine.recipe import is_running, recipe_process
 from svkit.errors import UserError, examples
 from svkit.io.digests import digest_of
-from svkit.report.summary import REPORT_FILES, recorded_files
+from svkit.report.summary import LEAKS, REPORT_FILES, recorded_files
 
-CONFIG, SCRIPT, RUNS, LEAKS = "config.yaml", "commands.sh", "runs.tsv", "leaks.txt"
+CONFIG, SCRIPT, RUNS = "config.yaml", "commands.sh", "runs.tsv"
 STATE, WARNINGS, PREVIOUS = "state/experiment.json", "state/warnings.txt", "previous"
 JOURNAL = "state/journal"  # a line for each entry that STATE does not have yet
 RESULTS = (*REPORT_FILES, "submission.txt")

@@ -94,12 +94,8 @@ class Archive:
 
     def arrays(self, group: str = ".") -> dict[str, np.ndarray]:
         """Every dataset in a `group`, by its path from there. A group that is missing has none."""
-        names: list[str] = []
         with self.file() as file:
-            if group in file:
-                file[group].visit(names.append)
-            nodes = {name: file[group][name] for name in names}
-            return {name: _array(node) for name, node in nodes.items() if isinstance(node, h5py.Dataset)}
+            return {name: _array(node) for name, node in datasets_in(file[group]).items()} if group in file else {}
 
     def member(self, name: str) -> Self:
         """An archive that `Writer.pack` put inside this one."""
@@ -180,6 +176,13 @@ class Archive:
         if parent.digest != entry["digest"]:
             raise UserError(f"{parent.path} has changed since {self.path} was made. Make that again.")
         return parent
+
+
+def datasets_in(group: h5py.Group) -> dict[str, h5py.Dataset]:
+    """Those of an open `group` at any depth, by their paths from there."""
+    names: list[str] = []
+    group.visit(names.append)
+    return {name: node for name in names if isinstance(node := group[name], h5py.Dataset)}
 
 
 def _check_heaps(path: Path) -> None:

@@ -35,7 +35,7 @@ class Content:
         for name, node in group.items():
             if isinstance(node, h5py.Dataset):
                 step = max(1, BLOCK_BYTES // max(1, node.dtype.itemsize * math.prod(node.shape[1:])))
-                blocks = [slice(row, row + step) for row in range(0, len(node), step)] if node.ndim else []
+                blocks: list[Any] = [slice(row, row + step) for row in range(0, len(node), step)] if node.ndim else []
                 for block in blocks or [Ellipsis]:
                     rows = np.asarray(node[block], order="C")
                     self.add(prefix + name, rows.astype(bytes) if rows.dtype.hasobject else rows)

@@ -193,8 +193,7 @@ def _named_by_header(table: Table, scored: bool) -> Places:
 
 def _filled(table: Table) -> list[int]:
     """The columns, without empty ones and without the row numbers that pandas and R put first."""
-    form = table.form
-    filled = [place for place, cells in enumerate(zip(*form.sample, strict=True)) if any(cells)]
+    form, filled = table.form, table.form.filled
     if form.header:
         return filled if form.header[0] else filled[1:]
     counts = [row[0] for row in form.sample] == [str(number) for number in range(len(form.sample))]

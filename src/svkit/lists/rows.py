@@ -44,6 +44,16 @@ class Form:
     def width(self) -> int:
         return len(self.sample[0])
 
+    @property
+    def filled(self) -> list[int]:
+        """The columns that hold something."""
+        return [place for place, cells in enumerate(zip(*self.sample, strict=True)) if any(cells)]
+
+    @property
+    def named(self) -> list[int]:
+        """Those of them that any header gives a name."""
+        return [place for place in self.filled if not self.header or self.header[place]]
+
 
 @dataclass(frozen=True)
 class Rows:
@@ -143,8 +153,7 @@ def _two_columns(rows: Rows, layout: str) -> list[int]:
     ]
     if None not in named and named[0] != named[1]:
         return [place for place in named if place is not None]
-    filled = [place for place, cells in enumerate(zip(*rows.form.sample, strict=True)) if any(cells)]
-    filled = [place for place in filled if not rows.form.header or rows.form.header[place]]
+    filled = rows.form.named
     return [] if len(filled) != 2 else filled[::-1] if filled[1] == named[0] or filled[0] == named[1] else filled
 
 

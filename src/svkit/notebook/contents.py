@@ -8,7 +8,7 @@ import numpy as np
 
 from svkit.errors import UserError, counted, examples
 from svkit.gmm.model import GMM
-from svkit.io.archive import Archive
+from svkit.io.archive import Archive, datasets_in
 from svkit.io.features import Features
 from svkit.io.vectors import Vectors
 from svkit.lists.labels import Labels
@@ -55,10 +55,8 @@ class Contents(Mapping[str, Any]):
         return {key: row for row, key in enumerate(self._keys())}
 
     def _keys(self) -> list[str]:
-        names: list[str] = []
         with self.archive.file() as file:
-            file.visit(names.append)
-            return [name for name in names if hasattr(file[name], "shape")]
+            return list(datasets_in(file))
 
     def _row(self, key: str) -> int:
         if not isinstance(key, str) or key not in self._rows:

@@ -13,8 +13,7 @@ from svkit.lists.text import read_lines
 from svkit.report import tables
 from svkit.report.protocol import open_if_archive
 from svkit.report.scored_system import ScoredSystem
-
-LEAKS = "leaks.txt"  # in an experiment's folder, from check-protocol
+from svkit.report.summary import LEAKS
 
 T = TypeVar("T")
 

@@ -12,7 +12,8 @@ from svkit.evaluation.results import Row
 from svkit.report import sweeps, tables
 from svkit.report.finding import Finding
 from svkit.report.papers import Claim, Paper
-from svkit.report.tables import INTERVAL, Column, ReportTable
+from svkit.report.table_forms import Column, ReportTable
+from svkit.report.tables import INTERVAL
 
 HOLDS, REVERSED, UNCLEAR = "holds", "reversed", "too close to tell"
 IN_WORDS = {"lower": "below 0", "equal": "about 0", "not-higher": "0 or below"}  # where a paper prints no error rate

@@ -46,8 +46,7 @@ def read_conditions(path: Path, trials: Trials, sides: tuple[Side, Side] | None)
 
 def _trial_columns(table: Table) -> list[int]:
     """Those of the model, the test and the condition; none for a list of ids."""
-    header = table.form.header or ["unnamed"] * table.form.width
-    filled = [place for place, cells in enumerate(zip(*table.form.sample, strict=True)) if any(cells) and header[place]]
+    filled = table.form.named
     named = [place for role in ("model", "test") if (place := table.column(role)) is not None]
     if len(named) == 1 and table.column("category") is not None:
         return []

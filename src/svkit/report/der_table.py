@@ -10,7 +10,7 @@ from svkit.evaluation.der import Errors, diarization_errors
 from svkit.evaluation.results import Row
 from svkit.lists.rttm import is_rttm, read_rttm
 from svkit.report.score_files import system_names
-from svkit.report.tables import Column, ReportTable
+from svkit.report.table_forms import Column, ReportTable
 
 PARTS = {"der": "DER %", "missed": "missed %", "false_alarm": "false alarm %", "confusion": "confusion %"}
 

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from svkit.evaluation.results import Row
-from svkit.report.tables import Column, ReportTable, filled
+from svkit.report.table_forms import Column, ReportTable
+from svkit.report.tables import filled
 
 COUNT = "{:,.10g}"
 

@@ -25,7 +25,7 @@ from svkit.report.plots.sweep import sweep_figure
 from svkit.report.plots.vectors import map_figure
 from svkit.report.reproduction import Reproduction
 from svkit.report.summary import PAGE, short
-from svkit.report.tables import Column, ReportTable
+from svkit.report.table_forms import Column, ReportTable, tsv
 
 MOST_CURVES = 12
 MOST_CALIBRATIONS = 4
@@ -94,7 +94,7 @@ class Report:
         results = self._warned(tables.results_table(self.rows, self.costs, self.remarks, self.keys))
         conditions = self._by_condition()
         texts = {
-            "results.tsv": tables.tsv(self.rows),
+            "results.tsv": tsv(self.rows),
             "results.md": "\n".join(table.markdown() for table in (results, *conditions.values())),
             "results.tex": self._for_print(results).latex(),
             **self._paper_files(),
@@ -103,7 +103,7 @@ class Report:
         if self.keys:
             swept = {"winners": sweeps.winners_table(self.rows), "sweep": sweeps.means_table(self.rows)}
             swept = {name: self._warned(table) for name, table in swept.items()}
-            texts["sweep.tsv"] = tables.tsv(swept["sweep"].rows)
+            texts["sweep.tsv"] = tsv(swept["sweep"].rows)
             texts["sweep.md"] = "\n".join(table.markdown() for table in swept.values())
             texts["sweep.tex"] = swept["sweep"].latex()
         images = {
@@ -131,7 +131,7 @@ class Report:
         }
         if self.reproductions:
             texts["papers.md"] = "\n".join(own.markdown() for own in self.reproductions)
-        return texts | ({"claims.tsv": tables.tsv(self.verdicts)} if self.verdicts else {})
+        return texts | ({"claims.tsv": tsv(self.verdicts)} if self.verdicts else {})
 
     def _figures(self) -> dict[str, Figure]:
         note = "\n".join(self.warnings)

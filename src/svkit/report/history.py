@@ -6,7 +6,7 @@ from typing import Any
 
 from svkit.errors import examples
 from svkit.evaluation.results import Row
-from svkit.report.tables import Column, ReportTable
+from svkit.report.table_forms import Column, ReportTable
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ from svkit.report.axes import DetAxes
 from svkit.report.finding import Finding
 from svkit.report.papers import Paper, PaperTable
 from svkit.report.plots.det import det_figure
-from svkit.report.tables import HEADING, Column, ReportTable
+from svkit.report.table_forms import HEADING, Column, ReportTable, markdown_text
 
 
 @dataclass(frozen=True)
@@ -59,7 +59,7 @@ class Reproduction:
     def markdown(self) -> str:
         titled = {"claims": self.claims} | {f"Table {number}": table for number, table in self.tables.items()}
         return "\n".join(
-            f"## {tables.markdown_text(self.paper.name)}: {name}\n\n{table.markdown()}"
+            f"## {markdown_text(self.paper.name)}: {name}\n\n{table.markdown()}"
             for name, table in titled.items()
             if table.rows
         )

@@ -9,9 +9,11 @@ from pathlib import Path
 from svkit.evaluation.results import Row
 from svkit.lists.text import as_text_cell
 from svkit.report import sweeps, tables
+from svkit.report.table_forms import ReportTable
 
 PAGE = "report.html"
 RECORD = "report.json"
+LEAKS = "leaks.txt"  # in an experiment's folder, from check-protocol
 SPLITS = "splits"  # in an experiment: a folder for each further split that it sweeps, with its own data/ and scores/
 PAPER_FIGURES = ("anchor-figure1", "anchor-figure2", "score-space-figure1")
 REPORT_FILES = (
@@ -48,7 +50,7 @@ def read_results(path: Path) -> list[Row]:
     return [{key: _value(str(text), key in names) for key, text in row.items()} for row in rows]
 
 
-def short(rows: Sequence[Row], remarks: Sequence[str]) -> tables.ReportTable:
+def short(rows: Sequence[Row], remarks: Sequence[str]) -> ReportTable:
     """The main figures of each system in `rows`, with the `remarks` below. Of a sweep, only the winners."""
     if sweeps.swept_keys(rows):
         return sweeps.winners_table(rows).noting(*remarks)

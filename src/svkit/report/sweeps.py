@@ -7,17 +7,8 @@ from typing import Any
 
 from svkit.errors import counted
 from svkit.evaluation.results import Row
-from svkit.report.tables import (
-    GROUP_NOTE,
-    INTERVAL,
-    SESSIONS,
-    Column,
-    ReportTable,
-    cautions,
-    filled,
-    first_cautions,
-    names,
-)
+from svkit.report.table_forms import Column, ReportTable
+from svkit.report.tables import GROUP_NOTE, INTERVAL, SESSIONS, cautions, filled, first_cautions, names
 
 ENDS = ("eval_eer_low", "eval_eer_high")
 SPLIT_COLUMNS = ("dev_eer", "dev_min_dcf", "eval_eer", *ENDS, "eval_min_dcf", "eval_hter")

@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 
 from svkit.backend.sequence_svm import SequenceSvm, Whitening
-from svkit.engine.settings import from_values, stored_values
+from svkit.engine.settings import from_stored
 from svkit.gmm.clients import pick_utterances
 from svkit.gmm.model import GMM
 from svkit.io.archive import Archive
@@ -38,7 +38,7 @@ class StoredSvms:
     def open(cls, archive: Archive, most_held: int = 0) -> Self:
         """SVMs with no more than `most_held` weights in all are read at once."""
         offsets = np.cumsum([0, *archive.read("svm/sizes")])
-        settings = from_values(SequenceSvmSettings, stored_values(SequenceSvmSettings, archive.settings))
+        settings = from_stored(SequenceSvmSettings, archive.settings)
         held = list(map(archive.read, VECTORS)) if offsets[-1] <= most_held else None
         return cls(archive, settings, offsets, archive.read("svm/lifts"), archive.read("svm/biases"), held)
 

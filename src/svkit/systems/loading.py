@@ -17,7 +17,7 @@ from svkit.backend.plda import PLDA
 from svkit.backend.scorers import PldaScorer, SvmScorer, distance_scorer
 from svkit.engine.arguments import ENROLL, SAME, TEST, ReadsData
 from svkit.engine.catalogue import load_stage, shipped_stages
-from svkit.engine.settings import from_values, stored_values
+from svkit.engine.settings import from_stored
 from svkit.engine.source import plugin_digests
 from svkit.engine.stage import ADDED_STAGES
 from svkit.errors import UserError
@@ -75,8 +75,7 @@ def fitted(lineage: Lineage) -> Any:
 
 def settings_of(lineage: Lineage) -> Any:
     """A `lineage`'s settings as its stage takes them, with those that were added later."""
-    declared = load_stage(lineage.stage).settings
-    return from_values(declared, stored_values(declared, lineage.settings))
+    return from_stored(load_stage(lineage.stage).settings, lineage.settings)
 
 
 def traced(archive: Archive, sides: set[str]) -> Lineage:

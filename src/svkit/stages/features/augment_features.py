@@ -19,7 +19,7 @@ import numpy as np
 from svkit.audio.utterances import check_audio
 from svkit.engine.arguments import ALLOW_PIPES, AUDIO_ROOT, ReadsArchive, ReadsData, WritesArchive
 from svkit.engine.job import Job
-from svkit.engine.settings import from_values, setting, stored_values
+from svkit.engine.settings import from_stored, setting
 from svkit.engine.stage import Call, stage
 from svkit.engine.together import in_groups
 from svkit.errors import UserError, counted
@@ -71,7 +71,7 @@ def _front_end(given: Mapping[str, Any]) -> FeatureSettings:
         )
     if not np.array_equal(feats.get(Labels).ids, data.labels().ids):
         raise UserError(f"{feats.path} has other utterances than {data.path}. Give the features of that directory.")
-    return from_values(FeatureSettings, stored_values(FeatureSettings, feats.settings))
+    return from_stored(FeatureSettings, feats.settings)
 
 
 def _augment(runs: Sequence[Call]) -> list[str]:

@@ -15,7 +15,7 @@ import numpy as np
 
 from svkit.engine.arguments import ALLOW_PIPES, AUDIO_ROOT, ReadsArchive, ReadsData, WritesArchive
 from svkit.engine.job import Job
-from svkit.engine.settings import from_values, setting, stored_values
+from svkit.engine.settings import from_stored, setting
 from svkit.engine.stage import stage
 from svkit.errors import UserError, counted
 from svkit.extraction.embeddings import EmbeddingSettings
@@ -52,7 +52,7 @@ def run(
     plain, network = Vectors.open(vectors), vectors.get(str, "network")
     if not np.array_equal(plain.labels.ids, data.labels().ids):
         raise UserError(f"{vectors.path} has other utterances than {data.path}. Give the vectors of that directory.")
-    made = from_values(EmbeddingSettings, stored_values(EmbeddingSettings, vectors.settings) | {"network": network})
+    made = from_stored(EmbeddingSettings, vectors.settings | {"network": network})
     embedder = made.embedder()
     if embedder.identity() != vectors.origin["model"]:
         raise UserError(f"The network {network} has changed since {vectors.path} was made. Extract the vectors again.")

@@ -32,7 +32,8 @@ from svkit.report.columns import COLUMNS
 from svkit.report.der_table import der_rows, der_table
 from svkit.report.result_options import BY, COSTS, DATA, PARTITIONS, SCORES, Resampling
 from svkit.report.score_files import read_systems, scores_and_key, speaker_warning
-from svkit.report.tables import cautions, results_table, tsv, with_cautions
+from svkit.report.table_forms import tsv
+from svkit.report.tables import cautions, results_table, with_cautions
 
 
 @dataclass(frozen=True)

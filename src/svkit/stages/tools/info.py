@@ -12,7 +12,7 @@ from svkit.engine.arguments import ReadsArchive, Switch
 from svkit.engine.job import Job
 from svkit.engine.settings import NoSettings
 from svkit.engine.stage import stage
-from svkit.io.archive import Archive
+from svkit.io.archive import Archive, datasets_in
 
 
 @stage(
@@ -35,22 +35,15 @@ def run(job: Job, settings: NoSettings, file: Archive, history: bool) -> None:
     )
     for part, description in file.origin.items():
         _section(part, description)
-    _section("datasets", _datasets(file))
+    with file.file() as opened:
+        _section("datasets", {name: _described(dataset) for name, dataset in datasets_in(opened).items()})
     if history:
         _section("history", {os.path.relpath(step.path): f"svk {step.stage}" for step in file.history()})
 
 
-def _datasets(archive: Archive) -> dict[str, str]:
-    found = {}
-
-    def describe(name: str, node: h5py.HLObject) -> None:
-        if isinstance(node, h5py.Dataset):
-            kind = "text" if node.dtype.kind == "S" else node.dtype
-            found[name] = f"{' × '.join(f'{size:,}' for size in node.shape) or 'one'} {kind}"
-
-    with archive.file() as file:
-        file.visititems(describe)
-    return found
+def _described(dataset: h5py.Dataset) -> str:
+    kind = "text" if dataset.dtype.kind == "S" else dataset.dtype
+    return f"{' × '.join(f'{size:,}' for size in dataset.shape) or 'one'} {kind}"
 
 
 def _section(title: str, values: dict[str, object] | dict[str, str]) -> None:
