@@ -146,3 +146,15 @@ def test_a_plugins_digest_is_the_same_on_every_python(tmp_path, monkeypatch):
     (tmp_path / "same_everywhere.py").write_text("def shown(row):\n    return f\"{row['eer']:.{row['digits']}f} %\"\n")
     monkeypatch.syspath_prepend(tmp_path)
     assert plugin_digests(["same_everywhere"]) == {"same_everywhere": "0cbe7770e9a64a7d"}
+
+
+def test_a_library_is_no_part_of_a_plugin_wherever_it_is_installed(tmp_path):
+    (library := tmp_path / "site-packages/some_library.py").parent.mkdir()
+    (tmp_path / "uses_library.py").write_text("import some_library")
+    program = "from svkit.engine.source import plugin_digests; print(plugin_digests(['uses_library']))"
+    places = {"PYTHONPATH": os.pathsep.join(map(str, [ROOT / "src", tmp_path, library.parent]))}
+    digests = set()
+    for version in (1, 2):
+        library.write_text(f"VERSION = {version}")
+        digests.add(subprocess.check_output([sys.executable, "-c", program], env=os.environ | places))
+    assert len(digests) == 1

@@ -3,6 +3,7 @@
 import sysconfig
 from collections.abc import Callable, Iterable, Iterator
 from functools import cache
+from pathlib import Path
 
 from xxhash import xxh3_64_hexdigest
 
@@ -73,16 +74,20 @@ def _used_by(module: str) -> set[Name]:
 @cache
 def _plugin_code(plugin: str) -> set[Name]:
     """Whole files. An installed plugin lies among the libraries, so there only its own package counts."""
-    libraries = {sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib")}
 
     def named(full: str) -> Iterator[Name]:
         words = full.split(".")
         for module in (".".join(words[:count]) for count in range(1, len(words) + 1) if words[0] != "svkit"):
             path = source_file(module)
-            if path and (words[0] == plugin.partition(".")[0] or not any(map(path.is_relative_to, libraries))):
+            if path and (words[0] == plugin.partition(".")[0] or not _is_library(path)):
                 yield from _whole(module)
 
     return _closure(_whole(plugin), named)
+
+
+def _is_library(path: Path) -> bool:
+    """Libraries may also be the user's own or the system's, or come by a cluster's PYTHONPATH."""
+    return path.is_relative_to(sysconfig.get_path("stdlib")) or bool({"site-packages", "dist-packages"} & {*path.parts})
 
 
 def _closure(start: Iterable[Name], named: Callable[[str], Iterable[Name]]) -> set[Name]:
