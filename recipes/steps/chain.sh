@@ -20,7 +20,7 @@ start_chain() {
   for name in $optional_stages; do
     if ! contains "$has_lines_for" "$name"; then
       [ -n "$left_to_run" ] || echo "$recipe: warning: this script has no line for $name, which the config switches on." \
-        "So its steps 1 to 6 are left to svk run." >&2
+        "So its steps 1 to 6 are left to svk run. If you have added that line, name the stage in has_lines_for." >&2
       left_to_run="1 2 3 4 5 6" plain_systems=
     fi
   done

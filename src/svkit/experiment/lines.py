@@ -143,7 +143,8 @@ class Script:
         if found:
             raise UserError(
                 f"{os.path.relpath(path)} is out of date: {'; '.join(found)}. The recipe's script made it: run that "
-                f"line again, from --stage {step_of(command.stage)}, or delete the file, or undo the change."
+                f"line again, from --stage {step_of(command.stage)}, or undo the change. Or delete the file, "
+                "or use another --exp."
             )
         if in_recipe:
             self._save(path, past)
