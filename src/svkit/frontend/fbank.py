@@ -101,7 +101,8 @@ class SlaneyFilterbank(Filterbank):
         """The edges are evenly spaced up to 1 kHz, and in a constant ratio above. Each triangle has an area of 1."""
         ends = np.array([self.low_hz, self.high_hz or self.rate / 2]) / 1000
         growth = np.log(6.4) / 1.8
-        scale = np.linspace(*(np.minimum(ends, 1) + np.log(np.maximum(ends, 1)) / growth), self.bands + 2)
+        low, high = np.minimum(ends, 1) + np.log(np.maximum(ends, 1)) / growth
+        scale = np.linspace(low, high, self.bands + 2)
         edges = 1000 * np.where(scale < 1, scale, np.exp(growth * (scale - 1)))
         bands = [np.interp(self.bins_hz, own, [0, 2 / (own[2] - own[0]), 0]) for own in sliding_window_view(edges, 3)]
         return np.column_stack(bands).astype(np.float32)

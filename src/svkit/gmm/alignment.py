@@ -105,11 +105,9 @@ def _search(
     (shift, scale, matrix), frames = gmm.product_form, require_columns(frames, "frames", gmm.dimension)
     bounds, lists = candidates or (np.array([0, len(frames)]), np.arange(len(matrix), dtype=np.int32)[None])
     size = lists.shape[1]
-    space = _Workspace(
-        *(aligned_zeros((rows, WIDE), matrix.dtype) for rows in (matrix.shape[1], size, max(top, 1))),
-        np.empty((size + 1, 2), np.int64),
-        *(np.empty(shape, np.uint32) for shape in ((WIDE, size + 1), WIDE)),
-    )
+    powers, scores, peaks = (aligned_zeros((rows, WIDE), matrix.dtype) for rows in (matrix.shape[1], size, max(top, 1)))
+    live, kept = np.empty((size + 1, 2), np.int64), np.empty((WIDE, size + 1), np.uint32)
+    space = _Workspace(powers, scores, peaks, live, kept, np.empty(WIDE, np.uint32))
     space.powers[-1] = 1
     offsets, bests, room = np.zeros(len(frames) + 1, np.int64), np.empty(len(frames)), top or USUAL_ENTRIES
     gaussians, done = np.empty(min(room, size) * len(frames) + WIDE * size, np.int32), 0

@@ -16,7 +16,7 @@ from svkit.jit.cache import CacheFolder
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # The GIL is released, and sums may be reordered: inputs must be finite.
-OPTIONS: dict[str, Any] = {"nogil": True, "fastmath": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+OPTIONS: Any = {"nogil": True, "fastmath": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 OPENING = threading.Lock()
 
 

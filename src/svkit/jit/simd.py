@@ -17,7 +17,8 @@ from svkit.jit import helper
 
 LANES = 16
 ROWS = 4  # of `four_products`: enough sums at once to keep the multipliers busy, and few enough for the registers
-FEATURES = binding.get_host_cpu_features().flatten() if config.CPU_FEATURES is None else config.CPU_FEATURES
+CHOSEN: str | None = config.CPU_FEATURES  # type: ignore[attr-defined]
+FEATURES = binding.get_host_cpu_features().flatten() if CHOSEN is None else CHOSEN  # what numba compiles for
 WIDE = 64 if "+avx512f" in FEATURES else LANES  # the most lanes whose four sums fit in the registers
 INT = ir.IntType(32)
 
