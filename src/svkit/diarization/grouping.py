@@ -11,6 +11,7 @@ from svkit.diarization.clustering import join, likeness, sums
 # Likenesses, where one voice has about 1 and strangers of the same collection 0. A finding needs more than a guess.
 APART, TOGETHER, SURELY_TOGETHER = 0.45, 0.55, 0.65
 FEW_VOICES = 3  # the mean of so many is half their own, and half what the collection shares
+MANY_VOICES, USUAL_NEAREST = 30, 0.15  # among so many, a voice has this likeness with its nearest tenth of strangers
 MISLABELLED, TWO_PEOPLE, TWO_IDS = "mislabelled", "two-people", "two-ids"
 
 
@@ -27,7 +28,13 @@ def collection_likeness(vectors: np.ndarray, seconds: np.ndarray) -> np.ndarray:
     vectors = unit_length(vectors)
     labels = join(likeness(vectors, seconds), seconds, SURELY_TOGETHER)
     means = sums(vectors, labels) / np.bincount(labels)[:, None].astype(np.float32)
-    return likeness(vectors - means.sum(axis=0) / (len(means) + FEW_VOICES), seconds)
+    alike = likeness(vectors - means.sum(axis=0) / (len(means) + FEW_VOICES), seconds)
+    if len(means) >= MANY_VOICES:  # some may form a crowd of their own, as children among adults do
+        nearest = np.quantile(alike[:, np.unique(labels, return_index=True)[1]], 0.9, axis=1)
+        crowding = np.clip(nearest - USUAL_NEAREST, 0, 0.5).astype(np.float32) / 2
+        alike -= (shared := np.add.outer(crowding, crowding))
+        alike /= np.subtract(1, shared, out=shared)
+    return alike
 
 
 def group(alike: np.ndarray) -> np.ndarray:
@@ -45,8 +52,8 @@ def findings(alike: np.ndarray, speakers: np.ndarray) -> Iterator[Disagreement]:
         for rows in others:
             fits = voices[:, rows].mean(axis=1)
             other = int(fits.argmax()) if fits.max() >= TOGETHER else None
-            if other is None and len(rows) > 1:
-                yield Disagreement(TWO_PEOPLE, speaker, None, rows.tolist(), float(fits[speaker]))
+            if len(rows) > (1 if other is None else 2):
+                yield Disagreement(TWO_PEOPLE, speaker, other, rows.tolist(), float(fits[speaker]))
             else:
                 yield from (
                     Disagreement(MISLABELLED, speaker, other, [int(own)], float(voices[speaker, own])) for own in rows

@@ -13,20 +13,18 @@ from dataclasses import dataclass
 
 from svkit.engine.arguments import Argument, ReadsArchive, Switch
 from svkit.engine.job import Job
-from svkit.engine.settings import setting
 from svkit.engine.stage import stage
 from svkit.errors import UserError
+from svkit.extraction.embeddings import NetworkSettings
 from svkit.io.archive import Archive
-from svkit.networks.front_ends import FRONT_END_HELP
 from svkit.networks.sources import DEFAULT
 from svkit.speakers.commands import JSON, REJECTED, DecisionSettings, open_recognizer
 from svkit.speakers.printing import print_json, print_row
 
 
 @dataclass(frozen=True)
-class Settings(DecisionSettings):
-    network: str = setting(DEFAULT, "The network's name or file, as for extract-embeddings.")
-    front_end: str = setting("auto", FRONT_END_HELP)
+class Settings(DecisionSettings, NetworkSettings):
+    pass
 
 
 @stage(
