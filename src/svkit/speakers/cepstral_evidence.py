@@ -15,7 +15,7 @@ BANDS, HIGH_HZ, CEPSTRA = 40, 3800.0, 20
 WEAKEST = 0.25  # the share of frames that say more of the room than of the voice
 PRIOR_FRAMES = 3  # draws the mean of a nearly empty cell towards that of all
 COMMON = 0.3  # a coordinate that all cells share, so that a cosine falls with their distance
-SURE, LEAST_SECONDS = 0.88, 2.0
+SURE, LEAST_SECONDS = 0.83, 2.0
 
 
 def cepstral_evidence(sound: Channels, judge: Callable[[Cells, list[np.ndarray]], np.ndarray]) -> Evidence:
