@@ -35,16 +35,19 @@ def shared_voice(
         earlier: What the speaker is enrolled from already.
     """
     found = {} if earlier else _agreeing(job, bundle, name, recordings)
-    known, rest = earlier or list(found.values()), [row for row in range(len(recordings)) if row not in found]
-    tests = [own for row in rest for own in recordings[row]]
-    ratios, odd = iter(bundle.compare(job, [known], tests)[0][0].tolist() if tests else []), {}
-    for row in rest:
-        own = np.fromiter(ratios, float, len(recordings[row]))
-        found[row] = recordings[row][int(own.argmax())]
-        if own.max() < (TWO_PEOPLE if len(own) == 1 else 0):  # to choose among voices takes evidence
-            odd[found[row].name] = own.max()
+    odd: dict[str, float] = {}
+    while rest := [row for row in range(len(recordings)) if row not in found]:
+        known, tests = [*earlier, *found.values()], [own for row in rest for own in recordings[row]]
+        ratios = np.split(bundle.compare(job, [known], tests)[0][0], np.cumsum([len(recordings[row]) for row in rest]))
+        best = {row: (recordings[row][int(own.argmax())], own.max()) for row, own in zip(rest, ratios, strict=False)}
+        limits = {row: 0 if recordings[row][1:] else TWO_PEOPLE for row in rest}  # to choose a voice takes evidence
+        odd = {own.name: ratio for row, (own, ratio) in best.items() if ratio < limits[row]}
+        # Those that are likely the speaker's may show another sitting, and so clear the odd ones in the next round.
+        if not (joining := {row: own for row, (own, ratio) in best.items() if ratio > 0 or not odd}):
+            break
+        found |= joining
     if odd:
-        others = "those enrolled before" if earlier else examples([own.name for own in known], SHOWN)
+        others = "those enrolled before" if earlier else examples([own.name for own in found.values()], SHOWN)
         raise SeveralVoices(
             f"The recordings for '{name}' seem to be of more than one person: {examples(odd, SHOWN)} "
             f"{'does' if len(odd) == 1 else 'do'} not match {others} (a ratio of {np.mean([*odd.values()]):.1f}). "
