@@ -14,7 +14,8 @@ import subprocess
 import sys
 import time
 from pathlib import Path
-from signal import SIGINT
+from signal import SIGINT, default_int_handler
+from signal import signal as handle
 
 import numpy as np
 import soundfile
@@ -67,8 +68,9 @@ def unit_vectors(path):
 
 
 def seconds_to_stop(command):
+    handle(SIGINT, default_int_handler)  # or a benchmark in the background would pass on that it ignores Ctrl-C
     with subprocess.Popen(shlex.split(command), stderr=subprocess.DEVNULL) as process:
-        time.sleep(3)
+        time.sleep(2)
         process.send_signal(SIGINT)
         sent = time.perf_counter()
     assert process.returncode == 130
