@@ -20,7 +20,6 @@ from svkit.atomic import replacing
 from svkit.errors import UserError
 from svkit.io.archive import FORMAT_VERSION, NO_INPUTS, Archive
 from svkit.io.digests import Content, note_digest
-from svkit.io.digests import digest_of as digest_of
 from svkit.io.strings import encoded
 
 HDF5_FORMAT = ("v110", "v110")  # it has checksums on its own structures

@@ -17,7 +17,7 @@ from svkit.evaluation.maps import map_points
 from svkit.evaluation.mistakes import Mistakes
 from svkit.evaluation.results import Row, brief, measure, primary_columns
 from svkit.evaluation.trials import Scored
-from svkit.io.writer import digest_of
+from svkit.io.digests import digest_of
 from svkit.lists.datadir import DataDir
 from svkit.report.cautions import cautions_of
 from svkit.report.culprits import analyse, folders_near, with_files

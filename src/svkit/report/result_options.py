@@ -11,7 +11,7 @@ from svkit.engine.settings import setting
 from svkit.errors import UserError, counted
 from svkit.evaluation.bootstrap import RESAMPLES
 from svkit.evaluation.costs import DEFAULT_COSTS, PRESETS, Costs, parse_costs
-from svkit.io.writer import digest_of
+from svkit.io.digests import digest_of
 from svkit.lists.datadir import DataDir
 from svkit.lists.speakers import read_speakers
 from svkit.report.axes import DetAxes, parse_range

@@ -18,7 +18,8 @@ from svkit.engine.settings import setting
 from svkit.engine.stage import stage
 from svkit.errors import UserError, counted
 from svkit.io.archive import Archive
-from svkit.io.writer import Writer, digest_of
+from svkit.io.digests import digest_of
+from svkit.io.writer import Writer
 from svkit.networks.front_ends import FRONT_END_HELP
 
 

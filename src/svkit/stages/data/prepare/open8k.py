@@ -14,7 +14,7 @@ from svkit.engine.job import Job
 from svkit.engine.settings import NoSettings
 from svkit.engine.source import source_digest
 from svkit.engine.stage import stage
-from svkit.io.writer import digest_of
+from svkit.io.digests import digest_of
 from svkit.lists.prepared import holds, write_files
 from svkit.stages.data._preparation import OUT, ROOTS, save_protocol
 

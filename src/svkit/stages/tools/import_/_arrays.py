@@ -11,8 +11,8 @@ from svkit.engine.arguments import Location, ReadsFile
 from svkit.engine.job import Job
 from svkit.engine.settings import setting
 from svkit.errors import UserError, counted
+from svkit.io.digests import digest_of
 from svkit.io.foreign.arrays import ArraySource, open_arrays
-from svkit.io.writer import digest_of
 from svkit.lists.datadir import DataDir, Utterance, require_listed
 from svkit.lists.rows import read_map
 from svkit.lists.speakers import speakers_of
