@@ -43,7 +43,7 @@ def shell(installed, tmp_path):
 
 def test_the_readme_leads_to_the_demos_table_and_plots(shell, installed, tmp_path):
     assert shell("python -c 'import svkit.shipped as s; print(s.RECIPES)'").startswith(str(installed))
-    install, *commands = blocks("README.md", "sh")[2].splitlines()
+    install, *commands = blocks("README.md", "sh")[-1].splitlines()
     assert install.startswith("pip install .")
     table = shell("\n".join(commands))
     assert len(re.findall(r"^(svm|dm|gmm|fisher|lr)\S* +\d", table, re.M)) == 28
