@@ -2,10 +2,13 @@
 
 Usage: python -m tests.benchmarks.gmm FEATS HELD-OUT-FEATS [HOURS]
 
+With BRIEF=1 it stops after the first size of short utterances.
+
 FEATS should be an hour or more of real speech, since pruning depends on it. It is repeated to reach HOURS (2) and
 ten times that. Kaldi's time grows in proportion, so it is measured at the first size, and on 5 of the 300 anchors.
 """
 
+import os
 import re
 import sys
 import time
@@ -139,6 +142,8 @@ def main(feats, held_out, hours=2):
                 if factor == 1:
                     ours = measure(f"{SVK} extract-vectors {work}/exact.h5 {work}/feats.h5 {work}/a.h5 --force")
                     compare("The same without shortlists", ours, "Kaldi", vectors)
+                if os.environ.get("BRIEF"):
+                    return
         threads(f"One EM pass, {size}", em_pass, work)
         threads(f"Location vectors, {size}", locate, work)
         unseen = Archive.open(Path(held_out)).read("frames")
