@@ -116,6 +116,7 @@ def test_voxceleb_2_is_taken_as_it_is_downloaded(tmp_path):
 
 
 @needs_shared("corpora/open-8k")
+@pytest.mark.slow
 def test_open8k_rebuilds_the_benchmarks_lists(tmp_path):
     benchmark = SHARED / "corpora/open-8k"
     parts = {path.name: read_data_dir(path) for path in (benchmark / "protocol").iterdir() if path.is_dir()}

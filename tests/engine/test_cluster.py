@@ -46,6 +46,7 @@ def test_it_listens_on_loopback_alone_and_keeps_its_keys_private(cluster):
     assert running.stat().st_mode & 0o077 == 0
 
 
+@pytest.mark.slow
 def test_stages_give_the_threaded_results(cluster, tmp_path):
     save_features(tmp_path / "feats.h5", synthetic_speech("s", 40, 3, frames=600))
 
@@ -150,6 +151,7 @@ def test_jobs_that_never_run_are_reported_by_the_queue(tmp_path, monkeypatch):
     assert "The queue says: FAILED JobLaunchFailure" in failure_of(file)
 
 
+@pytest.mark.slow
 def test_a_stage_hears_why_a_shared_cluster_failed(tmp_path, monkeypatch):
     file = mock_queue(tmp_path, monkeypatch, sbatch="echo $$", squeue="[ -e dead ] && echo NODE_FAIL || echo PENDING")
     command = [sys.executable, "-m", "svkit", "start-cluster", "--with-parent", file, "running.yaml"]

@@ -26,6 +26,7 @@ def undisturbed(feats):
 
 
 @pytest.mark.parametrize(("number", "status"), [(signal.SIGKILL, -9), (signal.SIGINT, 130), (signal.SIGTERM, 143)])
+@pytest.mark.slow
 def test_an_interrupted_ubm_resumes(feats, undisturbed, tmp_path, number, status):
     ubm = tmp_path / "ubm.h5"
     svk("train-ubm", feats, ubm, "--gaussians", 2, "--passes", 1)

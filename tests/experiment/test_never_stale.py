@@ -40,6 +40,7 @@ def scores(exp, corpus, config, systems, first=0, threads=1):
 
 
 @pytest.mark.parametrize("seed", range(3))
+@pytest.mark.slow
 def test_random_configs_orders_and_stages(corpus, tmp_path, seed):
     rng, data, finished, stopped = random.Random(seed), shutil.copytree(corpus, tmp_path / "data"), 0, 0
     config = {"train-ubm": {"gaussians": 4, "passes": 1}, "systems": {name: random_system(rng) for name in "abc"}}

@@ -47,6 +47,7 @@ def load(folder):
     return lambda name: svkit.load(folder / "exp/demo" / name)
 
 
+@pytest.mark.slow
 def test_the_sweep_leads_to_one_table_one_figure_and_three_speakers(folder):
     (config,), (run, blame, *_) = blocks("sweeps.md", "yaml"), blocks("sweeps.md", "sh")
     (folder / "sweep.yaml").write_text(config)

@@ -1,5 +1,7 @@
 import subprocess
 
+import pytest
+
 from svkit.io.archive import Archive
 from tests.support import ROOT
 
@@ -12,6 +14,7 @@ systems:
 """
 
 
+@pytest.mark.slow
 def test_the_cohort_is_held_out_of_an_svms_negatives(tmp_path):
     (tmp_path / "my.yaml").write_text(CONFIG)
     options = ["--exp", "exp", "--config", "my.yaml", "--systems", "normed", "--stop-stage", "6"]

@@ -97,6 +97,7 @@ def test_nist06_names_a_missing_corpus_before_any_training(run, tmp_path, nist):
     assert not list(tmp_path.rglob("*.h5"))
 
 
+@pytest.mark.slow
 def test_polyvar(run, tmp_path):
     table = miniatures.polyvar(tmp_path / "poly var")
     said = run("polyvar", table, systems="lr-sph", lines=[*TINY, "train-vad: {passes: 2, noisy-copies: 1}"]).stderr
@@ -119,6 +120,7 @@ def test_folder_takes_any_audio_and_keeps_the_users_settings(run, tmp_path):
     assert (config["train-ubm"]["gaussians"], config["train-clients"]["gaussians"]) == (4, 3)
 
 
+@pytest.mark.slow
 def test_librispeech(run, tmp_path):
     parts = ["train-clean-100"] * 4 + ["dev-clean", "test-clean"] * 2
     files = [(part, f"{r}-{r}{chapter}-000{n}") for r, part in enumerate(parts) for chapter in (1, 2) for n in (0, 1)]
@@ -126,11 +128,13 @@ def test_librispeech(run, tmp_path):
     assert result(tmp_path)[:2] == (8, 8)
 
 
+@pytest.mark.slow
 def test_voxceleb(run, tmp_path):
     run("voxceleb", "dev", "test", "--trials", miniatures.voxceleb(tmp_path))
     assert result(tmp_path)[:2] == (24, 96)
 
 
+@pytest.mark.slow
 def test_open8k(run, tmp_path):
     miniatures.librispeech(tmp_path, [("train-clean-100", f"{r}-1-0000") for r in "123"], dict.fromkeys("123", "f"))
     speakers = {f"000{s}": ("mf"[s % 2], 30, [f"0000{s}00{n:02}" for n in range(12)]) for s in range(8)}

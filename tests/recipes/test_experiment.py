@@ -188,6 +188,7 @@ def test_a_users_own_files_are_never_replaced(first, copy, tmp_path):
     assert sorted(path.name for path in own.exp.iterdir()) == ["config.yaml", "log", "results.md"]
 
 
+@pytest.mark.slow
 def test_a_cluster_gives_the_same_archives(first, copy):
     (copy.folder / "cluster.yaml").write_text("{start: local, workers: 1}")
     assert "extract-vectors" in written(

@@ -17,6 +17,7 @@ MOST = {"best": 3.0, "gmm-ubm": 3.5, "supervector-nap": 4.5, "ivector-cosine": 9
 
 
 @needs_shared("corpora/open-8k")
+@pytest.mark.slow
 def test_the_error_rates_on_real_speech(tmp_path):
     corpus, kept = SHARED / "corpora/open-8k", {}
     for name, step, count in [("background", 2, 8), ("enroll", 4, 5), ("test", 4, 6)]:
