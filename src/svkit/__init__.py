@@ -5,7 +5,7 @@ Each name here is imported when it is first used, so that `import svkit` takes n
 
 from importlib import import_module
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 _MODULES = {
     **dict.fromkeys(["UserError", "UnreadableAudio", "NoSpeech", "SeveralVoices", "UnknownSpeaker"], "errors"),
