@@ -75,11 +75,11 @@ def label_twice(evidence: Evidence, speakers: int | None = None) -> tuple[np.nda
     return label_cells(replace(evidence, judge=judge)) if verdicts else finer, finer
 
 
-def sample_of(rows: np.ndarray) -> np.ndarray:
-    """As many of a group's `rows` as a judge needs, in runs from all its parts."""
-    if len(rows) <= RUNS * RUN:
+def sample_of(rows: np.ndarray, runs: int = RUNS) -> np.ndarray:
+    """Some of a group's `rows`, in so many `runs` from all its parts. By default, as many as a judge needs."""
+    if len(rows) <= runs * RUN:
         return rows
-    return rows[(np.linspace(0, len(rows) - RUN, RUNS).astype(int)[:, None] + np.arange(RUN)).ravel()]
+    return rows[(np.linspace(0, len(rows) - RUN, runs).astype(int)[:, None] + np.arange(RUN)).ravel()]
 
 
 @dataclass(frozen=True)

@@ -24,6 +24,7 @@ from svkit.systems.describers import NetworkListener, Signals
 
 # Two parts of a recording or of an enrolment are chosen for being unlike, so it takes more than usual to part them.
 TWO_PEOPLE = -3.2  # a ratio
+DECIDING_RUNS = 40  # two minutes of a voice are heard again alone, and not all of a long recording
 
 
 def hear_voices(
@@ -91,7 +92,7 @@ class _Separator:
         def read(voice: Voice) -> Read:
             is_all = MIXED in sound.signals and len(voice.cells) == len(cells)  # so it is scored untouched
             if scan and has_vectors:
-                vector = scan.vector if is_all else scan.embed(voice.cells)
+                vector = scan.vector if is_all else scan.embed(sample_of(voice.cells, DECIDING_RUNS))
                 described = self.bundle.system.described(vector, voice.seconds)
                 return replace(heard, seconds=voice.seconds, described=described, voice=voice), np.zeros(0), 0
             samples = sound.whole if is_all else _samples(sound, cells, voice.cells)
