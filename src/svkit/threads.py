@@ -81,6 +81,18 @@ def spread(function: Callable[[Item], Outcome], items: Iterable[Item]) -> Iterat
             part.future.cancel()
 
 
+def batches(items: Iterable[Item], size: Callable[[Item], int], limit: int) -> Iterator[list[Item]]:
+    """The `items` in order, in lists that end once the sum of their `size` reaches the `limit`."""
+    batch, total = [], 0
+    for item in items:
+        batch.append(item)
+        if (total := total + size(item)) >= limit:
+            yield batch
+            batch, total = [], 0
+    if batch:
+        yield batch
+
+
 class _Part:
     """One call, which is made by a thread of the pool unless its owner comes to it first."""
 

@@ -35,6 +35,15 @@ def test_the_detector_has_no_seams_and_ignores_the_blocks(monkeypatch, network, 
     assert not len(detection.find_speech_in([], rate))
 
 
+@pytest.mark.parametrize("network", [speech_network.odds_of, speech_compiled.odds_of])
+def test_the_detector_hears_each_recording_as_if_alone(monkeypatch, network):
+    monkeypatch.setattr(detection, "PIECE", 6)
+    sounds = [speech(1), np.zeros(0), speech(0.3) / 100, np.ones(50), speech(10), speech(0.7) + 500]
+    together = detection.odds_of_each([[sound] for sound in sounds], 8000, network)
+    for sound, odds in zip(sounds, together, strict=True):
+        np.testing.assert_array_equal(odds, detection.speech_odds([sound], 8000, network))
+
+
 @pytest.mark.parametrize("settings", [{}, {"type": "plp", "normalize": "heq"}, {"normalize": "warp", "vad": "none"}])
 def test_features_are_those_of_the_whole(monkeypatch, settings):
     extract, signals = design_extractor(FeatureSettings(**settings)), [speech(1), np.zeros(0), speech(6) + 50]

@@ -12,11 +12,11 @@ from svkit.audio.folders import as_data_dir
 from svkit.audio.utterances import AudioOptions, Survey, read_utterances
 from svkit.engine.arguments import ReadsData
 from svkit.engine.job import Job
-from svkit.engine.parallel import batches
 from svkit.errors import counted, examples
 from svkit.frontend.band import is_narrow
 from svkit.io.features import runs
 from svkit.lists.datadir import DataDir, Utterance
+from svkit.threads import batches
 
 if TYPE_CHECKING:
     from svkit.frontend.extractor import Extractor

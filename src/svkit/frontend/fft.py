@@ -15,7 +15,6 @@ from svkit.jit.simd import LANES, Lanes, higher, load, lower, spread, store
 from svkit.jit.transpose import TILE, transpose_tile
 
 FLOOR = 1e-6  # of a band's energy; far below the rounding noise of 16-bit samples, which is 0.08
-BY_FRAME = -1  # in place of a column
 ODD_POWERS = 0x2AAA_AAAA  # of two: sizes that need an odd number of rounds
 
 Complex = tuple[Lanes, Lanes]
@@ -62,19 +61,21 @@ class BandAnalysis:
             frames: how many whole frames they have together.
         """
         out = np.empty((frames + LANES + TILE, len(self.weights)), np.float32)
-        self._run(samples, bounds, offsets, out, BY_FRAME)
+        self._run(samples, bounds, offsets, out, by_frame=True)
         return out[:frames]
 
-    def by_band(self, samples: np.ndarray, out: np.ndarray, column: int) -> None:
-        """The energies of one signal's float32 `samples`, into a row of `out` for each band, from this `column` on.
+    def by_band(self, samples: np.ndarray, bounds: np.ndarray, frames: int) -> np.ndarray:
+        """Bands × frames, and at least `LANES` columns of no meaning: the energies. See `logs`."""
+        width = LANES * (frames // LANES + 2 | 1)  # an odd number of cache lines spreads rows over the cache
+        out = np.empty((len(self.weights), width), np.float32)
+        self._run(samples, bounds, np.zeros(len(bounds) - 1, np.float32), out, by_frame=False)
+        return out
 
-        Up to `LANES` further columns are overwritten.
-        """
-        self._run(samples, np.array([0, len(samples)]), np.zeros(1, np.float32), out, column)
-
-    def _run(self, samples: np.ndarray, bounds: np.ndarray, offsets: np.ndarray, out: np.ndarray, column: int) -> None:
+    def _run(
+        self, samples: np.ndarray, bounds: np.ndarray, offsets: np.ndarray, out: np.ndarray, by_frame: bool
+    ) -> None:
         tables = self.window, self.order, self.turns, self.weights, self.spans
-        _analyse(samples, bounds, offsets, self.shift, self.preemphasis, *tables, out, column)
+        _analyse(samples, bounds, offsets, self.shift, self.preemphasis, *tables, out, by_frame)
 
 
 @compiled
@@ -90,7 +91,7 @@ def _analyse(
     weights: np.ndarray,
     spans: np.ndarray,
     out: np.ndarray,
-    column: int,
+    by_frame: bool,
 ) -> None:
     parts, power = aligned(2 * len(order) + len(weights) + TILE), aligned(len(order) + 1)
     emphasised, done = np.zeros((LANES - 1) * shift + len(window) + TILE, np.float32), 0
@@ -106,18 +107,20 @@ def _analyse(
             _frame(block, shift, window, offset - preemphasis * offset, parts, 2 * len(order))
             _transform(parts, order, turns)
             _power(parts, order, turns, power)
-            for band in range(len(weights)):
-                energy = _sum_band(power, weights, band, spans[band, 0], spans[band, 1])
-                if column == BY_FRAME:
-                    store(parts, band * LANES, log(higher(energy, FLOOR)))
-                else:
-                    store(out, band * out.shape[1] + column + first, energy)
-            if column == BY_FRAME:
+            if by_frame:
+                for band in range(len(weights)):
+                    store(parts, band * LANES, _sum_band(power, weights, band, spans[band, 0], spans[band, 1]))
+                for at in range(0, len(weights) * LANES, LANES):  # in a loop of their own, the logs overlap in time
+                    store(parts, at, log(higher(load(parts, at), FLOOR)))
                 _store_rows(parts, out, done)
+            else:
+                for band in range(len(weights)):
+                    energy = _sum_band(power, weights, band, spans[band, 0], spans[band, 1])
+                    store(out, band * out.shape[1] + done, energy)
             done += LANES if first + LANES < frames else frames - first
 
 
-@helper
+@compiled
 def aligned(vectors: int) -> np.ndarray:
     """Room for so many `vectors`, each in one line of the cache."""
     room = np.empty((vectors + 1) * LANES, np.float32)

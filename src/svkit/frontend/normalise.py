@@ -11,7 +11,7 @@ import numpy as np
 from svkit.errors import UserError
 from svkit.frontend import ranks
 from svkit.frontend.batch import PIECE, Batch, in_pieces
-from svkit.jit import compiled
+from svkit.jit import compiled, helper
 
 LEAST_DEVIATION = 1e-3  # a constant dimension stays at 0
 
@@ -52,13 +52,13 @@ def _standardise(frames: np.ndarray, offsets: np.ndarray, window: int, variance:
         first, end = offsets[utterance], offsets[utterance + 1]
         size, moments = min(window, end - first), np.zeros((2, dimension))
         for t in range(first, first + size):
-            _accumulate(frames[t], 1.0, moments)
+            _accumulate(frames, t, 1.0, moments)
         for t in range(first, end):
             start = t - size // 2
             moved = first < start <= end - size
             if moved:
-                _accumulate(frames[start + size - 1], 1.0, moments)
-                _accumulate(frames[start - 1], -1.0, moments)
+                _accumulate(frames, start + size - 1, 1.0, moments)
+                _accumulate(frames, start - 1, -1.0, moments)
             for d in range(dimension if moved or t == first else 0):
                 centre = moments[0, d] / size
                 mean[d] = centre
@@ -69,8 +69,8 @@ def _standardise(frames: np.ndarray, offsets: np.ndarray, window: int, variance:
     return result
 
 
-@compiled
-def _accumulate(frame: np.ndarray, sign: float, moments: np.ndarray) -> None:
-    for d in range(len(frame)):
-        moments[0, d] += sign * frame[d]
-        moments[1, d] += sign * frame[d] * frame[d]
+@helper
+def _accumulate(frames: np.ndarray, t: int, sign: float, moments: np.ndarray) -> None:
+    for d in range(frames.shape[1]):
+        moments[0, d] += sign * frames[t, d]
+        moments[1, d] += sign * frames[t, d] * frames[t, d]

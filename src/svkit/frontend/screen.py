@@ -7,14 +7,14 @@ import numpy as np
 
 from svkit.frontend.pauses import with_pauses
 from svkit.frontend.spectrum import Framing
-from svkit.frontend.speech import FRAMES_A_SECOND, PAUSE, decide, speech_odds
+from svkit.frontend.speech import FRAMES_A_SECOND, PAUSE, decide, odds_of_each
 from svkit.frontend.speech_compiled import odds_of
 
 
 def speech_of(signals: Sequence[np.ndarray], rate: int) -> list[np.ndarray]:
     """`find_speech` for each of the `signals`, which are at this `rate`."""
     gap = np.zeros(PAUSE + 1, np.float32)  # no phrase reaches across it, so all can be decided at once
-    parts = [part for signal in signals for part in (speech_odds([signal], rate, odds_of), gap)]
+    parts = [part for odds in odds_of_each(([signal] for signal in signals), rate, odds_of) for part in (odds, gap)]
     return np.split(decide(np.concatenate(parts)), np.cumsum([*map(len, parts)]))[:-1:2]
 
 

@@ -5,11 +5,12 @@ A frame here is 10 ms, and frame n starts at n / 100 seconds.
 
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
+from itertools import chain, pairwise
 
 import numpy as np
 
 from svkit.frontend.speech_network import FRAMES_A_STEP, LENGTH, RATE, STEP, odds_of
-from svkit.threads import spread
+from svkit.threads import batches, spread
 
 FRAMES_A_SECOND = 100
 LEAST_SECONDS = 0.15  # of speech; the shortest words have about this much
@@ -20,7 +21,8 @@ LONG_PHRASE = 60  # frames beyond these add nothing, since noise makes the netwo
 MARGIN = 4  # steps of silence that the network hears beyond each end
 PIECE, CONTEXT = 60, 3  # seconds heard at a time, and on each side of them. Both are whole steps
 
-OddsFunction = Callable[[np.ndarray], np.ndarray]
+OddsFunction = Callable[[np.ndarray, np.ndarray], np.ndarray]
+Piece = tuple[np.ndarray, slice]  # samples, and which of their frames they decide
 
 
 def find_speech(signal: np.ndarray, rate: int) -> np.ndarray:
@@ -93,11 +95,24 @@ def speech_odds(blocks: Iterable[np.ndarray], rate: int, network: OddsFunction =
         rate: its samples a second.
         network: the default starts at once; `speech_compiled.odds_of` is its equal, and faster on hours of audio.
     """
-    return np.concatenate([*spread(partial(_odds_of_piece, rate, network), _pieces(blocks, rate))])
+    return odds_of_each([blocks], rate, network)[0]
 
 
-def _pieces(blocks: Iterable[np.ndarray], rate: int) -> Iterator[tuple[np.ndarray, slice]]:
-    """Pieces that overlap by more than the network can hear, and the frames that each one decides."""
+def odds_of_each(recordings: Iterable[Iterable[np.ndarray]], rate: int, network: OddsFunction) -> list[np.ndarray]:
+    """`speech_odds` for each of the `recordings` at this `rate`. One call of the `network` hears several short ones."""
+    pieces = (piece for blocks in recordings for piece in _pieces(blocks, rate))
+    groups = batches(pieces, lambda piece: len(piece[0]), PIECE * rate // 2)
+    found, parts = [], []
+    for odds, wanted in chain.from_iterable(spread(partial(_odds_of_pieces, rate, network), groups)):
+        parts.append(odds[wanted])
+        if wanted.stop is None:
+            found.append(parts[0] if len(parts) == 1 else np.concatenate(parts))
+            parts = []
+    return found
+
+
+def _pieces(blocks: Iterable[np.ndarray], rate: int) -> Iterator[Piece]:
+    """They overlap by more than the network can hear. Only the last one's slice has no end."""
     held: list[np.ndarray] = []
     before = count = 0
     for block in blocks:
@@ -111,25 +126,30 @@ def _pieces(blocks: Iterable[np.ndarray], rate: int) -> Iterator[tuple[np.ndarra
     yield held[0] if len(held) == 1 else np.concatenate(held or [np.zeros(0)]), slice(before * FRAMES_A_SECOND, None)
 
 
-def _odds_of_piece(rate: int, network: OddsFunction, piece: tuple[np.ndarray, slice]) -> np.ndarray:
-    signal, wanted = piece
-    frames = len(signal) * FRAMES_A_SECOND // rate
-    if not frames:
-        return np.zeros(0, np.float32)
-    odds = network(_padded(signal, rate, -(-frames // FRAMES_A_STEP) + 2 * MARGIN))
-    return odds.ravel()[FRAMES_A_STEP * MARGIN :][:frames][wanted]
+def _odds_of_pieces(rate: int, network: OddsFunction, pieces: list[Piece]) -> list[Piece]:
+    """The pieces, with the odds of their frames in place of their samples."""
+    frames = np.array([len(signal) for signal, _ in pieces]) * FRAMES_A_SECOND // rate
+    steps = -(-frames // FRAMES_A_STEP) + 2 * MARGIN
+    bounds = np.append(0, np.cumsum((steps - 1) * STEP + LENGTH))
+    samples = np.empty(bounds[-1], np.float32)
+    for (signal, _), count, (start, stop) in zip(pieces, frames.tolist(), pairwise(bounds.tolist()), strict=True):
+        if count:
+            _pad(signal, rate, samples[start:stop])
+        else:
+            samples[start:stop] = 0
+    odds, firsts = network(samples, bounds).ravel(), FRAMES_A_STEP * (np.cumsum(steps) - steps + MARGIN)
+    spans = zip(firsts.tolist(), (firsts + frames).tolist(), pieces, strict=True)
+    return [(odds[first:end], wanted) for first, end, (_, wanted) in spans]
 
 
-def _padded(signal: np.ndarray, rate: int, steps: int) -> np.ndarray:
-    """The samples of so many steps at the network's rate. Holding the first and last makes silence without a click."""
+def _pad(signal: np.ndarray, rate: int, samples: np.ndarray) -> None:
+    """Fill the samples at the network's rate. Holding the first and last makes silence without a click."""
     if rate != RATE:
         import soxr
 
         held = np.concatenate([signal, signal[-1:].repeat(rate // 50)], dtype=np.float32)
         held -= held[0]  # the resampler takes what lies beyond the ends for zeros
         signal = soxr.resample(held, rate, RATE)[: len(signal) * RATE // rate]
-    samples = np.empty((steps - 1) * STEP + LENGTH, np.float32)
     start = MARGIN * STEP + (LENGTH - STEP) // 2
     stop = start + len(signal)
     samples[:start], samples[start:stop], samples[stop:] = signal[0], signal, signal[-1]
-    return samples

@@ -33,19 +33,12 @@ PAD = max(NEARBY, *DILATIONS)
 COUNT, RIPPLES = BANDS.shape[1], SINGLE_BINS - 4
 
 
-def odds_of(samples: np.ndarray) -> np.ndarray:
-    """Steps × frames: the log odds that each frame of float32 `samples` at 8 kHz is speech."""
-    steps, (first, taps, biases, last, last_bias) = (len(samples) - LENGTH) // STEP + 1, _weights()
-    width = LANES * ((steps + 2 * PAD) // LANES + 1 | 1)  # an odd number of cache lines spreads rows over the cache
-    size = (INPUTS + 2 * max(RIPPLES, len(first))) * width
-    room = aligned((size + max(INPUTS, taps.shape[2]) * WIDE) // LANES)
-    room[:size] = 0
-    inputs, work = room[: INPUTS * width].reshape(-1, width), room[INPUTS * width : size].reshape(2, -1, width)
-    ANALYSIS.by_band(samples, inputs, PAD)
-    _floored_logs(inputs, work[0], steps)
-    _describe(inputs, work[0], work[1], steps)
-    _layers(inputs, first, taps, biases, last, work, room[size:], steps)
-    return np.add(inputs[:FRAMES_A_STEP, PAD : PAD + steps].T, last_bias, order="C")
+def odds_of(samples: np.ndarray, bounds: np.ndarray) -> np.ndarray:
+    """Steps × frames: the log odds that each frame is speech. The parameters are those of `speech_network.odds_of`."""
+    steps = (np.diff(bounds) - LENGTH) // STEP + 1
+    odds = np.empty((steps.sum(), FRAMES_A_STEP), np.float32)
+    _hear(ANALYSIS.by_band(samples, bounds, len(odds)), steps, odds, *_weights())
+    return odds
 
 
 @cache
@@ -58,6 +51,39 @@ def _weights() -> tuple[np.ndarray, ...]:
 
 
 @compiled
+def _hear(
+    energies: np.ndarray,
+    counts: np.ndarray,
+    odds: np.ndarray,
+    first: np.ndarray,
+    taps: np.ndarray,
+    biases: np.ndarray,
+    last: np.ndarray,
+    last_bias: np.ndarray,
+) -> None:
+    """The energies are those of several signals, with these counts of steps."""
+    done, rows = 0, INPUTS + 2 * max(RIPPLES, len(first))
+    for steps in counts:
+        width = LANES * ((steps + 2 * PAD) // LANES + 1 | 1)  # an odd number of cache lines spreads rows over the cache
+        room = aligned((rows * width + max(INPUTS, taps.shape[2]) * WIDE) // LANES)
+        for at in range(rows * width):
+            room[at] = 0
+        inputs = room[: INPUTS * width].reshape(-1, width)
+        work = room[INPUTS * width : rows * width].reshape(2, -1, width)
+        for band in range(COUNT):
+            for t in range(0, steps, LANES):
+                store(inputs, band * width + PAD + t, load(energies, band * energies.shape[1] + done + t))
+            store(inputs, band * width + PAD + steps, load(inputs, 0))  # the next signal's steps are cleared
+        _floored_logs(inputs, work[0], steps)
+        _describe(inputs, work[0], work[1], steps)
+        _layers(inputs, first, taps, biases, last, work, room[rows * width :], steps)
+        for t in range(steps):
+            for frame in range(FRAMES_A_STEP):
+                odds[done + t, frame] = inputs[frame, PAD + t] + last_bias[frame]
+        done += steps
+
+
+@helper
 def _floored_logs(inputs: np.ndarray, total: np.ndarray, steps: int) -> None:
     """The log of each energy above its floor, and in the next row that of the step's share of the loudest nearby."""
     width = inputs.shape[1]
@@ -74,7 +100,7 @@ def _floored_logs(inputs: np.ndarray, total: np.ndarray, steps: int) -> None:
         store(inputs, COUNT * width + t, log((load(total, t) + SILENCE) / loudest + DEPTH))
 
 
-@compiled
+@helper
 def _describe(inputs: np.ndarray, level: np.ndarray, ripple: np.ndarray, steps: int) -> None:
     """From the logs to the rest of `network_inputs`."""
     width, end = inputs.shape[1], PAD + steps
@@ -104,7 +130,7 @@ def _describe(inputs: np.ndarray, level: np.ndarray, ripple: np.ndarray, steps: 
             inputs[COUNT + 4 + row, t] = 0
 
 
-@compiled
+@helper
 def _layers(
     inputs: np.ndarray,
     first: np.ndarray,

@@ -110,7 +110,13 @@ class SpeechNetwork:
         return state @ self.last + self.last_bias
 
 
-def odds_of(samples: np.ndarray) -> np.ndarray:
-    """Steps × frames: the log odds that each frame of float32 `samples` at `RATE` is speech, by the shipped network."""
+def odds_of(samples: np.ndarray, bounds: np.ndarray) -> np.ndarray:
+    """Steps × frames: the log odds that each frame is speech, by the shipped network.
+
+    Args:
+        samples: several signals at `RATE`, end to end, as float32.
+        bounds: where each starts, and where the last one ends.
+    """
     network = SpeechNetwork.shipped()
-    return network.log_odds(network.states(network_inputs(band_energies(samples)))[-1])
+    inputs = (network_inputs(band_energies(signal)) for signal in np.split(samples, bounds[1:-1]))
+    return np.concatenate([network.log_odds(network.states(own)[-1]) for own in inputs])

@@ -32,7 +32,7 @@ def compiled(function: Function) -> Function:
                 folder = CacheFolder.open(function)
                 loop = _cached_in(folder, function)
         result = loop(*arguments)
-        if (known := len(loop.signatures)) > sealed:
+        if (known := len(loop.overloads)) > sealed:
             sealed = known
             folder.seal()
         return result
@@ -42,8 +42,11 @@ def compiled(function: Function) -> Function:
 
 
 def helper(function: Function) -> Function:
-    """Like `compiled`, and quicker to compile, for a `function` that only compiled code calls."""
-    return cast(Function, numba.extending.register_jitable(**OPTIONS, forceinline=True)(function))
+    """Like `compiled`, for a `function` that only compiled code calls, and that neither makes nor returns an array.
+
+    It counts no references to its arrays, which in a short loop would take longer than the arithmetic.
+    """
+    return cast(Function, numba.extending.register_jitable(**OPTIONS, forceinline=True, _nrt=False)(function))
 
 
 def _cached_in(folder: CacheFolder, function: Callable[..., Any]) -> Any:
