@@ -1,7 +1,5 @@
 """The entry point: finds the command, and turns every expected failure into one message."""
 
-import atexit
-import gc
 import os
 import signal
 import sys
@@ -11,6 +9,7 @@ from typing import NoReturn
 
 import click
 
+from svkit.cli.tuning import tune_process
 from svkit.engine.recipe import end_with_recipe
 from svkit.errors import UserError
 
@@ -24,12 +23,7 @@ class Terminated(BaseException):
 def main() -> NoReturn:
     if sys.getfilesystemencoding() != "utf-8":  # lists are UTF-8, and so are the file names in them
         os.execv(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]])
-    # Our own threads do the work. With one thread each, BLAS also sums in the same order on every run.
-    for variable in ("OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "OMP_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"):
-        os.environ[variable] = "1"
-    # Importing and unloading numba makes millions of objects and little garbage; searching them costs 0.2 s.
-    gc.set_threshold(200_000)
-    atexit.register(gc.freeze)
+    tune_process()
     signal.signal(signal.SIGTERM, _terminate)
     sys.unraisablehook = _repeat_lost_signal
     try:
