@@ -16,6 +16,8 @@ from svkit.lists.trials import parse_trials, read_trials, target_mask
 from svkit.report.condition_files import read_conditions
 from tests.scored import save_scores
 
+pytestmark = pytest.mark.usefixtures("either_reader")
+
 CLEAN = "zoé b-1 target\na b-1 nontarget\na a-1 target\n"
 ROWS = [("a", "a-1", True), ("a", "b-1", False), ("zoé", "b-1", True)]
 
@@ -251,7 +253,13 @@ LINE = st.builds(bytes.join, st.sampled_from([b" ", b"\t", b","]), st.lists(FIEL
 HEADER = st.sampled_from([b"", b"a b target\n", b"a b 1.5\n", b"probe_subject_id,probe_key,bio_ref_subject_id,score\n"])
 
 
-@settings(max_examples=300)
+@pytest.mark.parametrize("text", ["model test label\n" * 2, ",\u00a0\n"])
+def test_a_table_without_a_row_is_called_empty(text):
+    with pytest.raises(UserError, match="is empty, or has only a header"):
+        parse_trials(table(text))
+
+
+@settings(max_examples=150)
 @given(HEADER, st.lists(LINE, max_size=3))
 def test_any_bytes_give_a_trial_per_line_or_a_message(tmp_path_factory, header, lines):
     path = tmp_path_factory.getbasetemp() / "fuzzed"

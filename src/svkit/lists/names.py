@@ -27,7 +27,6 @@ COLUMNS = {
 }
 # The columns of a NIST key, from SRE18 on, whose values together make a partition.
 PARTITIONS = ("gender", "num_enroll_segs", "phone_num_match", "source_type", "source_type_match", "language_match")
-_PATTERNS = {role: re.compile(pattern) for role, pattern in COLUMNS.items()}
 
 
 def roles_of(name: str) -> set[str]:
@@ -35,7 +34,7 @@ def roles_of(name: str) -> set[str]:
     plain = re.sub(r"[\W_]", "", name.lower())
     if plain.startswith(("bioref", "probesubject", "probetemplate")):  # bob's, which are read by their exact names
         return {plain}
-    return {role for role, pattern in _PATTERNS.items() if pattern.fullmatch(plain)}
+    return {role for role, pattern in COLUMNS.items() if re.fullmatch(pattern, plain)}
 
 
 def is_number(text: str) -> bool:

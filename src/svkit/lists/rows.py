@@ -30,6 +30,7 @@ NAMED_AS: dict[str, Sequence[str]] = {
     "m|f": ("gender",),
     "A|B": ("side",),
 }
+CONTENT = re.compile(r'[^,;"\s]')
 EXCEL_HINT = re.compile(r'"?sep=.?"?')
 
 
@@ -109,7 +110,7 @@ class Rows:
         notes = [line.strip().lstrip("#") for number, line in head if number < body[0][0]]
         lines = [line for _, line in body]
         for top, separator in product(range(min(len(lines), TITLE_LINES + 1)), (";", ",", "\t", None)):
-            titles, below = lines[:top], lines[top + 1 :]
+            titles, below = lines[:top], [line for line in lines[top + 1 :] if line != lines[top]]
             if (header := _header(lines[top], below, separator)) and _are_titles(titles, separator, header):
                 return _form_of(below, separator, header, body[top][0] + 1) if below else None
             header = _header(notes[-1], lines, separator) if notes and not top else None  # as NumPy writes it
@@ -158,7 +159,7 @@ def _two_columns(rows: Rows, layout: str) -> list[int]:
 
 
 def _content(lines: Iterator[tuple[int, str]]) -> Iterator[tuple[int, str]]:
-    return ((n, line) for n, line in lines if line.strip(',;" \t') and not (n == 1 and EXCEL_HINT.fullmatch(line)))
+    return ((n, line) for n, line in lines if CONTENT.search(line) and not (n == 1 and EXCEL_HINT.fullmatch(line)))
 
 
 def _separator(lines: list[str], ending: str) -> str | None:

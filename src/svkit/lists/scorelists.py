@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-import polars as pl
 
 from svkit.atomic import replacing
 from svkit.lists.columns import read_columns
@@ -72,6 +71,8 @@ def _columns(trials: Trials) -> list[Words]:
 
 
 def _text(columns: Sequence[Words | np.ndarray]) -> Iterator[bytes]:
+    import polars as pl
+
     texts = {i: pl.Series(column.values.tolist()) for i, column in enumerate(columns) if isinstance(column, Words)}
     arrays = [column.index if isinstance(column, Words) else column for column in columns]
     for start in range(0, len(arrays[0]), BLOCK_ROWS):

@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Any, Protocol, Self
 
 import numpy as np
-import polars as pl
 
 from svkit.errors import UserError, counted, examples
 from svkit.lists.columns import Columns, read_columns
@@ -171,7 +170,7 @@ def _order(models: Words, tests: Words) -> np.ndarray | slice:
         row_of[codes] = np.arange(rows, dtype=np.int32)
         if len(order := row_of[row_of >= 0]) == rows:
             return order
-    return pl.Series(codes).arg_sort().to_numpy().astype(int)
+    return np.argsort(codes)
 
 
 def places(known: np.ndarray, wanted: np.ndarray) -> np.ndarray:

@@ -7,6 +7,8 @@ from svkit.errors import UserError
 from svkit.io.foreign.lists import read_any_scores, read_any_trials, split_key
 from svkit.lists.rows import read_map
 
+pytestmark = pytest.mark.usefixtures("either_reader")
+
 rng = np.random.default_rng(0)
 ROWS = [
     {"m": 10017 + m, "t": f"fzzs{'xyz'[t % 3]}{t // 2}", "s": "ab"[t % 2], "d": int(t == m), "x": round(x, 4)}
