@@ -58,7 +58,7 @@ class Agenda:
 
     def finish(self, node: Node) -> None:
         """Note that a `node` has run."""
-        self.digests[node] = self._claim(node, Archive.open(node.path))
+        self._claim(node, Archive.as_written(node.path))
         self.plan.folder.save_entry("made", self._name(node))  # or after `kill -9` it would pass for the user's
         self.script.forget(node.path)
 
@@ -95,10 +95,9 @@ class Agenda:
             return False
         return True
 
-    def _claim(self, node: Node, archive: Archive) -> str:
+    def _claim(self, node: Node, archive: Archive) -> None:
         """Record the `archive` as ours, with how it was made: it may be deleted before a later --stage."""
         self.plan.folder.record("made")[self._name(node)] = [archive.recorded, vars(Provenance.of(archive))]
-        return archive.digest
 
     def _check_given(self, node: Node) -> str:
         if not node.path.exists():

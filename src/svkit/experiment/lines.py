@@ -203,7 +203,8 @@ class Script:
                 self.plan.folder.record("prepared")[command.text(self.plan.folder.path)] = True
                 self.plan.folder.save()
         elif command.stage.output and command.archive.exists():
-            archive, own_config = Archive.open(command.archive), line.job.config not in (None, self.plan.config_path)
+            archive = Archive.as_written(command.archive)
+            own_config = line.job.config not in (None, self.plan.config_path)
             system, flags = (None, command.values) if own_config else (line.job.system, line.flags)
             given = dict(command.with_paths(self.plan.folder.name_of).given)
             name, made = self.plan.folder.name_of(command.archive), vars(Provenance.of(archive))

@@ -20,6 +20,7 @@ from svkit.experiment.folder import PREVIOUS, RUNS, SCRIPT
 from svkit.experiment.graph import RESULTS, Node, step_of
 from svkit.experiment.plan import Options, Plan
 from svkit.experiment.sweeps import runs_table
+from svkit.io.archive import Archive
 from svkit.lists.datadir import HELD_OUT
 
 TITLES = ("data", "features", "the UBM", "speaker models", "vectors", "classifiers", "scores", "results")
@@ -97,6 +98,7 @@ class Runner:
         for node in nodes.values():
             remove_leftovers(node.path)
         run_together(jobs, self.display, lambda command: self.agenda.finish(nodes[command]))
+        self.agenda.digests |= {node: Archive.open(node.path).digest for node in nodes.values()}
 
     def _said_by(self, command: Command) -> tuple[str, list[str]]:
         """Run a `command` that makes no archive. Returns what it printed, and its notes."""

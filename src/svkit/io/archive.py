@@ -69,6 +69,12 @@ class Archive:
         return archive
 
     @classmethod
+    def as_written(cls, path: Path) -> Self:
+        """One that a stage has just made or checked. Its content is not read, so `digest` is the recorded one."""
+        with hdf5_file(path) as file:
+            return cls._described(path, "/", dict(file.attrs))
+
+    @classmethod
     def _described(cls, path: Path, group: str, attributes: dict[str, Any]) -> Self:
         described: dict[str, Any] = {name: json.loads(attributes[name]) for name in ("settings", "inputs", "origin")}
         described |= {name: str(attributes[name]) for name in ("kind", "digest", "stage", "svkit_version")}
