@@ -30,7 +30,8 @@ fi
 start_chain
 
 # Tables 1 and 2, from conf/systems/anchor.yaml: each normalisation against two sets of negatives, and the distances.
-paper=$(among_chosen svm-{dev,meandev}-{none,wccn,vz,wccne,vze,vzce} svm-meandev-shift dm-{shift,vz,vze,correlation})
+paper=$(among_chosen svm svm-{dev,meandev}-{none,wccn,vz,wccne,vze,vzce} svm-meandev-shift)
+paper+=$(among_chosen distance dm-{shift,vz,vze,correlation})
 
 # The system to submit is chosen beforehand, never by its results.
 if [ -z "$corpus" ]; then

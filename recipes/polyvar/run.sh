@@ -22,10 +22,10 @@ if $template; then exec cat "$root/recipes/polyvar/template.csv"; fi
 if [ -n "$corpus" ]; then expect_arguments 0; else expect_arguments 1; fi
 start_chain
 
-# Table 2: three baselines, and eight kernels. conf/systems/kernel.yaml has them.
-baselines=$(among_chosen gmm gmm-lr)
-gmm_svm=$(among_chosen gmm-svm)
-kernels=$(among_chosen {fisher,lr}{,-arg}{,-sph})
+# Table 2: three baselines, and eight kernels. conf/systems/kernel.yaml has them. Each list starts with its scorer.
+baselines=$(among_chosen gmm gmm gmm-lr)
+gmm_svm=$(among_chosen gmm-svm gmm-svm)
+kernels=$(among_chosen sequence-svm {fisher,lr}{,-arg}{,-sph})
 
 # 0. The clients, the impostors, the world and the trials.
 if in_range 0 && [ -z "$corpus" ]; then

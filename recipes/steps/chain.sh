@@ -26,11 +26,12 @@ start_chain() {
   done
 }
 
-# among_chosen SYSTEM...: those that this run wants. One that the config gives other stages is left to `svk run`.
+# among_chosen SCORER SYSTEM...: those that this run wants. One that the config gives another scorer, or other stages,
+# is left to `svk run`.
 among_chosen() {
   local name
-  for name in "$@"; do
-    if contains "$plain_systems" "$name"; then printf '%s ' "$name"; fi
+  for name in "${@:2}"; do
+    if contains "$plain_systems" "$name:$1"; then printf '%s ' "$name"; fi
   done
 }
 

@@ -88,7 +88,7 @@ tidy_up() {
   for job in $(jobs -pr); do stop_with_children "$job"; done
   wait
   case $(readlink "$lock") in *:$$) ;; *) return 0 ;; esac
-  # Like any line, an empty one notes which archives the script's own steps have changed in place.
+  # No lines mark the script's end: an archive that changes from now on is not changed by one of its steps.
   if [ -d "$exp/state/lines" ]; then cluster='' svk together /dev/null || true; fi
   rm -f "$lock"
 }

@@ -209,6 +209,34 @@ def test_a_step_that_edits_is_not_applied_twice_after_a_failure(finished, mine):
 
 
 @pytest.mark.slow
+@pytest.mark.parametrize("last_words", ["file.close()", "file.flush(); os.kill(os.getpid(), 9)"])
+def test_a_step_that_edits_is_not_applied_twice_after_kill_9(finished, mine, last_words):
+    program = "import h5py, os, sys; file = h5py.File(sys.argv[1], 'r+'); file['ubm/means'][...] += 1; "
+    mine.edit(
+        UBM_LINE, f'{UBM_LINE}\n  "{sys.executable}" -c "{program}{last_words}" "$models/ubm.h5" || :; kill -9 $$'
+    )
+    mine.run("--stage", 2, status=-9)
+    mine.edit(f'{last_words}" "$models/ubm.h5" || :; kill -9 $$', 'file.close()" "$models/ubm.h5"')
+    left = (mine.exp / "models/ubm.h5").read_bytes()
+    assert "the last run was killed" in mine.run("--stage", 2, "--stop-stage", 2)
+    means = mine.open("models/ubm.h5").read("ubm/means")
+    assert means == pytest.approx(finished.open("models/ubm.h5").read("ubm/means") + 1)
+    assert [copy.read_bytes() for copy in mine.exp.glob("edited/*")] == [left]
+
+
+@pytest.mark.slow
+def test_a_papers_system_gets_the_scorer_that_the_config_gives_it(finished, mine):
+    with (mine.folder / "my.yaml").open("a") as config:
+        config.write("systems: {gmm-lr: {scorer: gmm-svm}}")
+    assert "gmm-lr now needs other stages" in mine.run("--stage", 6, status=2)
+    (mine.exp / "scores/gmm-lr.h5").unlink()
+    mine.run("--stage", 5, "--stop-stage", 6)
+    assert mine.open("scores/gmm-lr.h5").read("scores") == pytest.approx(
+        finished.open("scores/gmm-svm.h5").read("scores")
+    )
+
+
+@pytest.mark.slow
 def test_a_stage_that_the_script_has_no_line_for_is_not_left_out(corpus, tmp_path):
     recipe = Recipe(tmp_path, "polyvar", corpus, "gmm-lr")
     said = recipe.run("--set", "train-hlda.enabled=true", "--set", "extract-features.vad=energy", "--stop-stage", 6)

@@ -5,9 +5,10 @@ That is how `svk run` knows what the script made, and how a step that --stage sk
 
 import json
 import os
+import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import nullcontext
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +17,7 @@ import h5py
 from svkit.atomic import replacing
 from svkit.engine.catalogue import load_stage
 from svkit.engine.command import Command, Line, place
+from svkit.engine.console import Console
 from svkit.engine.matching import changes
 from svkit.engine.recipe import recipe_folder
 from svkit.errors import UserError
@@ -34,7 +36,7 @@ def run_in_experiment(exp: Path, lines: list[Line]) -> None:
     plan = Plan.read(Folder(exp))
     with nullcontext() if recipe_folder() == exp else plan.folder.locked():  # a recipe has locked it already
         script = Script(plan)
-        script.note_edits()
+        script.note_edits(ended=not lines)
         script.run(lines)
         for line in lines:
             for again in _for_other_splits(plan, line):
@@ -65,9 +67,11 @@ class Past:
     made: dict[str, Any]  # the archive's provenance, since it may be deleted before a later --stage
     digest: str
     optional: list[str]  # the optional stages that were on
+    scorer: str = ""  # of the system
     started: int = 0  # of the recipe's last run that made it, or found it up to date
-    modified: int = 0  # the file's time then
-    edit: str = ""  # its digest after a step of the script had changed it in place
+    watched: bool = False  # that run has not come to its end
+    modified: int = 0  # the file's time when that run last saw it
+    edit: str = ""  # its `_content` after a step of the script had changed it in place
 
 
 def _read(file: Path) -> Past | None:
@@ -79,6 +83,14 @@ def _read(file: Path) -> Past | None:
 
 def _modified(path: Path) -> int:
     return path.stat().st_mtime_ns if path.exists() else 0
+
+
+def _content(path: Path) -> str:
+    """The archive's digest, or the time of a file that cannot be read, as a killed step leaves one."""
+    try:
+        return Archive.open(path).digest
+    except UserError:
+        return str(_modified(path))
 
 
 @dataclass
@@ -136,7 +148,7 @@ class Script:
         for earlier in command.inputs:
             self.check(earlier)
         found = command.stage.changes_if_skipped(Provenance(**past.made), command.wanted())
-        if past.system and past.system not in self.plan.plain_systems():
+        if past.system and self.plan.plain_systems().get(past.system) != past.scorer:
             found.append(f"the system {past.system} now needs other stages")
         if past.made["kind"] == "features":
             found += [f"{name} is now switched on" for name in self.plan.optional_stages() if name not in past.optional]
@@ -149,18 +161,18 @@ class Script:
         if in_recipe:
             self._save(path, past)
 
-    def note_edits(self) -> None:
-        """Before each line of a recipe, and at its end: which archives its own steps have changed in place."""
+    def note_edits(self, ended: bool = False) -> None:
+        """Before each line of a recipe, and once it has `ended`: which archives its own steps have changed in place."""
         records = map(_read, self._records.glob("*.json")) if recipe_folder() else ()
-        for past in (past for past in records if past and past.started == self.plan.started):
-            path = self.plan.folder.path / past.name
-            if (
-                _modified(path) not in (0, past.modified)
-                and self._past(path)
-                and (archive := Archive.open(path)).edited
-            ):
-                past.edit = archive.digest
-                self._save(path, past)
+        for past in (past for past in records if past and past.watched):
+            path, killed = self.plan.folder.path / past.name, past.started != self.plan.started
+            changed = _modified(path) not in (0, past.modified)
+            if changed and (content := _content(path)) != past.digest:
+                past.edit = content
+                if killed:
+                    self._keep_copy(path)
+            if changed or ended or killed:
+                self._write(replace(past, modified=_modified(path), watched=not (ended or killed)))
 
     def history(self, paths: Iterable[Path]) -> list[Command]:
         """The commands that made the archives at these `paths` and their inputs, inputs first."""
@@ -193,9 +205,18 @@ class Script:
         """Also what a later step of the script has changed in place, since that step will run again."""
         if self.plan.is_forced(path):
             return True
-        if past := path.exists() and self._past(path):
-            return past.edit == Archive.open(path).digest
-        return path.is_file() and self._file(path).exists() and not h5py.is_hdf5(path)  # a line's, and now garbled
+        past = _read(self._file(path)) if path.is_file() else None
+        return past is not None and (past.edit == _content(path) or not h5py.is_hdf5(path))
+
+    def _keep_copy(self, path: Path) -> None:
+        """After `kill -9`, nothing tells the script's edit from one that the user has made since."""
+        with replacing(kept := self.plan.folder.path / "edited" / f"{path.stem}.{_modified(path)}.h5") as temporary:
+            shutil.copyfile(path, temporary)
+        Console().note(
+            "run",
+            f"warning: the last run was killed, and {path} has been changed since its line ran. That is taken for a "
+            f"step of the script's, so the line will make it anew. A copy is {kept}.",
+        )
 
     def _remember(self, command: Command, line: Line) -> None:
         if command.stage.words[0] in ("prepare", "import"):
@@ -208,8 +229,8 @@ class Script:
             system, flags = (None, command.values) if own_config else (line.job.system, line.flags)
             given = dict(command.with_paths(self.plan.folder.name_of).given)
             name, made = self.plan.folder.name_of(command.archive), vars(Provenance.of(archive))
-            optional = self.plan.optional_stages()
-            past = Past(name, command.stage.name, system, flags, given, made, archive.recorded, optional)
+            optional, scorer = self.plan.optional_stages(), self.plan.plain_systems().get(system or "", "")
+            past = Past(name, command.stage.name, system, flags, given, made, archive.recorded, optional, scorer)
             self._save(command.archive, past)
 
     def _command(self, past: Past) -> Command:
@@ -227,8 +248,10 @@ class Script:
 
     def _save(self, path: Path, past: Past) -> None:
         """As this run of the recipe has last seen the archive."""
-        past.started, past.modified = self.plan.started, _modified(path)
-        with replacing(self._file(path)) as temporary:
+        self._write(replace(past, started=self.plan.started, watched=bool(recipe_folder()), modified=_modified(path)))
+
+    def _write(self, past: Past) -> None:
+        with replacing(self._file(self.plan.folder.path / past.name)) as temporary:
             temporary.write_text(json.dumps(vars(past)))
 
     @property

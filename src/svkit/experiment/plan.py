@@ -117,18 +117,18 @@ class Plan:
     def is_forced(self, archive: Path) -> bool:
         return archive.exists() and archive.stat().st_mtime_ns < self.redo_before
 
-    def plain_systems(self) -> list[str]:
-        """Those that a script's loop can run: they have no sweep, and share the config's features and models."""
+    def plain_systems(self) -> dict[str, str]:
+        """The scorer of each that a script's loop can run: it has no sweep, and the config's features and models."""
         config, usual = self.config, ("vectors", "enroll-per", "score-norm", "needs-background")
         if config.values("augment-features")["enabled"] or config.values("extract-features")["wideband"]:
-            return []
+            return {}
 
         def is_plain(name: str) -> bool:
             own, plain = config.values("system", name), config.values("system")
             same = all(own[key] == plain[key] for key in usual)
             return same and not config.sweep(name) and config.overrides(name).keys() <= {"system", *PER_SYSTEM}
 
-        return list(filter(is_plain, config.systems))
+        return {name: config.values("system", name)["scorer"] for name in filter(is_plain, config.systems)}
 
     def optional_stages(self) -> list[str]:
         """Those of the front end that the config switches on."""

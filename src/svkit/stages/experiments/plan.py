@@ -45,8 +45,8 @@ from svkit.experiment.plan import Plan
     SCORED,
     Switch(
         "for_script",
-        "Print two more lines: the chosen systems that share the config's features and models, and the optional "
-        "stages that are switched on.",
+        "Print two more lines: the chosen systems that share the config's features and models, as "
+        "SYSTEM:SCORER, and the optional stages that are switched on.",
         option=True,
     ),
 )
@@ -91,6 +91,6 @@ def run(
         plan.save(force, prepare=steps.first == 0)
     print(*plan.systems)
     if for_script:
-        print(*(name for name in plan.plain_systems() if name in plan.systems))
+        print(*(f"{name}:{scorer}" for name, scorer in plan.plain_systems().items() if name in plan.systems))
         print(*plan.optional_stages())
     return None
