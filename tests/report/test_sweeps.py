@@ -49,3 +49,10 @@ def test_results_are_read_as_they_were_written(tmp_path, value):
     rows = [run(value, value, None, 1.5, 2.0)]
     (tmp_path / "results.tsv").write_text(tsv(rows))
     assert read_results(tmp_path / "results.tsv") == rows
+
+
+def test_the_legend_tells_keys_of_one_name_apart():
+    rows = [{"a.enabled": "true", "b.passes": "1", "c.passes": "2"} | row for row in grid("x")]
+    rows = [{"system": "x", "run": row["run"]} | row for row in rows]
+    (label,) = sweep_figure(rows).axes[-1].get_legend().get_texts()
+    assert label.get_text() == "x, a true, b.passes 1, c.passes 2"

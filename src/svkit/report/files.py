@@ -124,11 +124,7 @@ class Report:
         return tables.filled(columns, self.rows, results.notes, self.warnings)
 
     def _paper_files(self) -> dict[str, str]:
-        texts = {
-            f"{own.paper.name}-table{number}.tex": table.latex()
-            for own in self.reproductions
-            for number, table in own.tables.items()
-        }
+        texts = {name: text for own in self.reproductions for name, text in own.latex_files().items()}
         if self.reproductions:
             texts["papers.md"] = "\n".join(own.markdown() for own in self.reproductions)
         return texts | ({"claims.tsv": tsv(self.verdicts)} if self.verdicts else {})

@@ -64,6 +64,16 @@ class Reproduction:
             if table.rows
         )
 
+    def latex_files(self) -> dict[str, str]:
+        """Each table by the name of its file. For width, a row has only the paper's label if that says enough."""
+        once = all(len(self._runs(row[0])) < 2 for table in self.paper.tables.values() for row in table.rows)
+        files = {}
+        for number, table in self.tables.items():
+            named = once and self.paper.tables[number].columns
+            columns = [column for column in table.columns if not (named and column is tables.COLUMNS["system"])]
+            files[f"{self.paper.name}-table{number}.tex"] = replace(table, columns=columns).latex()
+        return files
+
     def _runs(self, system: str) -> list[Finding]:
         return [finding for finding in self.findings if finding.is_run_of(system)]
 

@@ -11,6 +11,7 @@ from svkit.evaluation.results import Row
 from svkit.lists.text import as_text_cell
 
 HEADING = "heading"  # a row with this key only names the rows below it
+LONG_TITLE = 12  # letters
 LATEX = {char: f"\\{char}" for char in "&%$#_{}"} | {
     "\\": r"\textbackslash{}",
     "~": r"\textasciitilde{}",
@@ -77,6 +78,7 @@ class ReportTable:
 
     def latex(self) -> str:
         escaped = self._escaped(_latex_text, r"\textbf{{{}}}")
+        escaped[0] = [_stacked(column.title) for column in self.columns]
         titles, *rows = (" & ".join(cells) + r" \\" for cells in self._padded(escaped))
         alignment = "".join("l" if column.is_text else "r" for column in self.columns)
         notes = [f"% {' '.join(note.split())}" for note in self.notes]
@@ -113,6 +115,13 @@ def _not_a_formula(value: object) -> object:
 
 def _latex_text(text: str) -> str:
     return " ".join(text.split()).translate(str.maketrans(LATEX))
+
+
+def _stacked(title: str) -> str:
+    """A long `title` on two lines, or it would push the table off the page."""
+    if len(title) <= LONG_TITLE or not (parts := re.fullmatch(r"(.+?[ .])(.+)", title)):
+        return _latex_text(title)
+    return rf"\shortstack[l]{{\strut {_latex_text(parts[1])}\\{_latex_text(parts[2])}}}"
 
 
 def markdown_text(text: str) -> str:

@@ -66,7 +66,10 @@ def test_the_files_agree_with_evaluate_and_label_the_papers_figures(made):
     heading, first, *_ = cells(page, "score-space-table2")
     assert (heading, first[:4], first[6]) == (["Baseline"], ["GMM", "gmm", "11.22", "12.07"], f"{expected['eer']:.2f}")
     assert "are its authors&#39;, on PolyVar" in page
-    assert r"\textbf{LR kernel}" in (folder / "score-space-table2.tex").read_text()
+    latex = (folder / "score-space-table2.tex").read_text()
+    assert r"\textbf{LR kernel}" in latex
+    assert r"paper's\\HTER \%}" in latex  # on one line, and beside our names, it is wider than a page
+    assert "gmm-lr" not in latex
     assert [row[:2] for row in cells(page, "stages")] == [["extract-vectors", "1"], ["score-svm", "6"]]
     assert all(link.startswith("data:") for link in re.findall('(?:src|href)="([^"]*)"', page))
 

@@ -52,10 +52,17 @@ def _lines(rows: Sequence[Row], key: str) -> Lines:
         others, groups = [], sweeps.grouped(rows, ["system"])
     lines: Lines = {}
     for (system, *values), runs in groups.items():
-        settings = (f"{name.partition('.')[2]} {value}" for name, value in zip(others, values, strict=True) if value)
+        settings = (f"{_short(name, others)} {value}" for name, value in zip(others, values, strict=True) if value)
         number = systems.index(system)
         lines[", ".join([system, *settings])] = number, sum(line[0] == number for line in lines.values()), runs
     return lines
+
+
+def _short(key: str, keys: Sequence[str]) -> str:
+    """A `key` without its section, if that leaves it clear among the `keys`."""
+    name = key.rpartition(".")[2]
+    is_clear = name != "enabled" and [other.rpartition(".")[2] for other in keys].count(name) == 1
+    return name if is_clear else key.removesuffix(".enabled")
 
 
 def _draw(axes: Axes, key: str, lines: Lines) -> None:
