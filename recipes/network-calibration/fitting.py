@@ -19,10 +19,10 @@ ANCHORS, PASSES, LEAST_PEOPLE = 256, 6, 20  # an anchor of fewer people is dropp
 # also hide conditions from the anchors, which teaches how far to trust them on a line or a voice that they do not know.
 HIDDEN = [("telephone",), ("telephone", "whispered"), ("raised",), ("wrong_rate", "lowered"), ("clipped", "breathed")]
 # Which products of two traits count. With more, the fit ranks the trials of a new corpus worse than the cosine does.
-ONE, SHORT, SEVERAL, NARROW, CROWDED, NEAR, STRANGE = range(7)
-SLOPE = [(ONE, trait) for trait in (ONE, SHORT, SEVERAL, NARROW)]
-OFFSET = [*((ONE, trait) for trait in range(7)), (SHORT, SHORT), (NARROW, NARROW)]
-MARGIN = 0.8  # off the ratio, for each unit of crowding: real lines leave strangers more alike than simulated ones
+ONE, SHORT, SEVERAL, NARROW, CROWDED, NEAR, LONG, STRANGE = range(8)
+SLOPE = [(ONE, trait) for trait in (ONE, SHORT, SEVERAL, NARROW, LONG)]
+OFFSET = [*((ONE, trait) for trait in range(8)), (SHORT, SHORT), (NARROW, NARROW)]
+MARGIN = 1.0  # off the ratio, for each unit of crowding: real lines leave strangers more alike than simulated ones
 PRIOR = 0.3
 TARGETS, IMPOSTORS = 60, 180  # drawn from a meeting of two groups, times its `weight`
 COMPANIES = (2, 3, 5, 8, 15, 15, 30)

@@ -44,6 +44,7 @@ class Group:
     part: str
     kind: str  # of condition
     vectors: np.ndarray  # of unit length
+    lengths: np.ndarray  # that they had
     seconds: np.ndarray
     recordings: np.ndarray
     narrow: np.ndarray
@@ -62,7 +63,7 @@ class Group:
         return {name: own for name, own in vars(self).items() if isinstance(own, np.ndarray)}
 
     def placed(self, anchors):
-        return anchors.place(self.vectors, self.seconds, self.recordings, self.narrow)
+        return anchors.place(self.vectors * self.lengths[:, None], self.seconds, self.recordings, self.narrow)
 
 
 def joined(groups):
@@ -125,6 +126,7 @@ def load_group(embed, cache: Path, population: Population, name, change, rows) -
         population.part,
         name.partition(".")[0].removesuffix("-2"),
         **stored | {"vectors": unit_length(stored["vectors"])},
+        lengths=np.linalg.norm(stored["vectors"], axis=1),
         recordings=np.ones(len(rows)),
         people=numbers + (crc32(f"{population.name} {population.part}".encode()) << 16),
         clips=1 << clips,

@@ -44,7 +44,8 @@ def enrolments(group, rng):
         if len(own) > 1:
             own = own[: rng.integers(2, len(own) + 1)]
             summed = {name: getattr(own, name).sum(keepdims=True) for name in ("seconds", "recordings", "clips")}
-            models.append(replace(own[:1], vectors=unit_length(own.vectors.mean(axis=0, keepdims=True)), **summed))
+            vector, length = own.vectors.mean(axis=0, keepdims=True), own.lengths.mean(keepdims=True)
+            models.append(replace(own[:1], vectors=unit_length(vector), lengths=length, **summed))
     return joined([group[:0], *models])
 
 

@@ -10,7 +10,7 @@ from svkit.backend.calibration.company import HALF_TRUST, MOST_OTHERS
 from svkit.backend.calibration.placing import SHARPNESS, Anchors
 from svkit.backend.calibration.voices import VoiceBackEnd
 
-SIZE, TRAITS = 120, 7
+SIZE, TRAITS = 120, 8
 CENTRES = np.eye(SIZE, dtype=np.float32)[:10] * 0.6
 ANCHORS = Anchors(CENTRES, np.zeros(10), np.zeros(SIZE), np.eye(SIZE))
 

@@ -7,9 +7,10 @@ import soundfile
 
 from svkit import api
 from svkit.backend.calibration import Calibration
+from svkit.backend.norm import unit_length
 from svkit.io.writer import Provenance, create_archive
 from svkit.speakers.bundles import Bundle
-from svkit.speakers.calibration import Basis, BundleCalibration
+from svkit.speakers.calibration import Basis, BundleCalibration, Speech
 from svkit.speakers.calibration_shipped import REPLACED, ShippedCalibration
 from svkit.systems.system import FittedSystem
 from tests.networks.small_campplus import small_campplus
@@ -38,6 +39,14 @@ def test_a_bundle_with_the_earlier_shipped_calibration_gets_this_one_and_keeps_i
         file["calibration/basis/source"] = np.bytes_(REPLACED)
     fresh = api.Recognizer.from_network(network, tmp_path / "old.h5.speakers")
     assert api.verify(path, second, "a").llr == pytest.approx(fresh.verify(second, "a").llr)
+
+
+def test_the_same_directions_give_a_smaller_ratio_as_longer_vectors():
+    shipped, speech = ShippedCalibration.read(), Speech(np.full(2, 4.0), np.ones(2))
+    voice = unit_length(shipped.back_end.anchors.means[:5].sum(axis=0, keepdims=True))
+    placed = shipped.place(voice * [[6.5], [9.5]], speech)
+    short, long = shipped.back_end.ratios(placed, placed).diagonal()
+    assert short > long + 0.2
 
 
 def test_no_anchor_is_one_persons_voice():

@@ -130,9 +130,9 @@ class Bundle:
         for last in self._last[:]:
             if last[0] is models and last[1] is others:
                 return last[2:]
-        placed, company = shipped.place(self.system.model_vectors(models)[0], enrolled), None
+        placed, company = shipped.place(self.system.model_vectors(models), enrolled), None
         if others:
-            around = shipped.place(self.system.model_vectors(others.models)[0], others.speech)
+            around = shipped.place(self.system.model_vectors(others.models), others.speech)
             self._last[:] = [(models, others, placed, company := shipped.back_end.company(placed, around))]
         return placed, company
 

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from svkit.backend.checks import require_result
-from svkit.backend.norm import unit_length
 from svkit.backend.scorers import DistanceScorer, Scorer, Seconds, run_means
 from svkit.engine.job import Job
 from svkit.errors import NoSpeech, UserError
@@ -91,7 +90,7 @@ class Matcher:
 class VectorMatcher(Matcher):
     """A model is a row of `terms`, whose dot product with a test's terms gives the score.
 
-    It also has the `agreement` of its vectors: the length of their mean, when each has unit length.
+    It also has the mean `length` of its vectors, from which a calibration may judge how good they are.
     """
 
     scorer: Scorer
@@ -117,8 +116,8 @@ class VectorMatcher(Matcher):
     def _models(self, vectors: np.ndarray, sizes: np.ndarray, seconds: Seconds) -> Arrays:
         terms = self.scorer.model_terms(self.scorer.pool(vectors, sizes, seconds), sizes)
         is_cosine = isinstance(self.scorer, DistanceScorer) and self.scorer.metric == "cosine"  # its terms are small
-        agreement = np.linalg.norm(run_means(unit_length(vectors), sizes), axis=1)
-        return {"terms": terms.astype(np.float32) if is_cosine else terms, "agreement": agreement}
+        length = run_means(np.linalg.norm(vectors, axis=1, keepdims=True), sizes)
+        return {"terms": terms.astype(np.float32) if is_cosine else terms, "length": length}
 
 
 def as_matrix(recordings: list[Spoken]) -> tuple[np.ndarray, np.ndarray]:

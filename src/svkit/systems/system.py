@@ -97,10 +97,10 @@ class FittedSystem:
         signals.once(self.listeners[0].lineage.key, lambda: [spoken])
         return {key: value for own in self.describers for key, value in own.entry(own(signals)[0]).items()}
 
-    def model_vectors(self, models: Arrays) -> tuple[np.ndarray, np.ndarray]:
-        """For each of the `models`, the direction of the mean of its unit vectors; and the length of that mean."""
+    def model_vectors(self, models: Arrays) -> np.ndarray:
+        """For each of the `models`, the direction of the mean of its unit vectors, at its vectors' mean length."""
         own = within(models, self.matchers[0].lineage.key)
-        return own["terms"], own["agreement"]
+        return np.asarray(own["terms"] * own["length"])
 
     def test_vectors(self, tests: Sequence[Arrays]) -> np.ndarray:
         """The network's own vector of each of the described `tests`; zeros without speech."""

@@ -13,6 +13,7 @@ from svkit.backend.norm import unit_length
 
 SHARPNESS = 9.0  # an anchor's weight is exp(SHARPNESS × its cosine with the voice)
 NEAREST = 8  # anchors that show how well the place of a voice is known
+USUAL_LENGTH = 7.5  # of the network's vectors
 
 
 @dataclass(frozen=True)
@@ -43,11 +44,12 @@ class Anchors:
         """Each voice, with its traits. These are of a size near 1, and the first is 1 itself.
 
         Args:
-            vectors: voices × dimensions, of any length. For several recordings, the mean of their unit vectors.
+            vectors: voices × dimensions, at the length that the network gives them.
             seconds: of speech behind each.
             recordings: how many there are behind each.
             narrow: whether it has only the telephone band.
         """
+        lengths = np.linalg.norm(vectors, axis=1) / USUAL_LENGTH
         vectors, narrow = unit_length(np.asarray(vectors, np.float32)), np.asarray(narrow, bool)
         cosines = vectors @ unit_length(self.means).T
         around = anchors_mean(cosines, self.means)
@@ -58,6 +60,7 @@ class Anchors:
             narrow,
             10 * anchors_mean(cosines, self.crowding[:, None])[:, 0] - 1,  # how alike the voices around it are
             4 * np.partition(cosines, -NEAREST, axis=1)[:, -NEAREST:].mean(axis=1) - 2,  # how near those are
+            4 * np.log(lengths + 1e-9),  # the network gives poor speech a long vector
             5 * np.log(np.linalg.norm((vectors - self.centre) @ self.whitening, axis=1)),  # how strange it is
         ]
         return Placed(vectors, own_part(vectors, around), np.stack(traits, axis=1, dtype=np.float32))
