@@ -1,13 +1,19 @@
 """Shortlists in train-ubm and in location vectors, held to the exact error rate."""
 
 from contextlib import chdir
+from dataclasses import replace
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
+from svkit.engine.job import Job
 from svkit.gmm import shortlist
 from svkit.io.archive import Archive
+from svkit.io.features import Features
+from svkit.training import ubm as training
+from svkit.training.settings import UbmSettings
 from tests.stages.test_kernel_pipeline import error_rate, run, table
 from tests.support import save_features
 
@@ -30,6 +36,7 @@ def folder(tmp_path_factory):
     with chdir(folder := tmp_path_factory.mktemp("shortlists")), pytest.MonkeyPatch.context() as patch:
         for name, value in {"LEAST_GAUSSIANS": 256, "CELLS": 16, "LEAST_LENGTH": 48}.items():
             patch.setattr(shortlist, name, value)
+        patch.setattr(training, "LEAST_FRAMES", 0)
         clients = speech("c", 40, 14, 100)
         save_features(folder / "anchors.h5", speech("a", 40, 1, 2000))
         save_features(folder / "enroll.h5", {id_: x for id_, x in clients.items() if id_[-2:] < "06"})
@@ -64,3 +71,19 @@ def test_shortlists_keep_the_error_rate(folder):
 @pytest.mark.parametrize("name", ["ubm", "test"])
 def test_threads_change_no_bit(folder, name):
     assert len({Archive.open(Path(folder, f"{name}-{way}.h5")).digest for way in ("short", "threads")}) == 1
+
+
+def test_passes_that_share_their_shortlists_resume_to_the_same_bits(tmp_path, monkeypatch):
+    for name, value in {"LEAST_GAUSSIANS": 64, "CELLS": 16, "LEAST_LENGTH": 32}.items():
+        monkeypatch.setattr(shortlist, name, value)
+    monkeypatch.setattr(training, "LEAST_FRAMES", 0)
+    save_features(tmp_path / "feats.h5", speech("a", 10, 1, 1000))
+    slices, job = Features.open(Archive.open(tmp_path / "feats.h5")).slices(), Job("train-ubm", 1, quiet=True)
+    settings, saved = UbmSettings(gaussians=64, passes=6), []
+    start = training.start(job, slices, settings)
+    whole = training.finish(job, slices, start, settings, SimpleNamespace(save=saved.append))
+    assert [state.passes for state in saved] == [0, 4, 5]
+    for state in saved:
+        np.testing.assert_array_equal(training.finish(job, slices, state, settings).gmm.means, whole.gmm.means)
+    exact = training.finish(job, slices, start, replace(settings, shortlists=False))
+    assert 0 < abs(whole.log_likelihood - exact.log_likelihood) < 0.05

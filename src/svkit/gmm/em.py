@@ -16,14 +16,22 @@ SPLIT_DISTANCE = 1.0  # how far each half moves, in standard deviations
 PASSES_PER_SPLIT = 4
 FRAMES_PER_GAUSSIAN = 100  # while the model grows
 LEAST_SAMPLE = 10_000
+BLOCK = 1024  # frames whose temporaries stay in the cache
 
 Gather = Callable[..., Statistics]  # of a model and its `frames`
 
 
 def variance_floor(frames: np.ndarray, fraction: float) -> np.ndarray:
     """A `fraction` of the variance of the `frames` in each dimension, and above zero for a constant one."""
-    mean, variance = frames.mean(axis=0, dtype=np.float64), frames.var(axis=0, dtype=np.float64)
+    mean, variance = _moments(frames)
     return np.where(variance > 1e-12 * mean**2, fraction * variance, 1e-6 * (1 + mean**2))
+
+
+def _moments(frames: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The mean and the variance. NumPy's `var` would copy all the frames as float64."""
+    mean = np.einsum("td->d", frames, dtype=np.float64) / len(frames)
+    blocks = (frames[start : start + BLOCK] - mean for start in range(0, len(frames), BLOCK))
+    return mean, np.sum([np.einsum("td,td->d", block, block) for block in blocks], axis=0) / len(frames)
 
 
 def maximise(stats: Statistics, floor: np.ndarray, rng: np.random.Generator) -> GMM:
@@ -104,7 +112,7 @@ def grow(
         gather: Computes the statistics of a sample, perhaps on several threads.
     """
     sample = frames[rng.permutation(len(frames))[: sample_size(gaussians)]]
-    mean, variance = sample.mean(axis=0, dtype=np.float64), sample.var(axis=0, dtype=np.float64)
+    mean, variance = _moments(sample)
     gmm = GMM.fitted(np.ones(1), mean[None], np.maximum(variance, floor)[None])
     while len(gmm) < gaussians:
         gmm = split(gmm, gaussians, rng)

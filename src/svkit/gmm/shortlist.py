@@ -11,7 +11,7 @@ import numpy as np
 
 from svkit.errors import UserError
 from svkit.gmm import em
-from svkit.gmm.alignment import STEP, Candidates, align, best_gaussians
+from svkit.gmm.alignment import STEP, Candidates, align, alignments, best_gaussians
 from svkit.gmm.checks import require_columns
 from svkit.gmm.model import GMM
 from svkit.gmm.statistics import Statistics
@@ -45,10 +45,8 @@ class Shortlists:
         """
         cells = em.fit(sample[:: max(1, len(sample) // (FRAMES_PER_CELL * CELLS))], CELLS, passes=2, rng=rng)
         frames, use = np.vstack([sample, gmm.means], dtype=np.float32), np.zeros(CELLS * len(gmm))
-        for start in range(0, len(frames), STEP):
-            part = frames[start : start + STEP]
-            offsets, gaussians, posteriors, _ = align(gmm, part)
-            owners = np.repeat(best_gaussians(cells, part, 1)[0], np.diff(offsets))
+        for part, (offsets, gaussians, posteriors, _) in alignments(gmm, frames):
+            owners = np.repeat(best_gaussians(cells, frames[part], 1)[0], np.diff(offsets))
             np.add.at(use, owners * len(gmm) + gaussians, (posteriors**FLATTENING).astype(float))
         table = use.reshape(CELLS, -1)
         table[table.argmax(axis=0), np.arange(len(gmm))] *= 1e9  # a rare Gaussian still gets into one list
@@ -68,7 +66,7 @@ class Shortlists:
         for start in range(0, len(frames), STEP):
             part = frames[order[start : start + STEP]]
             alignment = align(gmm, part, candidates=Candidates((bounds - start).clip(0, len(part)), lists))
-            stats.accumulate(part, np.zeros(len(part), np.int64), alignment, second=True)
+            stats.accumulate(part, np.array([0, len(part)]), alignment, second=True)
         return stats[0]
 
     def _by_cell(self, gmm: GMM, frames: np.ndarray) -> tuple[np.ndarray, Candidates]:

@@ -10,15 +10,15 @@ from svkit.gmm.alignment import BEAM, Alignment, alignments
 from svkit.gmm.checks import require_columns, require_offsets
 from svkit.gmm.memory import aligned_zeros
 from svkit.gmm.model import GMM
-from svkit.jit import compiled
-from svkit.jit.simd import LANES, load, store
+from svkit.jit import compiled, helper
+from svkit.jit.simd import LANES, doubles, load, store
 
 
 @dataclass(frozen=True)
 class Statistics:
     """The statistics of some frames, or with one more axis in front, of each of several utterances."""
 
-    sums: np.ndarray  # G × [1, x, x², padding]
+    sums: np.ndarray  # G × [1, x, padding], and then the same for the squares
     log_likelihood: np.ndarray  # summed over the frames
     frames: np.ndarray
     dimension: int
@@ -26,14 +26,17 @@ class Statistics:
     @classmethod
     def empty(cls, gmm: GMM, counts: np.ndarray, second: bool) -> Self:
         """Zeros for utterances with these `counts` of frames, and with room for x² if `second`."""
-        width = math.ceil((1 + gmm.dimension * (1 + second)) / LANES) * LANES
-        sums = aligned_zeros((len(counts), len(gmm), width), np.float64)
+        sums = aligned_zeros((len(counts), len(gmm), _width(gmm.dimension) * (1 + second)), np.float64)
         return cls(sums, np.zeros(len(counts)), counts, gmm.dimension)
 
-    def accumulate(self, frames: np.ndarray, owners: np.ndarray, alignment: Alignment, second: bool) -> None:
-        """Add aligned frames to the utterances that are their `owners`."""
-        powers = aligned_zeros(self.sums.shape[2:], np.float64)
-        _accumulate(frames, owners, *alignment, second, powers, self.sums, self.log_likelihood)
+    def accumulate(self, frames: np.ndarray, bounds: np.ndarray, alignment: Alignment, second: bool) -> None:
+        """Add aligned frames. Those from bounds[i] to bounds[i + 1] belong to utterance i."""
+        rows = aligned_zeros((len(frames), _width(self.dimension)), np.float32)
+        rows[:, 0], rows[:, 1 : 1 + self.dimension] = 1, frames
+        _accumulate(rows, bounds, *alignment[:3], second, self.sums)
+        np.add.at(
+            self.log_likelihood, np.repeat(np.arange(len(bounds) - 1), np.diff(bounds)), alignment.log_likelihoods
+        )
 
     @property
     def zeroth(self) -> np.ndarray:
@@ -45,7 +48,7 @@ class Statistics:
 
     @property
     def second(self) -> np.ndarray:
-        return self.sums[..., 1 + self.dimension : 1 + 2 * self.dimension]
+        return self.sums[..., _width(self.dimension) :][..., 1 : 1 + self.dimension]
 
     def __getitem__(self, utterance: int | slice) -> Self:
         return type(self)(self.sums[utterance], self.log_likelihood[utterance], self.frames[utterance], self.dimension)
@@ -73,35 +76,87 @@ def utterance_statistics(
         beam: A frame adds to the Gaussians within so many nats of its best.
     """
     frames = require_columns(frames, "frames", gmm.dimension)
-    counts = np.diff(require_offsets(offsets, len(frames)))
-    stats, owners = Statistics.empty(gmm, counts, second), np.repeat(np.arange(len(counts)), counts)
+    offsets = require_offsets(offsets, len(frames))
+    stats = Statistics.empty(gmm, np.diff(offsets), second)
     for part, alignment in alignments(gmm, frames, beam):
-        stats.accumulate(frames[part], owners[part], alignment, second)
+        stats.accumulate(frames[part], offsets.clip(part.start, part.stop) - part.start, alignment, second)
     return stats
+
+
+def _width(dimension: int) -> int:
+    return math.ceil((1 + dimension) / LANES) * LANES
 
 
 @compiled
 def _accumulate(
-    frames: np.ndarray,
-    owners: np.ndarray,
+    rows: np.ndarray,
+    bounds: np.ndarray,
     offsets: np.ndarray,
     gaussians: np.ndarray,
     posteriors: np.ndarray,
-    frame_log_likelihoods: np.ndarray,
     second: bool,
-    powers: np.ndarray,
     sums: np.ndarray,
-    log_likelihood: np.ndarray,
 ) -> None:
-    dimension, (_, size, width) = frames.shape[1], sums.shape
-    powers[0] = 1
-    for t in range(len(frames)):
-        for d in range(dimension):
-            powers[1 + d] = frames[t, d]
-        for d in range(dimension if second else 0):
-            powers[np.uint64(1 + dimension + d)] = np.float64(frames[t, d]) ** 2
-        log_likelihood[owners[t]] += frame_log_likelihoods[t]
-        for entry in range(offsets[t], offsets[t + 1]):
-            row, posterior = (owners[t] * size + gaussians[entry]) * width, posteriors[entry]
-            for d in range(0, width, LANES):
-                store(sums, row + d, load(sums, row + d) + posterior * load(powers, d))
+    """An utterance's entries are sorted by Gaussian, since the sums of a large model do not fit in the cache.
+
+    Each sum still takes its terms one by one, so it does not matter where the frames were cut.
+    """
+    (_, size, width), ends = sums.shape, np.empty(sums.shape[1] + 1, np.uint32)
+    times, weights = np.empty(len(gaussians), np.uint32), np.empty_like(posteriors)
+    for utterance in range(len(sums)):
+        if bounds[utterance] < bounds[utterance + 1]:
+            _sort(bounds[utterance], bounds[utterance + 1], offsets, gaussians, posteriors, ends, times, weights)
+            start = 0
+            for gaussian in range(size):
+                if start < ends[gaussian]:
+                    place = (utterance * size + gaussian) * width
+                    _add_rows(rows, times, weights, start, ends[gaussian], second, sums, place)
+                start = ends[gaussian]
+
+
+@helper
+def _sort(
+    first: int,
+    end: int,
+    offsets: np.ndarray,
+    gaussians: np.ndarray,
+    posteriors: np.ndarray,
+    ends: np.ndarray,
+    times: np.ndarray,
+    weights: np.ndarray,
+) -> None:
+    """A counting sort of some frames' entries. Each gets its frame among the times, and its posterior as a weight."""
+    for gaussian in range(len(ends)):
+        ends[gaussian] = 0
+    for entry in range(np.uint64(offsets[first]), np.uint64(offsets[end])):
+        ends[np.uint32(gaussians[entry] + 1)] += 1
+    for gaussian in range(len(ends) - 1):
+        ends[gaussian + 1] += ends[gaussian]
+    for t in range(first, end):
+        for entry in range(np.uint64(offsets[t]), np.uint64(offsets[t + 1])):
+            place = ends[np.uint32(gaussians[entry])]
+            ends[np.uint32(gaussians[entry])] = place + 1
+            times[place], weights[place] = t, posteriors[entry]
+
+
+@helper
+def _add_rows(
+    rows: np.ndarray,
+    times: np.ndarray,
+    weights: np.ndarray,
+    start: int,
+    end: int,
+    second: bool,
+    sums: np.ndarray,
+    place: int,
+) -> None:
+    """Add the weighted rows of some entries to the sums at a place, and perhaps their squares to those that follow."""
+    width = rows.shape[1]
+    for d in range(0, width, LANES):
+        plain, squared = load(sums, place + d), load(sums, place + second * width + d)
+        for entry in range(np.uint64(start), np.uint64(end)):
+            x = doubles(load(rows, times[entry] * width + d))
+            plain, squared = plain + x * weights[entry], squared + x * x * weights[entry]
+        store(sums, place + d, plain)
+        if second:
+            store(sums, place + width + d, squared)

@@ -128,6 +128,13 @@ def store(_: Any, array: Any, position: Any, lanes: Any) -> Any:
 
 
 @instruction
+def doubles(_: Any, lanes: Any) -> Any:
+    """Sixteen float32 as float64."""
+    wider = ir.VectorType(ir.DoubleType(), LANES)
+    return _Lanes(types.float64)(lanes), lambda _, builder, __, values: builder.fpext(values[0], wider)
+
+
+@instruction
 def at_least(_: Any, a: Any, b: Any) -> Any:
     """A number whose bit i says whether a ≥ b in lane i."""
 

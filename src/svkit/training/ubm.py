@@ -1,5 +1,6 @@
 """EM over feature archives that need not fit in memory."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial, reduce
@@ -17,7 +18,8 @@ from svkit.io.features import Slice
 from svkit.training.settings import UbmSettings
 
 SAMPLE_TASK_FRAMES = 8192
-LEAST_SAVING = 4  # shortlists pay if a pass has this many times the frames that they are learnt from
+LEAST_SERVED = 12  # shortlists are kept until they have served this many times the frames that they were learnt from
+LEAST_FRAMES = 200_000  # with fewer, learning shortlists costs more than they save
 
 
 @dataclass(frozen=True)
@@ -44,17 +46,22 @@ def finish(
     settings: UbmSettings,
     checkpoint: Checkpoint[UbmTraining] | None = None,
 ) -> UbmTraining:
-    """Make the passes over all the `slices` that `training` still lacks, and save it in `checkpoint` before each."""
+    """Make the passes over all the `slices` that `training` still lacks, and save it in `checkpoint` before each.
+
+    Short passes share their shortlists, and only the first of them is a point to resume from.
+    """
     frames = sum(part.offsets[-1] for part in slices)
-    sample = None
-    if settings.shortlists and training.passes < settings.passes - 1:
-        sample = shortlist_sample(job, slices, len(training.gmm), settings.seed, frames // LEAST_SAVING)
+    sample = lists = None
+    if settings.shortlists and training.passes < settings.passes - 1 and frames >= LEAST_FRAMES:
+        sample = shortlist_sample(job, slices, len(training.gmm), settings.seed)
+    sharing = 1 if sample is None else math.ceil(LEAST_SERVED * len(sample) / frames)
     for done in range(training.passes, settings.passes):
-        if checkpoint:
-            checkpoint.save(training)
-        lists = None
-        if sample is not None and done < settings.passes - 1:  # the last pass is exact
-            lists = Shortlists.learn(training.gmm, sample, np.random.default_rng([settings.seed, 3, done]))
+        is_exact = sample is None or done == settings.passes - 1
+        if is_exact or done % sharing == 0:
+            if checkpoint:
+                checkpoint.save(training)
+            rng = np.random.default_rng([settings.seed, 3, done])
+            lists = None if sample is None or is_exact else learn_shortlists(job, training.gmm, sample, rng)
         gather = partial(_all_statistics, job, slices, lists, f"pass {done + 1} of {settings.passes}")
         rng = np.random.default_rng([settings.seed, 1, done])
         gmm, log_likelihood = em.refine(training.gmm, gather, training.floor, 1, rng)
@@ -62,10 +69,16 @@ def finish(
     return training
 
 
-def shortlist_sample(job: Job, slices: Sequence[Slice], gaussians: int, seed: int, most: int) -> np.ndarray | None:
-    """Frames of the `slices` to learn shortlists from. None if the model is small, or needs more than `most`."""
-    size = shortlist.sample_size(gaussians)
-    return draw_sample(job, slices, size, seed) if gaussians >= shortlist.LEAST_GAUSSIANS and size <= most else None
+def shortlist_sample(job: Job, slices: Sequence[Slice], gaussians: int, seed: int) -> np.ndarray | None:
+    """Frames of the `slices` to learn shortlists from. None if the model is small, or the frames are too few."""
+    size, frames = shortlist.sample_size(gaussians), sum(part.offsets[-1] for part in slices)
+    return draw_sample(job, slices, size, seed) if gaussians >= shortlist.LEAST_GAUSSIANS and size <= frames else None
+
+
+def learn_shortlists(job: Job, gmm: GMM, sample: np.ndarray, rng: np.random.Generator) -> Shortlists:
+    """`Shortlists.learn` with the `gmm`, the `sample` and the `rng`, on the threads of the `job`."""
+    (lists,) = job.map(partial(Shortlists.learn, rng=rng), gmm, [sample], local=True)
+    return lists
 
 
 def draw_sample(job: Job, slices: Sequence[Slice], size: int, seed: int) -> np.ndarray:

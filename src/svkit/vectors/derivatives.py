@@ -56,7 +56,7 @@ def _gradients(
     sums: np.ndarray, shares: np.ndarray, weights: np.ndarray, means: np.ndarray, scales: np.ndarray, out: np.ndarray
 ) -> None:
     """Equation 6: the means over the frames of γ / w, γ z / σ and γ (z² − 1) / σ."""
-    dimension = means.shape[1]
+    dimension, half = means.shape[1], np.uint64(sums.shape[2] // 2)
     for u in range(len(sums)):
         for g in range(len(weights)):
             zeroth, share = sums[u, g, 0], shares[u]
@@ -66,7 +66,7 @@ def _gradients(
                 mean, scale, first = means[g, d], scales[g, d], sums[u, g, linear]
                 centred = first - zeroth * mean
                 centred = centred if centred**2 > (ROUNDING * first) ** 2 else 0.0
-                squares = sums[u, g, square] - mean * (first + centred)
+                squares = sums[u, g, half + linear] - mean * (first + centred)
                 out[u, g, 0, linear] = share * centred * scale * scale
                 out[u, g, 0, square] = share * (squares * scale * scale - zeroth) * scale
 

@@ -38,9 +38,8 @@ class Settings:
     heavy=True,
 )
 def run(job: Job, settings: Settings, ubm: Archive, feats: Archive, anchors: Writer) -> str:
-    from svkit.gmm.shortlist import Shortlists
     from svkit.training.clients import write_adapted
-    from svkit.training.ubm import shortlist_sample
+    from svkit.training.ubm import learn_shortlists, shortlist_sample
 
     features = Features.open(feats)
     speakers = features.speakers()
@@ -54,7 +53,7 @@ def run(job: Job, settings: Settings, ubm: Archive, feats: Archive, anchors: Wri
     gmm = ubm.get(GMM, "ubm")
     write_adapted(job, gmm, features, speakers, settings.relevance, anchors)
     if settings.shortlists:
-        sample = shortlist_sample(job, features.slices(), len(gmm), settings.seed, features.offsets[-1])
+        sample = shortlist_sample(job, features.slices(), len(gmm), settings.seed)
         if sample is not None:
-            anchors.put("shortlists", Shortlists.learn(gmm, sample, np.random.default_rng(settings.seed)))
+            anchors.put("shortlists", learn_shortlists(job, gmm, sample, np.random.default_rng(settings.seed)))
     return counted(len(speakers), "anchor model")
