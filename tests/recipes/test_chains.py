@@ -236,6 +236,12 @@ def test_a_papers_system_gets_the_scorer_that_the_config_gives_it(finished, mine
     )
 
 
+def test_a_setting_without_effect_stops_the_script_before_its_first_archive(corpus, tmp_path):
+    recipe = Recipe(tmp_path, "polyvar", corpus, "gmm-lr")
+    assert "train-svm.c has no effect" in recipe.run("--set", "train-svm.c=2", status=2)
+    assert not digests(recipe.exp)
+
+
 @pytest.mark.slow
 def test_a_stage_that_the_script_has_no_line_for_is_not_left_out(corpus, tmp_path):
     recipe = Recipe(tmp_path, "polyvar", corpus, "gmm-lr")

@@ -15,6 +15,10 @@ from svkit.lists.prepared import has_written
 OUTSIDE_THE_GRAPH = ("recipe", "prepare", "import", "export", "evaluate", "report")  # how those sections' names start
 
 
+class NoEffect(UserError):
+    """A setting that the user has given, and that no chosen system uses."""
+
+
 @dataclass(frozen=True)
 class Design:
     graph: Graph
@@ -57,10 +61,10 @@ def build(
         used = {key for run in runs if run.run.system == name for part in run.with_parts() for key in part.used}
         for key in (key for key in config.sweep(name) if not key.startswith(PREPARE)):
             if not (any(own_key == SEED for _, own_key in used) if key == SEED else split_key(key) in used):
-                raise UserError(f"The system {name} sweeps {key}, which has no effect on it. Remove that key.")
+                raise NoEffect(f"The system {name} sweeps {key}, which has no effect on it. Remove that key.")
     for key in assigned:
         if not key.startswith(OUTSIDE_THE_GRAPH) and not any(split_key(key) in used for used in own.values()):
-            raise UserError(f"--set {key} has no effect on the chosen systems. Remove it, or choose others.")
+            raise NoEffect(f"--set {key} has no effect on the chosen systems. Remove it, or choose others.")
     again = [scores(replace(run, held_out=True, parts=[])) for run in runs if run.run.system == held_out]
     return Design(graph, [run.run for run in runs], outputs, again, {run.exp: run.corpus for run in runs})
 
@@ -87,4 +91,4 @@ def _check_overrides(config: Config, system: str, used: set[Key]) -> None:
                 name = key if section == "system" else f"{section}.{key}"
                 fused = config.values("system", system)["scorer"] == "fusion"
                 remedy = "Give it to the systems that it fuses." if fused else "Remove it, or switch on what it is for."
-                raise UserError(f"The system {system} sets {name}, which has no effect on it. {remedy}")
+                raise NoEffect(f"The system {system} sets {name}, which has no effect on it. {remedy}")

@@ -37,10 +37,29 @@ def run_in_experiment(exp: Path, lines: list[Line]) -> None:
     with nullcontext() if recipe_folder() == exp else plan.folder.locked():  # a recipe has locked it already
         script = Script(plan)
         script.note_edits(ended=not lines)
+        if recipe_folder() and any(line.stage.output for line in lines):
+            _refuse_idle_settings(plan)
         script.run(lines)
         for line in lines:
             for again in _for_other_splits(plan, line):
                 script.run([again])
+
+
+def _refuse_idle_settings(plan: Plan) -> None:
+    """Before a script's first archive, and not at its `svk run`, which may be hours away."""
+    if plan.folder.state.get("designed") == plan.started or not (plan.corpus / "trials").exists():
+        return
+    from svkit.experiment.build import NoEffect
+
+    try:
+        plan.design()
+    except NoEffect:
+        raise
+    except UserError:  # a later line may still make what is missing
+        pass
+    with plan.folder.locked():
+        plan.folder.state["designed"] = plan.started
+        plan.folder.save()
 
 
 def _for_other_splits(plan: Plan, line: Line) -> Iterator[Line]:

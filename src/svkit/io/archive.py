@@ -57,7 +57,8 @@ class Archive:
     def open(cls, path: Path, *kinds: str) -> Self:
         """Read and check the attributes; where `kinds` are given, the archive must be one of them."""
         if not path.is_file():
-            raise UserError(f"{path}: no such file. Check the path, or run the stage that makes it.")
+            fault = " is a folder, where an archive is needed" if path.is_dir() else ": no such file"
+            raise UserError(f"{path}{fault}. Check the path, or run the stage that makes it.")
         version = file_version(path)
         with _damage_errors(path):
             archive = cls._described(path, "/", (_remembered if version else _attributes)(path, version))
