@@ -7,6 +7,8 @@ from dataclasses import dataclass, field
 from itertools import chain, islice
 from typing import TYPE_CHECKING, Any, TypeVar
 
+import numpy as np
+
 if TYPE_CHECKING:
     from concurrent.futures import Executor, Future
 
@@ -91,6 +93,29 @@ def batches(items: Iterable[Item], size: Callable[[Item], int], limit: int) -> I
             batch, total = [], 0
     if batch:
         yield batch
+
+
+def overlapping(blocks: Iterable[np.ndarray], size: int, context: int) -> Iterator[tuple[np.ndarray, slice]]:
+    """A signal that comes in `blocks`, in pieces of one `size` with some `context` on each side, whatever the blocks.
+
+    The slice leaves out the context. Only that of the last piece, which may be a context longer, has no end.
+    """
+    held: list[np.ndarray] = []
+    before = count = 0
+    for block in blocks:
+        held.append(block)
+        count += len(block)
+        while count > (end := before + size + context):
+            signal = held[0] if len(held) == 1 else np.concatenate(held)
+            yield signal[:end], slice(before, before + size)
+            held, before = [signal[end - 2 * context :]], context
+            count = len(held[0])
+    yield held[0] if len(held) == 1 else np.concatenate(held or [np.zeros(0)]), slice(before, None)
+
+
+def scaled(part: slice, new: int, old: int) -> slice:
+    """The same `part` of a signal, where a `new` number of places stand for each `old` number."""
+    return slice(part.start * new // old, part.stop and part.stop * new // old)
 
 
 class _Part:

@@ -3,8 +3,9 @@
 import numpy as np
 import pytest
 import soundfile
+import soxr
 
-from svkit.audio import sndfile
+from svkit.audio import mixing, sndfile
 from svkit.audio.sources import open_audio
 from svkit.engine.parallel import thread_map
 from svkit.extraction.front_end import design_extractor
@@ -62,6 +63,16 @@ def test_statistics_and_ratios_have_the_same_bits():
     bank = Bank.of(gmm, gmm.means + rng.normal(0, 0.1, (600, 8, 3)))
     for work in (lambda: statistics(gmm, frames).sums, lambda: mean_log_ratios(bank, frames, offsets, 2)):
         np.testing.assert_array_equal(on_threads(work), work())
+
+
+@pytest.mark.parametrize("rates", [(16_000, 8000), (8000, 16_000), (44_100, 16_000), (8000 * 1.1, 8000)])
+def test_resampling_has_no_seams_and_ignores_the_blocks(monkeypatch, rates):
+    monkeypatch.setattr(mixing, "PIECE", 0.7)
+    sound = np.random.default_rng(0).normal(500, 1000, 100_001).astype("f4")
+    pieces = np.concatenate([*mixing.resampled(iter([sound]), *rates)])
+    np.testing.assert_allclose(pieces, soxr.resample(sound, *rates), atol=0.01)
+    blocks = iter(np.split(sound, [0, 5, 30_000, 30_000]))
+    np.testing.assert_array_equal(on_threads(lambda: np.concatenate([*mixing.resampled(blocks, *rates)])), pieces)
 
 
 def test_flac_is_decoded_in_parts(monkeypatch, tmp_path):

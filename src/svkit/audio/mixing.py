@@ -1,10 +1,16 @@
 """From decoded blocks to one channel at the wanted rate. Unlike an edit to a reader, one here redoes results."""
 
+import math
 from collections.abc import Iterator
+from fractions import Fraction
 
 import numpy as np
 
+from svkit.threads import overlapping, scaled, spread
+
 OPPOSED = -0.5  # the correlation below which a channel is another one with its wires crossed
+PIECE, CONTEXT = 30, 0.25  # seconds resampled at a time, and around them, which is more than the filter reaches
+LONGEST_PERIOD = 100_000  # samples after which two rates meet again
 
 
 def mixed_down(blocks: Iterator[np.ndarray]) -> Iterator[np.ndarray]:
@@ -23,9 +29,14 @@ def mixed_down(blocks: Iterator[np.ndarray]) -> Iterator[np.ndarray]:
 
 
 def resampled(blocks: Iterator[np.ndarray], rate: float, wanted: int) -> Iterator[np.ndarray]:
+    """The `blocks` at this `rate`, at the `wanted` one. Idle threads take pieces, which start on a sample of both."""
     import soxr
 
-    stream = soxr.ResampleStream(rate, wanted, 1)
-    for block in blocks:
-        yield stream.resample_chunk(np.ascontiguousarray(block, np.float32))
-    yield stream.resample_chunk(np.zeros(0, np.float32), last=True)
+    old, new = Fraction(rate / wanted).limit_denominator(LONGEST_PERIOD).as_integer_ratio()
+    size, context = (old * math.ceil(seconds * rate / old) for seconds in (PIECE, CONTEXT))
+
+    def resample(piece: tuple[np.ndarray, slice]) -> np.ndarray:
+        changed: np.ndarray = soxr.resample(np.ascontiguousarray(piece[0], np.float32), rate, wanted)
+        return changed[scaled(piece[1], new, old)]
+
+    return spread(resample, overlapping(blocks, size, context))

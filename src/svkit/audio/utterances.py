@@ -99,13 +99,31 @@ def check_audio(data: DataDir, options: AudioOptions | None = None, *, allow_pip
 
 def read_utterances(utterances: Sequence[Utterance], options: AudioOptions) -> Iterator[np.ndarray]:
     """The samples of each of the `utterances`: one channel, in the range of 16-bit integers, as `options` say."""
-    for blocks in read_blocks(utterances, options):
-        parts = list(blocks)
-        yield parts[0] if len(parts) == 1 else np.concatenate(parts or [np.zeros(0, np.float32)])
+    for sound, utterance in _opened(utterances, options.raw):
+        blocks = _mono_blocks(sound, utterance, options)
+        signal = next(blocks, np.zeros(0, np.float32))
+        done = len(signal)
+        for block in blocks:  # keeping them all and then joining them would take twice the memory
+            if done + len(block) > len(signal):
+                start, stop, _ = _locate(utterance, sound.info, options)
+                stated = int(((stop - start) / sound.info.rate / options.speed + 1) * options.sample_rate)
+                held, signal = (
+                    signal[:done],
+                    np.empty(stated if done + len(block) <= stated else 2 * (done + len(block)), block.dtype),
+                )
+                signal[:done] = held
+            signal[done : done + len(block)] = block
+            done += len(block)
+        yield signal[:done]
 
 
 def read_blocks(utterances: Sequence[Utterance], options: AudioOptions) -> Iterator[Iterator[np.ndarray]]:
     """Each of the `utterances` as a stream of blocks, as `options` say. Finish one before asking for the next."""
+    for sound, utterance in _opened(utterances, options.raw):
+        yield _mono_blocks(sound, utterance, options)
+
+
+def _opened(utterances: Sequence[Utterance], raw: str) -> Iterator[tuple[Sound, Utterance]]:
     last_use = {source_of(utterance): row for row, utterance in enumerate(utterances)}
     opened: dict[Hashable, tuple[Sound, ExitStack]] = {}  # to open a file again may mean to decode it again
     try:
@@ -114,8 +132,8 @@ def read_blocks(utterances: Sequence[Utterance], options: AudioOptions) -> Itera
                 if len(opened) >= MOST_OPEN:
                     opened.popitem()[1][1].close()
                 closing = ExitStack()
-                opened[source] = closing.enter_context(open_utterance(utterance, options.raw)), closing
-            yield _mono_blocks(opened[source][0], utterance, options)
+                opened[source] = closing.enter_context(open_utterance(utterance, raw)), closing
+            yield opened[source][0], utterance
             if last_use[source] == row:
                 opened.pop(source)[1].close()
     finally:

@@ -33,7 +33,10 @@ class Batch:
         if mask.all():
             return self
         rows = np.flatnonzero(mask)
-        return type(self)(self.frames.take(rows, axis=0), self.counts_of(rows))
+        frames = np.empty((len(rows), *self.frames.shape[1:]), self.frames.dtype)
+        parts = (slice(start, start + PIECE) for start in range(0, len(rows), PIECE))
+        list(spread(lambda part: self.frames.take(rows[part], 0, frames[part], "clip"), parts))  # "raise" would copy
+        return type(self)(frames, self.counts_of(rows))
 
     def counts_of(self, rows: np.ndarray) -> np.ndarray:
         """How many of these rows, in rising order, each utterance has."""

@@ -3,14 +3,14 @@
 A frame here is 10 ms, and frame n starts at n / 100 seconds.
 """
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from functools import partial
 from itertools import chain, pairwise
 
 import numpy as np
 
 from svkit.frontend.speech_network import FRAMES_A_STEP, LENGTH, RATE, STEP, odds_of
-from svkit.threads import batches, spread
+from svkit.threads import batches, overlapping, scaled, spread
 
 FRAMES_A_SECOND = 100
 LEAST_SECONDS = 0.15  # of speech; the shortest words have about this much
@@ -19,10 +19,10 @@ SURE_ODDS = 1.5  # log odds beyond this are evidence
 PHRASE_EVIDENCE, FRAME_EVIDENCE = 2.0, 0.2  # what a phrase needs, and what each of its frames adds to that
 LONG_PHRASE = 60  # frames beyond these add nothing, since noise makes the network less sure of all of them
 MARGIN = 4  # steps of silence that the network hears beyond each end
-PIECE, CONTEXT = 60, 3  # seconds heard at a time, and on each side of them. Both are whole steps
+PIECE, CONTEXT = 60, 3  # seconds heard at a time, and around them, which is more than it hears. Both are whole steps
 
 OddsFunction = Callable[[np.ndarray, np.ndarray], np.ndarray]
-Piece = tuple[np.ndarray, slice]  # samples, and which of their frames they decide
+Piece = tuple[np.ndarray, slice]  # as `overlapping` gives it
 
 
 def find_speech(signal: np.ndarray, rate: int) -> np.ndarray:
@@ -100,30 +100,15 @@ def speech_odds(blocks: Iterable[np.ndarray], rate: int, network: OddsFunction =
 
 def odds_of_each(recordings: Iterable[Iterable[np.ndarray]], rate: int, network: OddsFunction) -> list[np.ndarray]:
     """`speech_odds` for each of the `recordings` at this `rate`. One call of the `network` hears several short ones."""
-    pieces = (piece for blocks in recordings for piece in _pieces(blocks, rate))
+    pieces = (piece for blocks in recordings for piece in overlapping(blocks, PIECE * rate, CONTEXT * rate))
     groups = batches(pieces, lambda piece: len(piece[0]), PIECE * rate // 2)
     found, parts = [], []
     for odds, wanted in chain.from_iterable(spread(partial(_odds_of_pieces, rate, network), groups)):
-        parts.append(odds[wanted])
+        parts.append(odds[scaled(wanted, FRAMES_A_SECOND, rate)])
         if wanted.stop is None:
             found.append(parts[0] if len(parts) == 1 else np.concatenate(parts))
             parts = []
     return found
-
-
-def _pieces(blocks: Iterable[np.ndarray], rate: int) -> Iterator[Piece]:
-    """They overlap by more than the network can hear. Only the last one's slice has no end."""
-    held: list[np.ndarray] = []
-    before = count = 0
-    for block in blocks:
-        held.append(block)
-        count += len(block)
-        while count > (size := (before + PIECE + CONTEXT) * rate):
-            signal = held[0] if len(held) == 1 else np.concatenate(held)
-            yield signal[:size], slice(before * FRAMES_A_SECOND, (before + PIECE) * FRAMES_A_SECOND)
-            held, before = [signal[size - 2 * CONTEXT * rate :]], CONTEXT
-            count = len(held[0])
-    yield held[0] if len(held) == 1 else np.concatenate(held or [np.zeros(0)]), slice(before * FRAMES_A_SECOND, None)
 
 
 def _odds_of_pieces(rate: int, network: OddsFunction, pieces: list[Piece]) -> list[Piece]:
