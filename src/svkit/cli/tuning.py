@@ -18,7 +18,7 @@ def tune_process() -> None:
     for variable in ("OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "OMP_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"):
         os.environ[variable] = "1"
     # Importing and unloading numba makes millions of objects and little garbage; searching them costs 0.2 s.
-    gc.set_threshold(200_000)
+    gc.set_threshold(500_000)
     atexit.register(gc.freeze)
     # A thread that returns from a short loop waits this long for one that runs Python.
     sys.setswitchinterval(0.0005)

@@ -1,26 +1,25 @@
 """A report's files, from what was measured of each system."""
 
 from base64 import b64encode
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from importlib.resources import files
 
 import jinja2
-from matplotlib.figure import Figure
 
 from svkit import __version__
 from svkit.evaluation.costs import Costs
 from svkit.evaluation.results import Row, differences
 from svkit.report import claims, history, sweeps, tables
 from svkit.report.axes import DetAxes
+from svkit.report.drawing import Draw, Drawing
 from svkit.report.finding import Finding, VectorMap, result_rows
 from svkit.report.ordering import natural_key
 from svkit.report.papers import Paper
 from svkit.report.plots.calibration import calibration_figure
 from svkit.report.plots.det import det_figure
 from svkit.report.plots.histograms import histogram_figure
-from svkit.report.plots.style import render
 from svkit.report.plots.sweep import sweep_figure
 from svkit.report.plots.vectors import map_figure
 from svkit.report.reproduction import Reproduction
@@ -32,7 +31,7 @@ MOST_CALIBRATIONS = 4
 MOST_HISTOGRAMS = 60
 FEW_CONDITIONS = 4  # more leave no room for minDCF
 MANY_CONDITIONS = 12  # more become rows
-FORMATS = dict.fromkeys(("det", "sweep"), ("png", "pdf", "svg"))
+ALL_FORMATS = ("png", "pdf", "svg")
 CONDITION_NOTES = {
     "session": tables.SESSION_NOTE,
     "group": tables.GROUP_NOTE,
@@ -89,8 +88,8 @@ class Report:
         tallies = (claims.tally(paper, self.verdicts) for paper in self.papers)
         return self._warned(short(self.rows, self.remarks)).noting(*tallies).text()
 
-    def files(self) -> dict[str, bytes]:
-        """The content of each file, by its name."""
+    def files(self, draw: Draw) -> dict[str, bytes]:
+        """The content of each file, by its name. The function `draw` makes the images."""
         results = self._warned(tables.results_table(self.rows, self.costs, self.remarks, self.keys))
         conditions = self._by_condition()
         texts = {
@@ -106,11 +105,7 @@ class Report:
             texts["sweep.tsv"] = tsv(swept["sweep"].rows)
             texts["sweep.md"] = "\n".join(table.markdown() for table in swept.values())
             texts["sweep.tex"] = swept["sweep"].latex()
-        images = {
-            f"{name}.{format_}": render(figure, format_)
-            for name, figure in self._figures().items()
-            for format_ in FORMATS.get(name, ("png", "pdf") if name.startswith("det-") else ("png",))
-        }
+        images = draw([*self._drawings()])
         texts[PAGE] = self._page(images, results=results, conditions=conditions, swept=swept)
         return {name: text.encode() for name, text in texts.items()} | images
 
@@ -129,22 +124,24 @@ class Report:
             texts["papers.md"] = "\n".join(own.markdown() for own in self.reproductions)
         return texts | ({"claims.tsv": tsv(self.verdicts)} if self.verdicts else {})
 
-    def _figures(self) -> dict[str, Figure]:
-        note = "\n".join(self.warnings)
+    def _drawings(self) -> Iterator[Drawing]:
+        note, costs = "\n".join(self.warnings), self.costs
         curves = {finding.name: finding.curve for finding in self._best(MOST_CURVES)}
-        figures = {"det": det_figure(curves, self.costs, self._choice(MOST_CURVES), note, self.axes)}
+        yield Drawing(
+            "det", partial(det_figure, curves, costs, self._choice(MOST_CURVES), note, self.axes), ALL_FORMATS
+        )
         for own in self.reproductions:
-            figures |= own.figures(self.costs, self.axes, note)
+            yield from own.drawings(costs, self.axes, note)
         if self.keys:
-            figures["sweep"] = sweep_figure(self.rows, note)
-        figures["histograms"] = histogram_figure({f.name: f.histogram for f in self._best(MOST_HISTOGRAMS)}, note)
+            yield Drawing("sweep", partial(sweep_figure, self.rows, note), ALL_FORMATS)
+        histograms = {finding.name: finding.histogram for finding in self._best(MOST_HISTOGRAMS)}
+        yield Drawing("histograms", partial(histogram_figure, histograms, note))
         errors = {finding.name: finding.bayes for finding in self._best(MOST_CALIBRATIONS)}
-        figures["calibration"] = calibration_figure(errors, self.costs, self._choice(MOST_CALIBRATIONS), note)
+        yield Drawing("calibration", partial(calibration_figure, errors, costs, self._choice(MOST_CALIBRATIONS), note))
         if found := self.vector_map:
             reading = f"Test vectors of {found.system}, on their first two principal components.\n{note}"
             title = "The speakers behind the most errors"
-            figures["vectors"] = map_figure(found.points, found.speakers, found.marked, title, reading)
-        return figures
+            yield Drawing("vectors", partial(map_figure, found.points, found.speakers, found.marked, title, reading))
 
     def _page(self, images: Mapping[str, bytes], **shared: object) -> str:
         histories = {(f.experiment, f.system): f.history for f in self.findings}

@@ -1,15 +1,14 @@
 """A paper's own tables and figures, filled with the results on these trials."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
-
-from matplotlib.figure import Figure
+from functools import cached_property, partial
 
 from svkit.evaluation.costs import Costs
 from svkit.evaluation.results import Row
 from svkit.report import claims, tables
 from svkit.report.axes import DetAxes
+from svkit.report.drawing import Drawing
 from svkit.report.finding import Finding
 from svkit.report.papers import Paper, PaperTable
 from svkit.report.plots.det import det_figure
@@ -33,15 +32,14 @@ class Reproduction:
         filled = {number: self._filled(table) for number, table in self.paper.tables.items()}
         return {number: table for number, table in filled.items() if table.rows}
 
-    def figures(self, costs: Costs, chosen: DetAxes, note: str) -> dict[str, Figure]:
-        """Those whose systems have each run once, by the names of their files.
+    def drawings(self, costs: Costs, chosen: DetAxes, note: str) -> Iterator[Drawing]:
+        """The figures whose systems have each run once.
 
         Args:
             costs: They place the mark of the minimum DCF.
             chosen: The user's axes. What is set there wins over the paper's.
             note: The text below each.
         """
-        figures = {}
         changed = {name: value for name, value in vars(chosen).items() if value != getattr(DetAxes, name)}
         for number, layout in self.paper.figures.items():
             runs = {system: self._runs(system) for system in layout.curves}
@@ -52,9 +50,8 @@ class Reproduction:
             title = f"Figure {number} of {self.paper.title}, on these trials"
             source = f"The paper's EERs are on {self.paper.corpus}." * bool(published)
             axes = replace(layout.axes.holding([own[0].result.eer or 0 for own in runs.values()]), **changed)
-            figure = det_figure(curves, costs, title, f"{source}\n{note}".strip(), axes, published)
-            figures[f"det-{self.paper.name}-figure{number}"] = figure
-        return figures
+            figure = partial(det_figure, curves, costs, title, f"{source}\n{note}".strip(), axes, published)
+            yield Drawing(f"det-{self.paper.name}-figure{number}", figure, ("png", "pdf"))
 
     def markdown(self) -> str:
         titled = {"claims": self.claims} | {f"Table {number}": table for number, table in self.tables.items()}

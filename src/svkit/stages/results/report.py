@@ -40,6 +40,7 @@ from svkit.report.result_options import (
 from svkit.report.score_files import scores_and_key
 from svkit.report.summary import PAGE, RECORD, is_report_file
 
+MANY_SYSTEMS = 10  # their figures take longer than a second process takes to start
 OTHER_TRIALS = "The experiments have different trial lists, so their error rates may not be comparable."
 
 
@@ -83,7 +84,7 @@ def run(
     note: str | None,
     replace: bool,
 ) -> str:
-    from svkit.report.files import Report
+    from svkit.report import drawing
 
     experiments, of_folders, axes = find_experiments(job, inputs, trials), inputs[0].is_dir(), settings.axes()
     _check_output(out, of_folders)
@@ -106,6 +107,10 @@ def run(
         for own in experiments
     ]
 
+    is_large = job.threads > 1 and sum(len(own.scores) for own in experiments) >= MANY_SYSTEMS
+    draw = job.cleanup.enter_context(drawing.assisted()) if is_large else drawing.draw
+    from svkit.report.files import Report  # only now, beside the other process
+
     measurer = Measurer(costs, settings, data, by, job.threads, audio_root, out)
     findings = [finding for experiment in experiments for finding in measurer.findings(job, experiment)]
     best = ranked(findings)
@@ -115,7 +120,7 @@ def run(
     title = " against ".join(path.resolve().name for path in inputs) if of_folders else out.resolve().name
     report = Report(title, findings, best, vector_map(best), costs, axes, note, remarks, papers, settings.latex_columns)
 
-    files = report.files()
+    files = report.files(draw)
     subject = dataclasses.replace(experiments[0], scores=[]) if of_folders else experiments[0]
     record = Record.of(subject, out, [RECORD, *files], any(finding.needs_key for finding in findings))
     _write(out, {RECORD: record.encoded()} | files, replace)
