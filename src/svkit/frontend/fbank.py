@@ -16,7 +16,7 @@ WINDOWS: dict[str, Callable[[int], np.ndarray]] = {
     "rectangular": np.ones,
 }
 FLOOR = np.finfo(np.float32).eps  # of a band's energy
-BLOCK = 64  # frames whose spectra stay in the cache
+BLOCK = 256  # frames whose spectra stay in the cache; with fewer, threads wait on each other for the interpreter
 
 
 def mel(hertz: np.ndarray | float) -> np.ndarray:
@@ -80,7 +80,7 @@ class Filterbank:
             blocks = (self._power(rows[start : start + BLOCK], window) for start in range(0, len(rows), BLOCK))
             return np.log(np.maximum(np.concatenate([power @ self.triangles for power in blocks]), FLOOR))
 
-        return in_pieces(logs, frames, 64 * BLOCK)
+        return in_pieces(logs, frames, 16 * BLOCK)
 
     def _power(self, frames: np.ndarray, window: np.ndarray) -> np.ndarray:
         """|FFT|² of each frame, which is pre-emphasised on its own."""
