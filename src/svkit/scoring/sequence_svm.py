@@ -17,12 +17,11 @@ from svkit.training.settings import SequenceSvmSettings
 VECTORS = ("svm/centres", "svm/scales", "svm/weights")
 
 
-def append_svm(writer: Writer, svm: SequenceSvm) -> None:
-    """Add one client's `svm` to the archive of the `writer`."""
-    for name, vector in zip(VECTORS, (svm.whitening.centre, svm.whitening.scale, svm.weights), strict=True):
-        writer.append(name, vector)
-    for name, number in {"svm/sizes": len(svm.weights), "svm/lifts": svm.lift, "svm/biases": svm.bias}.items():
-        writer.append(name, np.array([number]))
+def append_svms(writer: Writer, svms: Sequence[SequenceSvm]) -> None:
+    """Add some clients' `svms` to the archive of the `writer`."""
+    rows = [(s.whitening.centre, s.whitening.scale, s.weights, [len(s.weights)], [s.lift], [s.bias]) for s in svms]
+    for name, parts in zip((*VECTORS, "svm/sizes", "svm/lifts", "svm/biases"), zip(*rows, strict=True), strict=True):
+        writer.append(name, np.concatenate(parts))
 
 
 @dataclass(frozen=True)

@@ -14,6 +14,7 @@ import numpy as np
 
 from svkit.engine.arguments import SAME, ReadsArchive, WritesArchive
 from svkit.engine.job import Job
+from svkit.engine.parallel import batches
 from svkit.engine.stage import Call, stage
 from svkit.engine.together import in_groups
 from svkit.errors import counted
@@ -29,13 +30,15 @@ from svkit.training.svm import warn_unconverged
 if TYPE_CHECKING:
     from svkit.training.sequence_svm import Mapper, Trained
 
+BATCH_WEIGHTS = 1 << 19  # small SVMs take longer to write one by one than to train
+
 
 def _shared_work(settings: SequenceSvmSettings, svms: Writer, **inputs: Archive) -> Hashable:
     return settings.shared_work, *(inputs[name].digest for name in sorted(inputs))
 
 
 def _train(runs: list[Call]) -> list[str]:
-    from svkit.scoring.sequence_svm import append_svm
+    from svkit.scoring.sequence_svm import append_svms
     from svkit.training.sequence_svm import Mapper
 
     (job, _, given), writers = runs[0], [arguments["svms"] for _, _, arguments in runs]
@@ -46,15 +49,15 @@ def _train(runs: list[Call]) -> list[str]:
     sizes, dimensions, converged = [], [], []
     negatives = Mapper.of(systems[0], models.world, others.select(rows))
     tasks = list(enumerate(map(enrolled.select, positives)))
-    for client, results in job.map(
-        _client, (systems, models, negatives, others.labels.speakers[rows]), tasks, "training"
-    ):
-        for svms, trained in zip(writers, results, strict=True):
-            append_clients(svms, [client])
-            append_svm(svms, trained.svm)
-        sizes.append(len(client))
-        dimensions.append([len(trained.svm.weights) for trained in results])
-        converged.append([trained.converged for trained in results])
+    done = job.map(_client, (systems, models, negatives, others.labels.speakers[rows]), tasks, "training")
+    for batch in batches(done, lambda own: sum(len(trained.svm.weights) for trained in own[1]), BATCH_WEIGHTS):
+        for place, svms in enumerate(writers):
+            append_clients(svms, [client for client, _ in batch])
+            append_svms(svms, [results[place].svm for _, results in batch])
+        for client, results in batch:
+            sizes.append(len(client))
+            dimensions.append([len(trained.svm.weights) for trained in results])
+            converged.append([trained.converged for trained in results])
     for (each, _, _), svms, own in zip(runs, writers, np.transpose(converged), strict=True):
         write_client_index(svms, models.labels, models.world, np.array(sizes))
         svms.put("no_speech", np.array([not len(rows) for rows in positives]))
