@@ -67,6 +67,14 @@ def test_enrolled_speakers_lower_the_ratios_of_a_population_that_no_anchor_knows
     assert back_end.ratios(enrolled, strangers, back_end.company(enrolled, enrolled)).mean() < alone - 3
 
 
+def test_only_people_of_a_speakers_origin_raise_a_ratio(back_end):
+    back_end, owner = replace(back_end, company_weights=np.eye(9)[0] * 5), placed(people(1, 0))
+    alone = back_end.ratios(owner, owner)
+    kin, foreign = (back_end.company(owner, placed(people(15, 1, centre))) for centre in CENTRES[:2])
+    assert back_end.ratios(owner, owner, kin) > alone + 0.5
+    assert back_end.ratios(owner, owner, foreign) == pytest.approx(alone)
+
+
 def test_a_persons_other_names_are_no_company_and_share_one_vote(back_end):
     owner, other, third = people(3, 0)
     takes = [people(count, seed, 0) / 4 + own for seed, (count, own) in enumerate([(6, owner), (5, other), (1, third)])]

@@ -12,6 +12,7 @@ MOST_OTHERS = 64  # enrolled speakers who are looked at; more add little
 PERHAPS_ONE, SURELY_ONE = 1.0, 3.0  # ratios from which two voices count as one person
 NEARNESS = 2.0  # another speaker's weight is exp(NEARNESS × cosine), so that those of a like origin count most
 HALF_TRUST = 4.0  # so many others get half the trust of a crowd
+FOREIGN, AKIN = 0.1, 0.3  # the mean cosine with people of another origin, and with those who surely share one
 
 
 @dataclass(frozen=True)
@@ -21,6 +22,7 @@ class Company:
     others: Placed
     weights: np.ndarray  # models × others. A row's sum is the trust in it: 0 for nobody, and 1 for a crowd
     alike: np.ndarray  # 2 × models: the mean cosine of two of those people, by their vectors and by their own parts
+    kinship: np.ndarray  # for each model, from 0 to 1: how surely those people are of its origin
 
     @classmethod
     def of(cls, models: Placed, others: Placed, ratios: np.ndarray, among: np.ndarray) -> Self:
@@ -30,12 +32,14 @@ class Company:
         """
         links = ((among > SURELY_ONE) | np.eye(len(others), dtype=bool)).astype(np.float32)
         strangers = (ratios < PERHAPS_ONE) & ((ratios > SURELY_ONE) @ links == 0)  # nor one person through a third
-        weights = strangers * np.exp(NEARNESS * models.vectors @ others.vectors.T)
+        cosines = models.vectors @ others.vectors.T
+        weights = strangers * np.exp(NEARNESS * cosines)
         weights /= links.sum(axis=1)  # a person's names share one vote
         weights /= np.maximum(weights.sum(axis=1, keepdims=True), 1e-12)
         repeated = (weights @ links * weights).sum(axis=1, keepdims=True)  # the chance that two draws give one person
         alike = [(weights @ (own @ own.T * (1 - links)) * weights).sum(axis=1) for own in (others.vectors, others.own)]
-        return cls(others, weights / (1 + HALF_TRUST * repeated), np.array(alike))
+        kinship = np.interp((weights * cosines).sum(axis=1), (FOREIGN, AKIN), (0, 1))
+        return cls(others, weights / (1 + HALF_TRUST * repeated), np.array(alike), kinship)
 
     def terms(self, models: Placed, tests: Placed, ratios: np.ndarray) -> Iterator[np.ndarray]:
         """For `models` × `tests`: the trust, and then its products with the company's mean cosines.

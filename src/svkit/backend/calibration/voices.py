@@ -9,7 +9,7 @@ from svkit.backend.calibration.caution import Caution
 from svkit.backend.calibration.company import MOST_OTHERS, Company
 from svkit.backend.calibration.placing import Anchors, Placed
 
-MOST_RAISE = 0.5  # of a ratio by the company, which may be less alike than the impostors who come
+MOST_RAISE = 0.75  # of a ratio, by the kin of a speaker. Other people are less alike than the impostors who come
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,8 @@ class VoiceBackEnd:
         ratios = self.of_pairs(models, tests)
         if company is not None:
             terms = zip(self.company_weights.tolist(), self.company_terms(models, tests, company, ratios), strict=True)
-            ratios = ratios + np.minimum(sum(weight * term for weight, term in terms), MOST_RAISE)
+            change = sum(weight * term for weight, term in terms)
+            ratios = ratios + np.minimum(change, MOST_RAISE * company.kinship[:, None])
         known = np.minimum.outer(self.familiarity(models), self.familiarity(tests))
         return self.caution(np.where(ratios > 0, known * ratios, ratios).astype(float))
 
