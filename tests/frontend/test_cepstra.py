@@ -142,3 +142,12 @@ def test_rasta_removes_a_fixed_channel_from_the_first_frame_on():
     np.testing.assert_allclose(
         rasta(Batch(logs + channels, counts)).frames, rasta(Batch(logs, counts)).frames, atol=1e-5
     )
+
+
+def test_noted_mel_filters_are_the_librarys_and_spare_its_import(monkeypatch, tmp_path):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    expected = {high: reference.get_filterbanks(20, FRAMING.fft_size, FRAMING.rate, 100, high) for high in (3000, 3400)}
+    for _ in range(2):
+        for high, bands in expected.items():
+            np.testing.assert_array_equal(Mfcc.design(FRAMING, 20, 100, high, 13, 22).bands, bands)
+        monkeypatch.setattr(reference, "get_filterbanks", None)

@@ -1,10 +1,13 @@
 """Mel cepstra as python_speech_features defines them, and the same on evenly spaced filters."""
 
 from dataclasses import dataclass
+from importlib.util import find_spec
+from pathlib import Path
 from typing import Self
 
 import numpy as np
 
+from svkit.cache import note, recall
 from svkit.frontend.product import product
 from svkit.frontend.spectrum import Framing
 
@@ -20,6 +23,17 @@ def cosine_transform(size: int) -> np.ndarray:
 def sine_lifter(cepstra: int, length: int) -> np.ndarray:
     """The weight 1 + (L / 2) sin(πn / L) of each of so many `cepstra`. A `length` L of 0 gives ones."""
     return 1 + length / 2 * np.sin(np.pi * np.arange(cepstra) / max(length, 1))
+
+
+def _mel_filters(*design: float) -> np.ndarray:
+    """The library's. They are noted, since it loads much of SciPy, which takes as long as an hour of frames."""
+    library = find_spec("python_speech_features")
+    name = Path(str(library and library.origin), " ".join(map(str, design)))
+    if not (bands := recall("mel-filters", name, np.__version__)):
+        from python_speech_features import get_filterbanks
+
+        note("mel-filters", name, np.__version__, bands := get_filterbanks(*design).tolist())
+    return np.array(bands)
 
 
 @dataclass(frozen=True)
@@ -39,9 +53,7 @@ class Mfcc:
             cepstra: how many coefficients a frame has, counting c0.
             liftering: the length of the sine lifter; 0 for none.
         """
-        from python_speech_features import get_filterbanks  # it loads much of SciPy, which the other cepstra can spare
-
-        bands = get_filterbanks(filters or FILTERS, framing.fft_size, framing.rate, low, high)
+        bands = _mel_filters(filters or FILTERS, framing.fft_size, framing.rate, low, high)
         return cls.of(bands, cepstra, liftering)
 
     @classmethod
