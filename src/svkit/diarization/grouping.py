@@ -9,7 +9,7 @@ from svkit.backend.norm import unit_length
 from svkit.diarization.clustering import join, likeness, sums
 
 # Likenesses, where one voice has about 1 and strangers of the same collection 0. A finding needs more than a guess.
-APART, TOGETHER, SURELY_TOGETHER = 0.45, 0.55, 0.65
+APART, TOGETHER, SURELY_TOGETHER = 0.35, 0.55, 0.65
 FEW_VOICES = 3  # the mean of so many is half their own, and half what the collection shares
 MANY_VOICES, USUAL_NEAREST = 30, 0.15  # among so many, a voice has this likeness with its nearest tenth of strangers
 MISLABELLED, TWO_PEOPLE, TWO_IDS = "mislabelled", "two-people", "two-ids"
