@@ -10,6 +10,7 @@ __version__ = "0.3.0"
 _MODULES = {
     **dict.fromkeys(["UserError", "UnreadableAudio", "NoSpeech", "SeveralVoices", "UnknownSpeaker"], "errors"),
     "Recognizer": "speakers.recognizer",
+    "diarize": "api",
     **dict.fromkeys(["Calibration", "fit_calibration"], "backend.calibration"),
     "load": "notebook.archives",
     "FrontEnd": "notebook.front_end",
@@ -34,6 +35,7 @@ __all__ = [
     "UnknownSpeaker",
     "UnreadableAudio",
     "UserError",
+    "diarize",
     "evaluate",
     "fit_calibration",
     "load",
@@ -44,6 +46,7 @@ __all__ = [
 
 TYPE_CHECKING = False  # as in `typing`, which is slow to import
 if TYPE_CHECKING:
+    from svkit.api import diarize
     from svkit.backend.calibration import Calibration, fit_calibration
     from svkit.backend.norm import NormChain
     from svkit.backend.plda import PLDA

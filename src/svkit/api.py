@@ -3,17 +3,23 @@
 A `Recognizer` loads a bundle once. The functions are for single calls: each opens the bundle again.
 """
 
+from numbers import Integral
 from pathlib import Path
 
 from svkit.blas import one_blas_thread
+from svkit.diarization.voices import Voice
 from svkit.engine.catalogue import load_stage
 from svkit.engine.job import Job
 from svkit.errors import NoSpeech, SeveralVoices, UnknownSpeaker, UnreadableAudio, UserError
 from svkit.io.archive import Archive
+from svkit.networks.embedder import Embedder
+from svkit.networks.network import Network
+from svkit.networks.sources import DEFAULT
 from svkit.speakers.decisions import Answer, Verdict
+from svkit.speakers.diarizing import voices_in
 from svkit.speakers.enrolment import Enrolment
 from svkit.speakers.recognizer import Rate, Recognizer, Several
-from svkit.speakers.recordings import Audio, File
+from svkit.speakers.recordings import Audio, File, Finder
 from svkit.speakers.speaker_files import Speaker
 
 __all__ = [
@@ -27,7 +33,9 @@ __all__ = [
     "UnreadableAudio",
     "UserError",
     "Verdict",
+    "Voice",
     "bundle",
+    "diarize",
     "enroll",
     "rank",
     "verify",
@@ -91,6 +99,25 @@ def rank(
 ) -> list[Verdict]:
     """`Recognizer(bundle, speakers, channel=channel).rank(audio, ...)`."""
     return _recognizer(bundle, speakers, channel).rank(audio, threshold=threshold, false_accepts=false_accepts)
+
+
+def diarize(
+    audio: Audio, *, rate: int | None = None, num_speakers: int | None = None, network: File = DEFAULT
+) -> list[Voice]:
+    """Who speaks when, as in `svk diarize`: the voices in the order in which they first speak, each with its `turns`.
+
+    Args:
+        audio: One recording, as a `Recognizer` takes it. Without speech, it has no voices.
+        rate: That of an array which comes without one.
+        num_speakers: Their number; by default, it is found.
+        network: Its name, or its file.
+    """
+    if num_speakers is not None and not (isinstance(num_speakers, Integral) and num_speakers > 0):
+        raise UserError(f"num_speakers is {num_speakers!r}. Give a whole number from 1, or None to have it found.")
+    recording = Finder().recording(audio, rate)
+    with one_blas_thread():
+        embedder = Embedder(Network.load(network if isinstance(network, str) else Path(network)))
+        return voices_in(embedder, recording, num_speakers)
 
 
 def _recognizer(bundle: File, speakers: File | None, channel: str | None) -> Recognizer:

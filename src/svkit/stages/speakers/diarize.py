@@ -13,7 +13,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from svkit.audio.utterances import AudioOptions, open_utterance
 from svkit.engine.arguments import ALLOW_PIPES, AUDIO_ROOT, Location, WritesFile
 from svkit.engine.job import Job
 from svkit.engine.settings import setting
@@ -24,7 +23,6 @@ from svkit.lists.datadir import DataDir, Utterance
 from svkit.lists.prepared import data_files, write_files
 from svkit.lists.rttm import Turns, rttm_names, rttm_text
 from svkit.networks.embedder import Embedder
-from svkit.networks.front_ends import RATE
 from svkit.networks.network import Network
 from svkit.report.result_options import image_format, save
 from svkit.speakers.commands import AUDIO, FAILED
@@ -88,22 +86,13 @@ def run(
 
 
 def _voices(shared: tuple[Embedder, Settings], recording: Utterance) -> "list[Voice] | UserError":
-    """A recording is read in blocks, so it may be of any length."""
-    from svkit.diarization.labelling import label_cells
-    from svkit.diarization.voices import voices_of
-    from svkit.speakers.channels import Sides
-    from svkit.speakers.network_evidence import Scan
+    from svkit.speakers.diarizing import voices_in
 
     embedder, settings = shared
-    options = AudioOptions(RATE, settings.channel, settings.raw, upsample=True, streamed=True)
     try:
-        with open_utterance(recording._replace(recording=""), settings.raw) as sound:
-            sound.check_whole()
-            sides = Sides.of(recording._replace(samples=sound), options)
-            scan = Scan.of(embedder, sides.streams(), sides.powers)
+        return voices_in(embedder, recording, settings.num_speakers or None, settings.channel, settings.raw)
     except UserError as error:
         return error
-    return voices_of(scan.cells, label_cells(scan.evidence(), settings.num_speakers or None), scan.length)
 
 
 def _segments(name: str, recording: Utterance, voices: "dict[str, Voice]", side: str) -> list[Utterance]:
