@@ -1,9 +1,11 @@
 """Decisions on recordings with several voices: `python -m tests.benchmarks.several_voices DATA BUNDLE [PART...]`.
 
 DATA holds LibriSpeech, speechocean762, commonvoice6 and emodb. The recordings are put together from speakers on whom no
-setting was chosen. The parts are guards, one_person, identification and enrolment.
+setting was chosen. With TUNING=1 they are of the others. The parts are guards, one_person, identification and
+enrolment.
 """
 
+import os
 import sys
 from functools import cache
 from pathlib import Path
@@ -14,7 +16,9 @@ from svkit.api import Recognizer, SeveralVoices, UserError
 from tests.benchmarks.conversations import LEVEL, RATE, conversation, draw, over_a_line, populations, spoken
 from tests.benchmarks.harness import scratch
 
-PAIRS, ENROLLED = 40, 20
+PAIRS, ENROLLED, TALKS = 40, 20, int(os.environ.get("TALKS", "24"))
+KINDS = "readers", "language", "learners", "readers", "children"
+ACTORS = "03", "08", "09", "10", "11", "12", "13", "14", "15", "16"
 
 
 @cache
@@ -38,12 +42,17 @@ def succeeds(call, *arguments, **options):
         return False
 
 
+def refused(call, *arguments, **options):
+    return not succeeds(lambda *given, **named: [call(*given, **named)], *arguments, **options)
+
+
 def guards(recognizer, groups, rng):
     readers, outcomes = groups["readers"], {}
     for _ in range(PAIRS):
         first, second, third = draw(groups, "readers", 3, rng).values()
         guests, hosts = [clip(first[0]), clip(second[0])], [joined(rng, *map(clip, third[k : k + 2])) for k in (0, 2)]
         for what, pair in {
+            "nobody else": [joined(rng, guest) for guest in guests],
             "a radio 20 dB down": [joined(rng, guest, host / 10) for guest, host in zip(guests, hosts, strict=True)],
             "one host, in turns": [joined(rng, host, guest) for guest, host in zip(guests, hosts, strict=True)],
             "one host, on a channel": [np.c_[h[: len(g)], g[: len(h)]] for g, h in zip(guests, hosts, strict=True)],
@@ -76,31 +85,38 @@ def one_person(recognizer, groups, rng):
     for what, signals in (("single clips", single), ("four clips with long pauses", paused)):
         signals = [over_a_line(own, rng) if row % 3 == 0 else own for row, own in enumerate(signals)]
         share(f"One person taken for several: {what}, a third by telephone", several(signals))
-    actors = [
-        sorted(groups["actors"].glob(f"{actor}*.wav"))
-        for actor in ["03", "08", "09", "10", "11", "12", "13", "14", "15", "16"]
-    ]
+    actors = groups["actors"].values()
     acted = [joined(rng, *map(clip, rng.choice(own, 6, replace=False))) for own in actors for _ in range(10)]
     share("One person taken for several: six clips of acted emotions", several(acted))
+    pairs = [files(6) for _ in range(90)]
+    pairs = [[joined(rng, *map(clip, own[k::2])) for k in (0, 1)] for own in pairs]
+    share("One person taken for several: pairs that `same` refuses", [refused(recognizer.same, *own) for own in pairs])
 
 
 def identification(recognizer, groups, rng):
-    names = list(groups["readers"])
-    later = {"readers": {name: files[len(files) // 2 :] for name, files in groups["readers"].items()}}
-    for telephone in (False, True):
-        for name in names[:ENROLLED]:
-            clips = [clip(own) for own in groups["readers"][name][:4]]
-            clips = [over_a_line(own, rng) for own in clips] if telephone else clips
-            recognizer.enroll(name, clips, rate=RATE, replace=True, insist=True)
+    """Half of each group is enrolled, up to 20, and they talk with others of their group."""
+    for what, telephone in (("conversations of up to six", False), ("telephone calls of two", True)):
         missed, wrong = [], []
-        for number in range(30):
-            people = draw(later, "readers", 2 if telephone else 1 + number % 6, rng)
-            tracks, _ = conversation(people, 30 if telephone else 10 * len(people), rng, telephone)
-            named = recognizer.identify(tracks.sum(axis=1), rate=RATE).speakers
-            missed += [name not in named for name in people if name in names[:ENROLLED]]
-            wrong.append(len(set(named) - set(people)))
-        what = "telephone calls of two" if telephone else "conversations of up to six"
-        share(f"Enrolled people missed in {what}", missed)
+        for kind in dict.fromkeys(KINDS):
+            own = {
+                group: dict(list(groups[group].items())[: 2 * ENROLLED]) for group in groups if group.startswith(kind)
+            }
+            later = {group: {name: files[len(files) // 2 :] for name, files in own[group].items()} for group in own}
+            enrolled = {}
+            for name, files in (person for people in own.values() for person in list(people.items())[::2]):
+                clips = list(map(clip, files[: min(4, len(files) // 2)]))
+                enrolled[name] = [over_a_line(signal, rng) for signal in clips] if telephone else clips
+            if not any(done := recognizer.enroll_all(enrolled, rate=RATE, insist=True)):
+                raise done[0].cause
+            for number in range(TALKS * KINDS.count(kind)):
+                people = draw(later, kind, 2 if telephone else 1 + number % 6, rng)
+                tracks, _ = conversation(people, 30 if telephone else 10 * len(people), rng, telephone)
+                named = recognizer.identify(tracks.sum(axis=1), rate=RATE).speakers
+                missed += [(kind, name not in named) for name in people if name in enrolled]
+                wrong.append(len(set(named) - set(people)))
+            recognizer.remove(*(speaker.name for speaker in recognizer.speakers()))
+        for kind in ("", *dict.fromkeys(KINDS)):
+            share(f"Enrolled people missed in {what} {kind}", [own for group, own in missed if kind in group])
         share(f"Wrong names, against the number of {what}", wrong)
 
 
@@ -121,19 +137,25 @@ def enrolment(recognizer, groups, rng):
                 joined(rng, clip(third[0]), own[1]),
             ],
         }.items():
-            outcomes.setdefault(what, []).append(not succeeds(recognizer.enroll, "someone", recordings, replace=True))
+            outcomes.setdefault(what, []).append(refused(recognizer.enroll, "someone", recordings, replace=True))
     for what, own in outcomes.items():
         share(f"Enrolments refused: {what}", own)
+    for kind in dict.fromkeys((*KINDS, "actors")):  # actors share a studio, so only their voices tell them apart
+        pairs = [draw(groups, kind, 2, rng).values() for _ in range(PAIRS)]
+        talks = [joined(rng, *(clip(path) for files in pair for path in rng.choice(files, 2, False))) for pair in pairs]
+        outcomes = [refused(recognizer.enroll, "someone", own, replace=True) for own in talks]
+        share(f"Enrolments refused: two clips each of two people in one recording, {kind}", outcomes)
 
 
 def main(data, bundle, *parts):
-    groups = dict(populations(Path(data), held_out=True), actors=Path(data, "emodb/wav"))
+    actors = {name: sorted(Path(data, "emodb/wav").glob(f"{name}*.wav")) for name in ACTORS}
+    groups = dict(populations(Path(data), held_out=not os.environ.get("TUNING")), actors=actors)
     for part in parts or ("guards", "one_person", "identification", "enrolment"):
         with scratch() as folder:
             try:
                 globals()[part](Recognizer(bundle, folder, threads=1), groups, np.random.default_rng(0))
             except UserError as error:
-                print(f"| {part} | {error} |")
+                print(f"| {part} | {str(error).splitlines()[0]} |")
 
 
 if __name__ == "__main__":

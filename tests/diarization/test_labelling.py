@@ -5,7 +5,7 @@ import pytest
 
 from svkit.diarization.cells import CELL, MIXED, Cells, separate_channels
 from svkit.diarization.clustering import likeness, renumbered
-from svkit.diarization.labelling import Evidence, label_cells
+from svkit.diarization.labelling import Evidence, label_cells, label_twice
 from svkit.diarization.voices import Turn, voices_of
 
 
@@ -48,6 +48,20 @@ def test_voices_that_sound_alike_are_apart_on_two_channels_and_one_voice_is_not(
     assert not labelled(cells_of([(30, 0, 40)] * 2), true, shared=0.84).any()
     assert labelled(cells, true, shared=0.84).tolist() == true.tolist()
     assert not labelled(cells, 0 * true).any()
+
+
+@pytest.mark.parametrize(
+    ("people", "margin", "found", "finer"), [(2, 0.3, 1, 2), (3, 0.3, 3, 3), (3, 0.8, 2, 3), (3, 1.2, 2, 2)]
+)
+def test_two_alike_voices_are_parted_more_readily_beside_a_third(people, margin, found, finer):
+    cells, true = cells_of([(20, 0, 40)] * people), np.arange(people).repeat(20)
+
+    def judge(groups):
+        alike = np.array([true[rows[0]] < 2 for rows in groups])
+        return np.where(np.outer(alike, alike), margin, -2)
+
+    labels = label_twice(Evidence(cells, np.eye(people)[true], 0.9, 1.2, judge, among_others=0.5))
+    assert [own.max() + 1 for own in labels] == [found, finer]
 
 
 def test_turns_bridge_short_pauses_and_a_far_fainter_voice_is_marked():

@@ -10,7 +10,6 @@ from svkit.errors import UserError
 from svkit.io.archive import Archive
 from svkit.io.foreign.lists import read_any_scores, read_any_trials
 from svkit.io.scores import Scores
-from svkit.lists.rows import read_map
 from svkit.lists.scorelists import parse_scores, write_trials
 from svkit.lists.table import Table
 from svkit.lists.trials import parse_trials, read_trials, target_mask
@@ -87,11 +86,6 @@ def test_an_id_may_hold_a_comma(line, mark):
     text = f"{line.format(w='target', d=1)}\n{line.format(w='nontarget', d=0).replace('-1', '-2')}\n"
     expected = [(f"Lee{mark}Ann", f"Lee{mark}Ann-{take}", take == 1) for take in (1, 2)]
     assert rows_of(parse_trials(table(text.replace(",", mark)))) == expected
-
-
-def test_a_list_of_pairs_may_end_in_a_comma_and_a_number(tmp_path):
-    (tmp_path / "utt2spk").write_text("room,1-a room,1\nroom,2-a room,2\n")
-    assert read_map(tmp_path / "utt2spk", "utterance speaker") == {"room,1-a": "room,1", "room,2-a": "room,2"}
 
 
 def test_a_name_may_hold_a_space_between_commas_or_a_wide_space_between_spaces():

@@ -5,6 +5,7 @@ import json
 import numpy as np
 import pytest
 import soundfile
+from scipy.spatial.distance import mahalanobis
 
 from svkit import api
 from svkit.diarization.cells import MIXED
@@ -12,6 +13,7 @@ from svkit.lists.datadir import Utterance, read_data_dir
 from svkit.lists.rttm import read_rttm, rttm_names
 from svkit.networks.embedder import Embedder
 from svkit.networks.network import Network
+from svkit.speakers import cepstral_evidence
 from svkit.speakers.network_evidence import Scan
 from tests.networks.small_campplus import small_campplus
 from tests.support import SHARED, needs_shared, svk
@@ -64,6 +66,26 @@ def test_each_channel_is_a_voice_of_its_own(bundle, takes, voices, tmp_path):
     assert twice.llr == pytest.approx(recognizer.verify(first[0], "ann", rate=8000).llr, abs=1e-3)
 
 
+def test_a_doubtful_voice_is_settled_by_the_other_recording_or_else_named_in_a_warning(bundle, voices, monkeypatch):
+    recognizer, (first, second) = api.Recognizer(bundle), voices
+    talk = np.concatenate([*first, *second])
+    with pytest.raises(api.SeveralVoices, match="not clear which voice"):
+        recognizer.enroll("ann", talk, rate=8000)
+    monkeypatch.setattr(cepstral_evidence, "TWO_VOICES", -1000)
+    with pytest.warns(UserWarning, match=r"'ann': the array may have 2 voices \(one at 0"):
+        recognizer.enroll("ann", talk, rate=8000)
+    (turns,) = recognizer.enroll("bob", [talk, second[0]], rate=8000).turns.values()
+    assert turns[0].start == pytest.approx(sum(map(len, first)) / 8000, abs=1)
+
+
+def test_the_distance_of_two_groups_is_scipys():
+    rng = np.random.default_rng(0)
+    groups = [rng.normal(shift, 1, (count, 4)) @ rng.normal(size=(4, 4)) for shift, count in ((0, 50), (1, 80))]
+    spread = np.cov(np.concatenate([own - own.mean(axis=0) for own in groups]).T, bias=True)
+    expected = mahalanobis(*(own.mean(axis=0) for own in groups), np.linalg.inv(spread)) ** 2
+    np.testing.assert_allclose(cepstral_evidence._mahalanobis(groups), [[0, expected], [expected, 0]], rtol=1e-4)
+
+
 def test_one_pass_gives_the_embedders_own_vector_and_one_for_each_cell(takes, monkeypatch):
     embedder = Embedder(Network.of(small_campplus(), "small"))
     monkeypatch.setattr(type(embedder.network.family), "piece_frames", 300)
@@ -98,6 +120,11 @@ def test_diarize_goes_on_after_silence_and_a_damaged_file(voices, tmp_path):
     }
     segments = read_data_dir(tmp_path / "data").utterances
     assert {(own.speaker, own.channel) for own in segments} == {("a_call-1", 0), ("a_call-2", 1)}
+    found = api.diarize((calls / "a call.wav").read_bytes(), num_speakers=2, network=network)
+    assert [turn for voice in found for turn in voice.turns] == [(own.start, own.end, own.channel) for own in segments]
+    assert api.diarize(np.zeros(8000), rate=8000, network=network) == []
+    with pytest.raises(api.UserError, match="num_speakers is 0"):
+        api.diarize(first[0], rate=8000, num_speakers=0, network=network)
     assert "a_call-2" in (tmp_path / "turns.svg").read_text()
 
 

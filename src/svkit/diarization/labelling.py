@@ -5,7 +5,7 @@ voice are joined. If several are left, a judge hears each group as a whole, and 
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -31,15 +31,22 @@ class Evidence:
     least_seconds: float  # a voice with less speech cannot be told apart
     # It gets the rows of each group's cells, and compares all pairs. Above 0 is one voice, and above 1 clearly so.
     judge: Callable[[list[np.ndarray]], np.ndarray]
-    doubt: float = 1.0  # up to here, the judge may be wrong to take two groups for one
+    # Where there surely are several voices, one more is likely enough. Two groups then need this much to be one voice.
+    among_others: float = 0.5
+    doubts_one: bool = True  # whether a recording may well have several voices, if the judge is only in doubt
 
 
 def label_cells(evidence: Evidence, speakers: int | None = None) -> np.ndarray:
     """The number of each cell's voice. The number of `speakers` is found, unless it is given."""
+    return label_twice(evidence, speakers)[0]
+
+
+def label_twice(evidence: Evidence, speakers: int | None = None) -> tuple[np.ndarray, np.ndarray]:
+    """The labels of `label_cells`; and finer ones, which keep apart the groups that the judge is in doubt of."""
     cells, fewest = evidence.cells, speakers or 1
     total, seconds = cells.seconds.sum(), cells.seconds
     if len(cells) < 2 or speakers == 1 or (not speakers and total < 2 * evidence.least_seconds and _one_channel(cells)):
-        return np.zeros(len(cells), int)
+        return (labels := np.zeros(len(cells), int)), labels
     path = _Path(cells, unit_length(evidence.vectors) * seconds[:, None].astype(np.float32), fewest)
     count = max(2 * fewest, int(min(1 + total / GROUP_SECONDS, USUAL_GROUPS + np.sqrt(total))))
     labels = renumbered(split(path.smoothed(), count) + count * cells.channels)
@@ -48,31 +55,27 @@ def label_cells(evidence: Evidence, speakers: int | None = None) -> np.ndarray:
         amounts = sums(seconds, labels)
         alike = likeness(sums(path.vectors, labels), amounts, NOISE_SECONDS) - _apart(cells, labels)
         labels = join(alike, amounts, evidence.sure, fewest)[labels]
-    for _ in range(ROUNDS):
-        labels = path.without_brief(labels, evidence.least_seconds)
-        if labels.max() < fewest:
-            break
-        margins = evidence.judge([np.flatnonzero(labels == label) for label in range(labels.max() + 1)])
-        joined = join(margins - _apart(cells, labels), sums(seconds, labels), -np.inf if speakers else 0, fewest)
-        labels = path.refined(joined[labels])
-        if labels.max() + 1 == len(joined):
-            break
-    return path.without_brief(labels, evidence.least_seconds)
+    verdicts: dict[bytes, np.ndarray] = {}
 
+    def judged(labels: np.ndarray, least: float) -> np.ndarray:
+        for _ in range(ROUNDS):
+            labels = path.without_brief(labels, evidence.least_seconds)
+            if labels.max() < fewest:
+                break
+            if (key := labels.tobytes()) not in verdicts:
+                verdicts[key] = evidence.judge([np.flatnonzero(labels == label) for label in range(labels.max() + 1)])
+            joined = join(verdicts[key] - _apart(cells, labels), sums(seconds, labels), least, fewest)
+            if joined.max() + 1 == len(joined):
+                break
+            labels = path.refined(joined[labels])
+        return path.without_brief(labels, evidence.least_seconds)
 
-def label_twice(evidence: Evidence, speakers: int | None = None) -> tuple[np.ndarray, np.ndarray]:
-    """The labels of `label_cells`; and finer ones, which keep apart the groups that the judge is in doubt of."""
-    if speakers or not evidence.doubt:
-        return (labels := label_cells(evidence, speakers)), labels
-    verdicts: dict[tuple[bytes, ...], np.ndarray] = {}
-
-    def judge(groups: list[np.ndarray]) -> np.ndarray:
-        if (key := tuple(rows.tobytes() for rows in groups)) not in verdicts:
-            verdicts[key] = evidence.judge(groups)
-        return verdicts[key]
-
-    finer = label_cells(replace(evidence, judge=lambda groups: judge(groups) - evidence.doubt))
-    return label_cells(replace(evidence, judge=judge)) if verdicts else finer, finer
+    finer = judged(labels, 1)  # the clear cases go first, so that the others are judged with all their speech
+    if speakers:
+        return (labels := judged(finer, -np.inf)), labels
+    if (likely := judged(finer, evidence.among_others)).any() and judged(likely, 0).any():
+        return likely, finer
+    return (labels := np.zeros(len(cells), int)), finer if evidence.doubts_one else labels
 
 
 def sample_of(rows: np.ndarray, runs: int = RUNS) -> np.ndarray:

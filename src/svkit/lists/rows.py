@@ -7,7 +7,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice, product
 from pathlib import Path
@@ -60,7 +60,6 @@ class Form:
 class Rows:
     path: Path
     piped: bytes | None = None  # a pipe can be read only once
-    pairs: bool = False  # it is known to have two columns, unless a header names more
 
     @classmethod
     def read(cls, path: Path) -> Self:
@@ -117,13 +116,13 @@ class Rows:
             header = _header(notes[-1], lines, separator) if notes and not top else None  # as NumPy writes it
             if header and _describes(header, _split(lines[0], separator)):
                 return _form_of(lines, separator, header, body[0][0])
-        separator = _separator(lines, self.path.suffix.lower(), self.pairs)
+        separator = _separator(lines, self.path.suffix.lower())
         return _form_of(lines, separator, None, next(n for n, line in head if not COMMENT.match(line.lstrip())))
 
 
 def read_map(path: Path, layout: str) -> dict[str, str]:
     """The two columns of the list at `path`, whose keys are unique. `layout` names them, as 'utterance speaker'."""
-    rows, table = replace(Rows.read(path), pairs=True), dict[str, str]()
+    rows, table = Rows.read(path), dict[str, str]()
     if rows.is_empty:
         return table
     places, spellings = _two_columns(rows, layout), dict[str, str]()  # an accent has two encodings
@@ -163,8 +162,8 @@ def _content(lines: Iterator[tuple[int, str]]) -> Iterator[tuple[int, str]]:
     return ((n, line) for n, line in lines if CONTENT.search(line) and not (n == 1 and EXCEL_HINT.fullmatch(line)))
 
 
-def _separator(lines: list[str], ending: str, pairs: bool) -> str | None:
-    """Of `lines` without a header, which may have to be `pairs`, in a file with this `ending`. Ids may hold commas."""
+def _separator(lines: list[str], ending: str) -> str | None:
+    """Of `lines` without a header, in a file with this `ending`. A comma may also be a part of an id."""
     marks = {".csv": ";,", ".tsv": "\t"}.get(ending, ";,")
     mark = max(marks, key=lambda mark: _usual_width([_split(line, mark) for line in lines]))
     marked, spaced = ([_split(line, own) for line in lines] for own in (mark, None))
@@ -173,8 +172,6 @@ def _separator(lines: list[str], ending: str, pairs: bool) -> str | None:
     is_loose = any(re.search(rf'{mark}["\s]|["\s]{mark}|{mark}$', line) for line in lines)  # as in 'a, b'
     if ending in (".csv", ".tsv") or _usual_width(spaced) == 1 or is_loose:
         return mark
-    if pairs and _usual_width(spaced) == 2:
-        return mark if _usual_width(marked) == 2 and _regularity(marked) > _regularity(spaced) else None
     return mark if _regularity(marked) > _regularity(spaced) else None
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from itertools import islice
 
 from svkit.audio.utterances import AudioOptions
-from svkit.diarization.voices import Turn
+from svkit.diarization.voices import Turn, times_of
 from svkit.engine.job import Job
 from svkit.engine.parallel import batches
 from svkit.errors import NoSpeech, UserError
@@ -16,7 +16,7 @@ from svkit.speakers.bundles import Bundle
 from svkit.speakers.decisions import ERROR, UNKNOWN
 from svkit.speakers.enrolled import Enrolled
 from svkit.speakers.listening import Heard, described, raise_errors
-from svkit.speakers.separating import foreground, hear_voices
+from svkit.speakers.separating import foreground, hear_voices, settled_together
 from svkit.speakers.shared_voice import shared_voice
 from svkit.speakers.speaker_files import fits, read_heard
 from svkit.speakers.store import SpeakerCache, another_bundles
@@ -39,6 +39,7 @@ class Enrolment:
     cause: UserError | None = None  # of the error
     silent: list[str] = field(default_factory=list)  # recordings that were left out, having no speech or too little
     turns: dict[str, list[Turn]] = field(default_factory=dict)  # what was taken of those with other voices too
+    doubt: str = ""  # a warning, if the only recording may be of several people
 
     @property
     def error(self) -> str | None:
@@ -131,8 +132,9 @@ class Enroller:
         by_name = sorted((voices[0] for voices in spoken), key=lambda own: own.name, reverse=True)
         first = {own.digest: own for own in [*by_name, *earlier]}
         fresh = [voices for voices in spoken if first[voices[0].digest] is voices[0]]
-        new = [voices[0] for voices in fresh]
+        new, repeated = [voices[0] for voices in fresh], [voices[0].name for voices in spoken if voices not in fresh]
         if fresh and not self.insist:
+            fresh = settled_together(self.job, self.bundle, [*fresh, *([own] for own in earlier)])[: len(fresh)]
             new = shared_voice(self.job, self.bundle, name, list(map(foreground, fresh)), earlier)
         if (seconds := sum(own.seconds for own in [*earlier, *new])) < LEAST_SECONDS:
             raise NoSpeech(
@@ -142,12 +144,13 @@ class Enroller:
         outcome = Enrolment(
             name,
             {own.name: own.seconds for own in new},
-            [voices[0].name for voices in spoken if voices not in fresh],
+            repeated,
             len(earlier),
             silent=[voices[0].name for voices in heard if voices[0].error],
             turns={
                 own.name: own.voice.turns for own, voices in zip(new, fresh, strict=True) if own.voice and voices[1:]
             },
+            doubt=_doubt(new[0]) if len(new) == 1 and not earlier else "",
         )
         return Candidate(name, earlier, new, outcome)
 
@@ -176,3 +179,11 @@ class Enroller:
             if not (error := self._taken(candidate.name)):  # another enrolment may have been quicker
                 self.stored.append(self.cache.store(candidate.name, models, candidate.heard))
         return error
+
+
+def _doubt(only: Heard) -> str:
+    """No other recording can settle whether the parts of the `only` one are several people."""
+    if not only.parts[1:]:
+        return ""
+    times = times_of([own.voice for own in only.parts])
+    return f"{only.name} may have {times}. If so, enrol again from this speaker alone, with --replace."

@@ -23,10 +23,12 @@ from svkit.threads import spread
 
 # The likeness from which two groups are one voice, in wideband and by telephone. It is about 1 for one voice. The
 # default network's vectors first lose what strangers of their kind share; in other networks' that is still there.
-ONE_VOICE, ONE_VOICE_UNPLACED = (0.47, 0.62), (0.54, 0.72)
+ONE_VOICE, ONE_VOICE_UNPLACED = (0.47, 0.55), (0.54, 0.72)
 CLEARLY = 0.2  # the further likeness that overrules two channels
+AMONG_OTHERS = 0.65, 0.25  # see `Evidence`; by telephone, a change of mood parts one voice more easily
 NOISE_SECONDS = 2.2  # more than the usual, since a group was chosen for being unlike the others
-SURE, LEAST_SECONDS = 0.9, 1.5
+SURE, SURE_OWN, LEAST_SECONDS = 0.9, 0.85, 1.5
+PLACED_CELLS = 4096  # at a time
 
 
 @dataclass(frozen=True)
@@ -83,15 +85,26 @@ class Scan:
 
     def evidence(self) -> Evidence:
         """In wideband, what the judge doubts is more often one person in two moods than two people."""
-        return Evidence(self.cells, self.vectors, SURE, LEAST_SECONDS, self._judge, doubt=float(self.narrow))
+        vectors, sure, narrow = self.vectors, SURE, self.narrow
+        if narrow and _shipped().fits(self.network):  # a poor line makes all its voices so alike that they seem one
+            parts = np.array_split(np.arange(len(vectors)), 1 + len(vectors) // PLACED_CELLS)
+            vectors, sure = (
+                np.concatenate([self._own(vectors[rows], self.cells[rows].seconds) for rows in parts]),
+                SURE_OWN,
+            )
+        return Evidence(self.cells, vectors, sure, LEAST_SECONDS, self._judge, AMONG_OTHERS[narrow], doubts_one=narrow)
+
+    def _own(self, vectors: np.ndarray, seconds: np.ndarray) -> np.ndarray:
+        """The default network's `vectors`, without what strangers of their kind share."""
+        speech = Speech(seconds, np.ones(len(seconds), int), np.full(len(seconds), self.narrow))
+        return _shipped().place(vectors, speech).own
 
     def _judge(self, groups: list[np.ndarray]) -> np.ndarray:
         samples, least = list(map(sample_of, groups)), ONE_VOICE_UNPLACED
         seconds = np.array([self.cells.seconds[rows].sum() for rows in samples])
         vectors = np.array(list(spread(self.embed, samples)))
         if _shipped().fits(self.network):
-            speech = Speech(seconds, np.ones(len(groups), int), np.full(len(groups), self.narrow))
-            vectors, least = _shipped().place(vectors, speech).own, ONE_VOICE
+            vectors, least = self._own(vectors, seconds), ONE_VOICE
         return (likeness(vectors, seconds, NOISE_SECONDS) - least[self.narrow]) / CLEARLY
 
 

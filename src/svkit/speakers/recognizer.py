@@ -27,7 +27,7 @@ from svkit.speakers.enrolment import Enroller, Enrolment
 from svkit.speakers.folder import SpeakerFolder, default_folder, speaker_name, speaker_names
 from svkit.speakers.listening import BATCH_RECORDINGS, Heard, raise_errors
 from svkit.speakers.recordings import Audio, File, Finder
-from svkit.speakers.separating import foreground, hear_voices, settled
+from svkit.speakers.separating import foreground, hear_voices, settled, settled_together
 from svkit.speakers.speaker_files import Speaker
 from svkit.speakers.store import SpeakerCache
 from svkit.systems.system import FittedSystem
@@ -112,9 +112,7 @@ class Recognizer:
         recordings = [self.finder.recording(audio, rate) for audio in (first, second)]
         with one_blas_thread():
             raise_errors(pair := [_only_voice(voices) for voices in self._hear(recordings, insist)])
-            for own, other in (pair, pair[::-1]):
-                tried = partial(self.bundle.compare, self.job, [[other]])
-                raise_errors([_only_voice(settled([own], tried))])
+            raise_errors(map(_only_voice, settled_together(self.job, self.bundle, [[own] for own in pair])))
             ratios, scores = self.bundle.compare(self.job, [[own] for own in pair], pair)
         llr, both_ways = float(ratios[0, 1] + ratios[1, 0]) / 2, (scores[0, 1] + scores[1, 0]) / 2
         accepted, seconds = llr >= asked.against(np.array([llr])), min(own.seconds for own in pair)
@@ -175,6 +173,8 @@ class Recognizer:
         for own in done:
             if own.silent:
                 self.finder.warn(f"'{own.speaker}': left out for having too little speech: {examples(own.silent)}")
+            if own.doubt:
+                self.finder.warn(f"'{own.speaker}': {own.doubt}")
         if self._file and any(done):
             note_folder(self._file, cache.folder.path)
         return done

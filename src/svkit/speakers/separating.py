@@ -22,8 +22,7 @@ from svkit.speakers.listening import Heard, Read, Reader, describe, hear
 from svkit.speakers.network_evidence import Scan
 from svkit.systems.describers import NetworkListener, Signals
 
-# Two parts of a recording or of an enrolment are chosen for being unlike, so it takes more than usual to part them.
-TWO_PEOPLE = -3.2  # a ratio
+MOST_SETTLING = 5  # recordings that settle the doubts about others
 DECIDING_RUNS = 40  # two minutes of a voice are heard again alone, and not all of a long recording
 
 
@@ -71,6 +70,18 @@ def settled(voices: Sequence[Heard], tried: Callable[[Sequence[Heard]], tuple[np
     return sorted(found, key=lambda own: own.voice.turns[0].start if own.voice else 0)
 
 
+def settled_together(job: Job, bundle: Bundle, recordings: Sequence[Sequence[Heard]]) -> list[list[Heard]]:
+    """The voices of each of some `recordings` that should share a speaker, `settled` by those of the others."""
+    chosen = sorted(range(len(recordings)), key=lambda row: recordings[row][0].digest)[:MOST_SETTLING]
+
+    def by_others(row: int) -> list[Heard]:
+        others = [own for other in chosen if other != row for own in foreground(recordings[other])]
+        groups = [[part] for own in others for part in own.parts or [own]]
+        return settled(recordings[row], partial(bundle.compare, job, groups)) if groups else list(recordings[row])
+
+    return list(map(by_others, range(len(recordings))))
+
+
 @dataclass(frozen=True)
 class _Separator:
     bundle: Bundle
@@ -80,7 +91,7 @@ class _Separator:
         listeners = self.bundle.system.listeners
         network = next((own for own in listeners if isinstance(own, NetworkListener)), None)
         if network is None:
-            scan, evidence = None, cepstral_evidence(sound, partial(self._judge, reader, heard, sound))
+            scan, evidence = None, cepstral_evidence(sound, partial(self._ratios, reader, heard, sound))
         else:
             signals = Signals(list(sound.signals.values()), [sound.rate] * len(sound.signals)).at(network.options)
             streams = ((channel, [signal]) for channel, signal in zip(sound.signals, signals, strict=True))
@@ -110,16 +121,16 @@ class _Separator:
         labels, finer = label_twice(evidence, self.speakers)
         return list(map(with_parts, voices_of(cells, labels, length))) or [reader.ready(heard, sound.whole, sound.rate)]
 
-    def _judge(
+    def _ratios(
         self, reader: Reader, heard: Heard, sound: Channels, cells: Cells, groups: list[np.ndarray]
     ) -> np.ndarray:
         """Each group is enrolled, and tried against the others. One that the system cannot hear is no other voice."""
-        parts = [reader.ready(heard, _samples(sound, cells, sample_of(rows)), sound.rate) for rows in groups]
+        parts = [reader.ready(heard, _samples(sound, cells, rows), sound.rate) for rows in groups]
         found = describe(_one_thread(), reader, parts)
-        rows, ratios = np.flatnonzero([own.seconds for own in found]), np.zeros((len(groups), len(groups)))
+        rows, ratios = np.flatnonzero([own.seconds for own in found]), np.full((len(groups),) * 2, SURE)
         if len(usable := [found[row] for row in rows]) > 1:
             ratios[np.ix_(rows, rows)] = self.bundle.compare(_one_thread(), [[own] for own in usable], usable)[0]
-        return np.asarray(((ratios + ratios.T) / 2 - TWO_PEOPLE) / (SURE - TWO_PEOPLE))
+        return ratios
 
 
 def _one_thread() -> Job:

@@ -15,8 +15,8 @@ from svkit.errors import SeveralVoices, examples
 from svkit.speakers.bundles import Bundle
 from svkit.speakers.decisions import SURE
 from svkit.speakers.listening import Heard
-from svkit.speakers.separating import TWO_PEOPLE
 
+TWO_PEOPLE = -3.2  # a ratio
 MOST_COMPARED = 24  # recordings in the first round, whose cost grows with the square of their number
 SHOWN = 12
 INSIST = "If all is of one person, give --insist."
