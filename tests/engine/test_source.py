@@ -52,6 +52,10 @@ def test_only_an_edit_to_its_mathematics_changes_a_stage(tmp_path):
     first = digests()
     harmless = {"gmm/em.py": '\n# A comment\n"""A docstring"""\n', "frontend/mfcc.py": "\n\ndef unused(): pass\n"}
     readers = dict.fromkeys(["audio/wav.py", "lists/datadir.py", "io/features.py"], "\nEDITED = 1\n")
+    for name, words in {"stages/models/train_ubm.py": '"feats", "', "backend/svm.py": 'UserError(f"'}.items():
+        before, found, after = (package / name).read_text().partition(words)
+        assert found
+        (package / name).write_text(f"{before}{found}Reworded. {after}")
     assert (digests(harmless | readers) == first).all()
     second = digests({"backend/smo.py": "\nid(1)\n"})
     assert (second != first).tolist() == [False, False, True]

@@ -14,6 +14,7 @@ from svkit.cache import note, recall
 
 ALWAYS = ""  # the name of the statements that take effect whatever is taken from their module
 FILE_NAME = re.compile(r"[\w.-]{0,100}\.\w{1,10}")
+HAS_HELP = re.compile(r"setting|Argument|Switch|Location|(Reads|Writes)[A-Z]\w*")
 PARSER = Path(__file__).read_bytes()  # what another version of this file noted is of no use
 
 
@@ -65,6 +66,9 @@ def _parsed(tree: ast.Module, module: str, package: str) -> dict[str, Definition
     for node in ast.walk(tree):
         if isinstance(body := getattr(node, "body", None), list):
             body[:] = [line for line in body if not isinstance(line, ast.Expr) or type(line.value) is not ast.Constant]
+        for words in (part for wording in _wordings(node, module) for part in ast.walk(wording)):
+            if isinstance(words, ast.Constant) and isinstance(words.value, str):
+                words.value = ""
     imported: dict[str, list[str]] = {}
     statements: dict[str, list[ast.stmt]] = {ALWAYS: []}
     for statement in tree.body:
@@ -94,6 +98,16 @@ def _parsed(tree: ast.Module, module: str, package: str) -> dict[str, Definition
     unused = [full for name in imported if (full := f"{module}.{name}") not in used]  # so imported for their effect
     found[ALWAYS].uses.extend(unused)
     return found
+
+
+def _wordings(node: ast.AST, module: str) -> list[ast.AST]:
+    """The error that a node of svkit's own raises, or the help that it declares. Their words change no result."""
+    match node if module.startswith("svkit.") else None:
+        case ast.Raise():
+            return [node]
+        case ast.Call(func=ast.Name(id=name), args=[_, text, *_]) if HAS_HELP.fullmatch(name):
+            return [text]
+    return []
 
 
 def _plain(node: Any) -> Any:
