@@ -7,6 +7,7 @@ enrolment.
 
 import os
 import sys
+import warnings
 from functools import cache
 from pathlib import Path
 
@@ -90,7 +91,10 @@ def one_person(recognizer, groups, rng):
     share("One person taken for several: six clips of acted emotions", several(acted))
     pairs = [files(6) for _ in range(90)]
     pairs = [[joined(rng, *map(clip, own[k::2])) for k in (0, 1)] for own in pairs]
-    share("One person taken for several: pairs that `same` refuses", [refused(recognizer.same, *own) for own in pairs])
+    share(
+        "Pairs of one person that `same` refuses, of three clips each",
+        [refused(recognizer.same, *own) for own in pairs],
+    )
 
 
 def identification(recognizer, groups, rng):
@@ -143,11 +147,13 @@ def enrolment(recognizer, groups, rng):
     for kind in dict.fromkeys((*KINDS, "actors")):  # actors share a studio, so only their voices tell them apart
         pairs = [draw(groups, kind, 2, rng).values() for _ in range(PAIRS)]
         talks = [joined(rng, *(clip(path) for files in pair for path in rng.choice(files, 2, False))) for pair in pairs]
-        outcomes = [refused(recognizer.enroll, "someone", own, replace=True) for own in talks]
-        share(f"Enrolments refused: two clips each of two people in one recording, {kind}", outcomes)
+        done = recognizer.enroll_all({str(row): own for row, own in enumerate(talks)}, rate=RATE, replace=True)
+        share(f"Enrolments refused: two clips each of two {kind} in one recording", [not own for own in done])
+        share("Refused, or warned of", [not own or bool(own.doubt) for own in done])
 
 
 def main(data, bundle, *parts):
+    warnings.simplefilter("ignore", UserWarning)
     actors = {name: sorted(Path(data, "emodb/wav").glob(f"{name}*.wav")) for name in ACTORS}
     groups = dict(populations(Path(data), held_out=not os.environ.get("TUNING")), actors=actors)
     for part in parts or ("guards", "one_person", "identification", "enrolment"):

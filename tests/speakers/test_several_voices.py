@@ -71,7 +71,8 @@ def test_a_doubtful_voice_is_settled_by_the_other_recording_or_else_named_in_a_w
     talk = np.concatenate([*first, *second])
     with pytest.raises(api.SeveralVoices, match="not clear which voice"):
         recognizer.enroll("ann", talk, rate=8000)
-    monkeypatch.setattr(cepstral_evidence, "TWO_VOICES", -1000)
+    monkeypatch.setattr(cepstral_evidence, "TWO_VOICES", -1000)  # so every margin is in doubt
+    monkeypatch.setattr(cepstral_evidence, "ONE_VOICE", 1004)
     with pytest.warns(UserWarning, match=r"'ann': the array may have 2 voices \(one at 0"):
         recognizer.enroll("ann", talk, rate=8000)
     (turns,) = recognizer.enroll("bob", [talk, second[0]], rate=8000).turns.values()

@@ -33,7 +33,7 @@ class Evidence:
     judge: Callable[[list[np.ndarray]], np.ndarray]
     # Where there surely are several voices, one more is likely enough. Two groups then need this much to be one voice.
     among_others: float = 0.5
-    doubts_one: bool = True  # whether a recording may well have several voices, if the judge is only in doubt
+    doubt: float = 0.5  # up to here, a recording that is taken for one voice may well have several
 
 
 def label_cells(evidence: Evidence, speakers: int | None = None) -> np.ndarray:
@@ -75,7 +75,8 @@ def label_twice(evidence: Evidence, speakers: int | None = None) -> tuple[np.nda
         return (labels := judged(finer, -np.inf)), labels
     if (likely := judged(finer, evidence.among_others)).any() and judged(likely, 0).any():
         return likely, finer
-    return (labels := np.zeros(len(cells), int)), finer if evidence.doubts_one else labels
+    labels = np.zeros(len(cells), int)
+    return labels, finer if evidence.doubt and judged(finer, evidence.doubt).any() else labels
 
 
 def sample_of(rows: np.ndarray, runs: int = RUNS) -> np.ndarray:

@@ -23,7 +23,7 @@ COMMON = 0.3  # a coordinate that all cells share, so that a cosine falls with t
 SURE, LEAST_SECONDS = 0.83, 2.0
 # Two groups' ratio falls with the logarithm of their distance, and rises by so much for each with one second of speech.
 DISTANCE_WEIGHT, BREVITY_WEIGHT = 4.0, 7.0
-TWO_VOICES, ONE_VOICE = -4.0, -0.6  # that sum; between these, the judge is in doubt
+TWO_VOICES, ONE_VOICE = -4.0, 3.0  # that sum, where the judge's margin is 0 and 1
 
 Ratios = Callable[[Cells, list[np.ndarray]], np.ndarray]  # a system's, between all the groups of cells at these rows
 

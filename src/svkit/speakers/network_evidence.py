@@ -23,11 +23,11 @@ from svkit.threads import spread
 
 # The likeness from which two groups are one voice, in wideband and by telephone. It is about 1 for one voice. The
 # default network's vectors first lose what strangers of their kind share; in other networks' that is still there.
-ONE_VOICE, ONE_VOICE_UNPLACED = (0.47, 0.55), (0.54, 0.72)
+# Each comes with its noise for `likeness`, which is more than usual since a group was chosen for being unlike the rest.
+ONE_VOICE, ONE_VOICE_UNPLACED = ((0.47, 2.2), (0.68, 5.0)), ((0.54, 2.2), (0.72, 2.2))
 CLEARLY = 0.2  # the further likeness that overrules two channels
-AMONG_OTHERS = 0.65, 0.25  # see `Evidence`; by telephone, a change of mood parts one voice more easily
-NOISE_SECONDS = 2.2  # more than the usual, since a group was chosen for being unlike the others
-SURE, SURE_OWN, LEAST_SECONDS = 0.9, 0.85, 1.5
+AMONG_OTHERS = 0.65, 0.1  # see `Evidence`; by telephone, a change of mood parts one voice more easily
+SURE, SURE_OWN, LEAST_SECONDS = 0.9, 0.8, 1.5
 PLACED_CELLS = 4096  # at a time
 
 
@@ -92,7 +92,9 @@ class Scan:
                 np.concatenate([self._own(vectors[rows], self.cells[rows].seconds) for rows in parts]),
                 SURE_OWN,
             )
-        return Evidence(self.cells, vectors, sure, LEAST_SECONDS, self._judge, AMONG_OTHERS[narrow], doubts_one=narrow)
+        return Evidence(
+            self.cells, vectors, sure, LEAST_SECONDS, self._judge, AMONG_OTHERS[narrow], doubt=float(narrow)
+        )
 
     def _own(self, vectors: np.ndarray, seconds: np.ndarray) -> np.ndarray:
         """The default network's `vectors`, without what strangers of their kind share."""
@@ -100,12 +102,13 @@ class Scan:
         return _shipped().place(vectors, speech).own
 
     def _judge(self, groups: list[np.ndarray]) -> np.ndarray:
-        samples, least = list(map(sample_of, groups)), ONE_VOICE_UNPLACED
+        samples, limits = list(map(sample_of, groups)), ONE_VOICE_UNPLACED
         seconds = np.array([self.cells.seconds[rows].sum() for rows in samples])
         vectors = np.array(list(spread(self.embed, samples)))
         if _shipped().fits(self.network):
-            vectors, least = self._own(vectors, seconds), ONE_VOICE
-        return (likeness(vectors, seconds, NOISE_SECONDS) - least[self.narrow]) / CLEARLY
+            vectors, limits = self._own(vectors, seconds), ONE_VOICE
+        least, noise = limits[self.narrow]
+        return (likeness(vectors, seconds, noise) - least) / CLEARLY
 
 
 _shipped = cache(ShippedCalibration.read)
