@@ -76,9 +76,9 @@ RECORDING_JOBS = {
 }
 
 LENGTH_JOBS = {
-    "`same`": "svk same long.wav long.wav --network campplus.onnx",
+    "`same`": "svk same long.wav long.wav --network campplus.onnx --insist",  # repeats pass for other voices
     "`bundle --network`": "svk bundle --network campplus.onnx voices.h5",
-    "`enroll`": "svk enroll voices.h5 ann long.wav",
+    "`enroll`": "svk enroll voices.h5 ann long.wav --insist",
     "`identify`": "svk identify voices.h5 long.wav",
     "`Recognizer.verify`": "import soundfile; svkit.Recognizer('voices.h5').verify(soundfile.read('long.wav'), 'ann')",
     "`FrontEnd`": "svkit.FrontEnd(type='plp', rasta=True, normalize='heq')('long.wav')",
