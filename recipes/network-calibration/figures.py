@@ -8,7 +8,7 @@ import trials
 from svkit.evaluation.false_accepts import ratio_threshold
 from svkit.evaluation.metrics import cllr, eer, min_cllr
 from svkit.evaluation.roc import roc
-from svkit.speakers.decisions import SURE
+from svkit.speakers.decisions import DIFFERENT, SURE
 
 ENROLLED, DRAWS, BOLD = 15, 10, 4.0
 LEAST_TRIALS = 20
@@ -24,8 +24,8 @@ def measure(ratios, cosines, true, other):
         "Cllr": cllr(targets, impostors),
         "above min": cllr(targets, impostors) - min_cllr(targets, impostors),
         "true: same": 100 * np.mean(targets >= SURE),
-        "true: different": 100 * np.mean(targets <= -SURE),
-        "impostors: different": 100 * np.mean(impostors <= -SURE),
+        "true: different": 100 * np.mean(targets <= DIFFERENT),
+        "impostors: different": 100 * np.mean(impostors <= DIFFERENT),
         "impostors: same": 100 * np.mean(impostors >= SURE),
         "at 4": 100 * np.mean(impostors >= BOLD),
         "at 1%": 100 * np.mean(impostors >= ratio_threshold(0.01)),

@@ -11,7 +11,8 @@ from svkit.errors import UserError
 from svkit.evaluation.false_accepts import parse_rate, ratio_threshold
 
 UNKNOWN, ERROR = "unknown", "error"  # what tables show in place of a speaker
-SURE = 1.8  # six to one: from this ratio on two voices are one person, and below its negative they are two
+SURE = 1.8  # six to one: from this ratio on, two voices are one person
+DIFFERENT = -2.7  # fifteen to one against. It is further out, since a short or poor clip can hide a likeness
 ODDS_GROWTH = (0.11, 1.3)  # the least and the most by which each further speaker raises those odds, as a share of them
 LEAD = 4.0  # the ratio by which the likeliest speaker should pass the second
 
@@ -90,7 +91,7 @@ class Threshold:
 
     def doubts(self, ratio: float) -> bool:
         """Whether a `ratio` that was not accepted is too high to call two voices different. A given ratio is sharp."""
-        return self.ratio is None and ratio > -SURE
+        return self.ratio is None and ratio > DIFFERENT
 
 
 def default_thresholds(ratios: np.ndarray) -> np.ndarray:
