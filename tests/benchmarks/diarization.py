@@ -40,8 +40,8 @@ def der(folder, name):
 
 def errors(data, folder, groups):
     if not (folder / "ami").exists():
-        write_set(folder / "wideband", groups, False, 10, 1)
-        write_set(folder / "telephone", groups, True, 10, 2)
+        write_set(folder / "wideband", groups, False, 30, 1)
+        write_set(folder / "telephone", groups, True, 60, 2)
         (folder / "ami").mkdir()
         for path in (data / "ami/tests/data").glob("[dt]*.wav"):
             soundfile.write(folder / "ami" / path.name.replace("ñ", "n"), *soundfile.read(path))
